@@ -1,0 +1,48 @@
+package entity
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestExtract(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string][]string{
+		"Edit ./src/billing/charge.go:41, then run it.":             {"src/billing/charge.go"},
+		"Call `flush()` before parseHeader, e.g. in retry_loop.":    {"flush", "parseHeader", "retry_loop"},
+		"Pin @acme/ui@2.1.0 and github.com/jackc/pgx/v5 on GitHub.": {"@acme/ui", "github.com/jackc/pgx/v5"},
+		"Use `errors.As(err, &target)` and/or std::move in v1.2.3":  {"errors.As", "std::move"},
+		"Run `make test-pay`; it reads the Makefile and `redis`.":   {"Makefile", "redis"},
+		"See https://example.com/a/b.html or mail ops@example.com":  nil,
+		"配置在config.yaml里":                                           {"config.yaml"},
+		"It returns `nil` at 10:30. Config.yaml is config.yaml.":    {"Config.yaml"},
+	} {
+		if got := Extract(text); !slices.Equal(got, want) {
+			t.Errorf("Extract(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestSame(t *testing.T) {
+	t.Parallel()
+	for pair, want := range map[[2]string]bool{
+		{"src/charge.go", "Charge.go"}: true, {"client.Flush", "flush()"}: true, {`src\a.go`, "./src/a.go"}: true,
+		{"src/recharge.go", "charge.go"}: false, {"charge.go", "go"}: false, {"a.go", ""}: false,
+	} {
+		if got := Same(pair[0], pair[1]); got != want {
+			t.Errorf("Same(%q, %q) = %v", pair[0], pair[1], got)
+		}
+	}
+}
+
+func FuzzExtract(f *testing.F) {
+	f.Add("`a.b` ./x/y.go:1 @a/b@1 `` `\n` .. ::")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, name := range Extract(text) {
+			if name == "" || !strings.Contains(text, name) {
+				t.Fatalf("Extract(%q) gave %q, which it does not hold", text, name)
+			}
+		}
+	})
+}
