@@ -1,0 +1,102 @@
+// Package failure finds what went wrong in the output of a build, a test run or a tool, and names it in a way that
+// stays the same from one run to the next. It reads a log once, in bounded memory.
+package failure
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+const (
+	// MaxExcerpt is the most bytes that an excerpt holds.
+	MaxExcerpt = 2000
+	// MaxFailures is the most failures that are reported for one log.
+	MaxFailures = 10
+)
+
+// Failure is one thing that went wrong.
+type Failure struct {
+	// Signature is the same for the same failure in another run. It is readable text: see Normalize.
+	Signature string
+	// Title is one line for people.
+	Title string
+	// Excerpt shows the failure in its context. The first failure's also shows how its step ended.
+	Excerpt string
+	// Detail is the few lines that state this failure and nothing else.
+	Detail string
+	// Test names the test that failed, if one did.
+	Test string
+	// Message is the error without the test or file that it was reported for.
+	Message string
+}
+
+// Signatures gives the signature, then that of the message alone if the message names its subject.
+// The second finds a failure again when only its last line is pasted, or when it turns up in another file.
+func (f Failure) Signatures() []string {
+	if alone := Normalize(f.Message); alone != f.Signature && namesItsSubject(alone) {
+		return []string{f.Signature, alone}
+	}
+	return []string{f.Signature}
+}
+
+// Find reads a log and gives its failures, the likeliest cause first. A log that shows no sign of failure has none.
+func Find(log io.Reader) ([]Failure, error) { return find(log, false) }
+
+// FindInFailed is Find for the output of something known to have failed. When nothing in it looks like an error,
+// its last lines are the failure.
+func FindInFailed(log io.Reader) ([]Failure, error) { return find(log, true) }
+
+// InText gives the failures in a tool's output or a pasted error. Prose that only mentions errors has none.
+func InText(text string) []Failure {
+	steps, _ := readSteps(strings.NewReader(text), min(len(text)+minBuffer, readBuffer)) // a string cannot fail to read
+	return report(rank(steps, weightError))
+}
+
+func find(log io.Reader, failed bool) ([]Failure, error) {
+	steps, err := readSteps(log, readBuffer)
+	if err != nil {
+		return nil, fmt.Errorf("read the log: %w", err)
+	}
+	if failed && len(steps) > 0 && !slices.ContainsFunc(steps, (*step).failed) {
+		steps[len(steps)-1].verdict = verdictFailed
+	}
+	return report(rank(steps, weightHint)), nil
+}
+
+// report describes the ranked clues, leaving out those that repeat or belong to an earlier one.
+func report(ranked []*clue) []Failure {
+	var failures []Failure
+	var told []*clue
+	for _, c := range ranked {
+		if len(failures) == MaxFailures || len(failures) > 0 && c.score < ranked[0].score-alsoRanMargin {
+			break
+		}
+		if len(failures) > 0 && c.weight < weightError || slices.ContainsFunc(told, c.partOf) {
+			continue
+		}
+		f := describe(c)
+		told = append(told, c)
+		if f.Signature == "" || slices.ContainsFunc(failures, f.repeats) {
+			continue
+		}
+		if len(failures) == 0 {
+			f.Excerpt = overview(c, ranked)
+		} else {
+			f.Excerpt = closeUp(c)
+		}
+		failures = append(failures, f)
+	}
+	return failures
+}
+
+func (f Failure) repeats(earlier Failure) bool {
+	switch {
+	case f.Signature == earlier.Signature:
+		return true
+	case f.Test != "":
+		return f.Test == earlier.Test || strings.HasPrefix(earlier.Test, f.Test+"/")
+	}
+	return earlier.Test != "" && Normalize(f.Message) == Normalize(earlier.Message)
+}
