@@ -1,0 +1,82 @@
+package schema
+
+import "time"
+
+// CueRequest asks what an agent should be told now.
+type CueRequest struct {
+	Query string `json:"query,omitempty"`
+	// Files, Command and Error are matched against triggers.
+	Files     []string `json:"files,omitempty"`
+	Command   string   `json:"command,omitempty"`
+	Error     string   `json:"error,omitempty"`
+	Limit     int      `json:"limit,omitempty"`
+	AgentType string   `json:"agent_type,omitempty"`
+	// SessionID keeps a cue from being shown twice between two briefings.
+	SessionID string   `json:"session_id,omitempty"`
+	Type      Type     `json:"type,omitempty"`
+	Category  string   `json:"category,omitempty"`
+	Tags      []string `json:"tags,omitempty"`
+	MaxTokens int      `json:"max_tokens,omitempty"`
+	Explain   bool     `json:"explain,omitempty"`
+	// LoadedFiles are globs of the rule files that the agent already reads; rules imported from them are left out.
+	LoadedFiles []string `json:"loaded_files,omitempty"`
+	// UserID is the person that a service acts for. A person's token fixes it.
+	UserID string `json:"user_id,omitempty"`
+}
+
+// Cue is a memory that fits a request.
+type Cue struct {
+	Memory
+	Score float64 `json:"score"`
+	// Explain holds the parts of Score by name, when the request asked for them.
+	Explain map[string]float64 `json:"explain,omitempty"`
+}
+
+// CueReply holds the cues, best first, and the text to put before the agent. Both are empty when nothing is relevant.
+type CueReply struct {
+	RetrievalID string `json:"retrieval_id"`
+	Cues        []Cue  `json:"cues"`
+	Text        string `json:"text"`
+}
+
+// BriefingRequest asks what an agent should know before it starts.
+type BriefingRequest struct {
+	Limit       int      `json:"limit,omitempty"`
+	Category    string   `json:"category,omitempty"`
+	MaxTokens   int      `json:"max_tokens,omitempty"`
+	AgentType   string   `json:"agent_type,omitempty"`
+	SessionID   string   `json:"session_id,omitempty"`
+	LoadedFiles []string `json:"loaded_files,omitempty"`
+	UserID      string   `json:"user_id,omitempty"`
+}
+
+// Briefing holds the top memories, how many more did not fit, and the text to put before the agent.
+type Briefing struct {
+	RetrievalID string   `json:"retrieval_id"`
+	Memories    []Memory `json:"memories"`
+	Omitted     int      `json:"omitted"`
+	Text        string   `json:"text"`
+}
+
+// HistoryRequest searches past turns.
+type HistoryRequest struct {
+	Query string `json:"query"`
+	Limit int    `json:"limit,omitempty"`
+	// AsOf is "now" for words such as "last week". It is never a filter.
+	AsOf   *time.Time `json:"as_of,omitempty"`
+	UserID string     `json:"user_id,omitempty"`
+}
+
+// HistoryResult is one past turn.
+type HistoryResult struct {
+	EventID   string    `json:"event_id"`
+	SessionID string    `json:"session_id"`
+	Time      time.Time `json:"time"`
+	Score     float64   `json:"score"`
+	Text      string    `json:"text"`
+}
+
+// HistoryReply holds past turns, best first.
+type HistoryReply struct {
+	Results []HistoryResult `json:"results"`
+}
