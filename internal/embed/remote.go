@@ -1,0 +1,147 @@
+package embed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	remoteBatch        = 64
+	remoteMaxTokens    = 512
+	bytesPerToken      = 4 // an estimate: the endpoint's tokenizer is unknown
+	shortestCut        = 64
+	remoteQueryTimeout = 5 * time.Second
+	remoteBatchTimeout = 2 * time.Minute
+	longestProbeRetry  = 10 * time.Second
+)
+
+// remote is a model behind an endpoint. After a failure it refuses calls at
+// once, so that searches fall back on keywords, until run's probe succeeds.
+type remote struct {
+	config   Config
+	endpoint *endpoint
+	ready    atomic.Bool
+	failure  atomic.Pointer[error]
+	failed   chan struct{}
+}
+
+func newRemote(config Config) *remote {
+	return &remote{config: config, endpoint: newEndpoint(config), failed: make(chan struct{}, 1)}
+}
+
+func (r *remote) run(ctx context.Context) {
+	defer r.endpoint.client.CloseIdleConnections()
+	log := r.config.Logger.With("model", r.Model())
+	probe := func() error {
+		_, err := r.endpoint.embed(ctx, []string{"ready"}, remoteBatchTimeout)
+		return err
+	}
+	report := func(err error) {
+		r.failure.Store(&err)
+		log.Warn("the embeddings endpoint is failing, so searching by keyword; trying again", "error", err)
+	}
+	for retry(ctx, longestProbeRetry, probe, report) {
+		r.failure.Store(nil)
+		r.ready.Store(true)
+		log.Info("the embeddings endpoint is ready")
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.failed:
+		}
+	}
+}
+
+func (r *remote) expected() bool { return r.Ready() || r.failure.Load() == nil }
+
+// Model is prefixed, since an endpoint's copy of the built-in model may pool or
+// cut texts differently.
+func (r *remote) Model() string { return "endpoint/" + cmp.Or(r.config.Model, "default") }
+
+func (r *remote) Ready() bool { return r.ready.Load() }
+
+func (r *remote) Query(ctx context.Context, text string) ([]float32, error) {
+	vectors, err := r.call(ctx, []string{text}, remoteMaxTokens*bytesPerToken, remoteQueryTimeout)
+	if err != nil {
+		return nil, err
+	}
+	return vectors[0], nil
+}
+
+func (r *remote) Embed(ctx context.Context, texts []string, maxTokens int) ([][]float32, error) {
+	if maxTokens <= 0 || maxTokens > remoteMaxTokens {
+		maxTokens = remoteMaxTokens
+	}
+	vectors := make([][]float32, 0, len(texts))
+	for batch := range slices.Chunk(texts, remoteBatch) {
+		part, err := r.call(ctx, batch, maxTokens*bytesPerToken, remoteBatchTimeout)
+		if err != nil {
+			return nil, err
+		}
+		vectors = append(vectors, part...)
+	}
+	return vectors, nil
+}
+
+func (r *remote) call(ctx context.Context, texts []string, maxBytes int, timeout time.Duration) ([][]float32, error) {
+	if failure := r.failure.Load(); failure != nil {
+		return nil, fmt.Errorf("%w: %v", ErrUnavailable, *failure)
+	}
+	vectors, err := r.fit(ctx, texts, maxBytes, timeout)
+	switch {
+	case err == nil, errors.Is(err, errRefused):
+		return vectors, err
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	}
+	if r.ready.CompareAndSwap(true, false) {
+		r.failure.Store(&err)
+		r.failed <- struct{}{}
+	}
+	return nil, fmt.Errorf("%w: %v", ErrUnavailable, err)
+}
+
+// fit embeds texts within limits that the endpoint does not publish: it halves
+// a refused batch, and then a refused text.
+func (r *remote) fit(ctx context.Context, texts []string, maxBytes int, timeout time.Duration) ([][]float32, error) {
+	inputs := make([]string, len(texts))
+	for i, text := range texts {
+		inputs[i] = input(text, maxBytes)
+	}
+	vectors, err := r.endpoint.embed(ctx, inputs, timeout)
+	switch {
+	case !errors.Is(err, errRefused):
+		return vectors, err
+	case len(texts) > 1:
+		first, err := r.fit(ctx, texts[:len(texts)/2], maxBytes, timeout)
+		if err != nil {
+			return nil, err
+		}
+		second, err := r.fit(ctx, texts[len(texts)/2:], maxBytes, timeout)
+		return append(first, second...), err
+	case len(inputs[0]) > shortestCut:
+		return r.fit(ctx, texts, len(inputs[0])/2, timeout)
+	}
+	return nil, err
+}
+
+// input cuts text between characters. Endpoints refuse an empty text.
+func input(text string, maxBytes int) string {
+	if len(text) > maxBytes {
+		for maxBytes > 0 && !utf8.RuneStart(text[maxBytes]) {
+			maxBytes--
+		}
+		text = text[:maxBytes]
+	}
+	if strings.TrimSpace(text) == "" {
+		return "."
+	}
+	return text
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	x "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// tileRows is the number of rows that a matrix kernel computes at once.
+const tileRows = 4
+
+// isa is an x86 instruction set. Each kernel is written once, for any width.
+type isa struct {
+	name  string
+	lanes int // float32s in a vector
+	vnni  bool
+}
+
+func (s isa) bytes() int { return 4 * s.lanes }
+
+func (s isa) vector() reg.VecVirtual {
+	if s.lanes == 16 {
+		return x.ZMM()
+	}
+	return x.YMM()
+}
+
+func (s isa) zero() reg.VecVirtual {
+	v := s.vector()
+	x.VXORPS(v, v, v)
+	return v
+}
+
+func (s isa) load(from operand.Mem) reg.VecVirtual {
+	v := s.vector()
+	x.VMOVUPS(from, v)
+	return v
+}
+
+func (s isa) broadcast(from operand.Op) reg.VecVirtual {
+	v := s.vector()
+	x.VBROADCASTSS(from, v)
+	return v
+}
+
+// accumulators returns a zeroed tile of registers.
+func (s isa) accumulators(rows, vectors int) [][]reg.VecVirtual {
+	tile := make([][]reg.VecVirtual, rows)
+	for r := range tile {
+		for range vectors {
+			tile[r] = append(tile[r], s.zero())
+		}
+	}
+	return tile
+}
+
+func base(slice string) reg.Register   { return x.Load(x.Param(slice).Base(), x.GP64()) }
+func integer(name string) reg.Register { return x.Load(x.Param(name), x.GP64()) }
+
+// stride loads a count of float32s as a count of bytes.
+func stride(name string) reg.Register {
+	r := integer(name)
+	x.SHLQ(operand.U8(2), r)
+	return r
+}
+
+func clone(from reg.Register) reg.Register {
+	r := x.GP64()
+	x.MOVQ(from, r)
+	return r
+}
+
+func at(pointer reg.Register, offset int) operand.Mem {
+	return operand.Mem{Base: pointer, Disp: offset}
+}
+
+// fourApart returns a function that addresses pointer + i*step, for i below 4.
+func fourApart(step reg.Register) func(pointer reg.Register, i int) operand.Mem {
+	triple := x.GP64()
+	x.LEAQ(operand.Mem{Base: step, Index: step, Scale: 2}, triple)
+	return func(pointer reg.Register, i int) operand.Mem {
+		switch i {
+		case 0:
+			return at(pointer, 0)
+		case 3:
+			return operand.Mem{Base: pointer, Index: triple, Scale: 1}
+		}
+		return operand.Mem{Base: pointer, Index: step, Scale: uint8(i)}
+	}
+}
+
+// repeat runs body, and again until taking step from count uses it up.
+func repeat(label string, count reg.Register, step int, body func()) {
+	x.Label(label)
+	body()
+	x.SUBQ(operand.U32(step), count)
+	x.JG(operand.LabelRef(label))
+}
+
+func finish() {
+	x.VZEROUPPER()
+	x.RET()
+}
