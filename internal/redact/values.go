@@ -1,0 +1,203 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	shortestPassword   = 4
+	shortestCredential = 8
+	shortestRandom     = 20
+)
+
+// value is the first sampleLength bytes, at most, of what follows a name.
+type value struct {
+	span
+	quoted bool
+	// more accepts the bytes of the rest of a value that is longer than its sample.
+	more func(byte) bool
+}
+
+func isBare(c byte) bool { return c > ' ' && !isQuote(c) && c != '\\' }
+
+// readValue reads a quoted string, or a word up to a space or stop, without the punctuation of the sentence around it.
+func readValue(text string, at int, stop byte) value {
+	at = min(at, len(text))
+	near := window(text, at, sampleLength)
+	accept := func(c byte) bool { return isBare(c) && c != stop }
+	opening := 0
+	if escapes := runEnd(near, 0, func(c byte) bool { return c == '\\' }); escapes < len(near) && isQuote(near[escapes]) {
+		opening = escapes + 1
+		quote := near[:opening]
+		for i := opening; i < len(near) && near[i] != '\n'; i++ {
+			if strings.HasPrefix(near[i:], quote) {
+				return value{span: span{at + opening, at + i}, quoted: true}
+			}
+			if near[i] == '\\' {
+				i++
+			}
+		}
+	}
+	end := runEnd(near, opening, accept)
+	if end == sampleLength {
+		return value{span: span{at + opening, at + end}, quoted: opening > 0, more: accept}
+	}
+	word := near[opening:end]
+	if !strings.HasSuffix(word, Marker) {
+		word = strings.TrimRight(word, ",;.:)]}")
+	}
+	return value{span: span{at + opening, at + opening + len(word)}}
+}
+
+// whole returns the value's full extent.
+func (v value) whole(text string) span {
+	if v.more != nil {
+		v.end = runEnd(text, v.end, v.more)
+	}
+	return v.span
+}
+
+// isSecretMember judges a JSON string by its key.
+func isSecretMember(name, text string) bool {
+	if name == "key" || name == "Key" { // what a caller looks an entry up by
+		return false
+	}
+	level := classify(name)
+	if level == harmless {
+		return false
+	}
+	text = window(text, schemeLength(text), sampleLength)
+	return isSecretValue(level, literal, value{span: span{0, len(text)}, quoted: true}, text)
+}
+
+func isSecretValue(level sensitivity, kind link, v value, text string) bool {
+	secret := text[v.start:v.end]
+	if len(secret) < shortestPassword || isPlaceholder(secret) || isLocation(secret) || !v.quoted && isCode(secret, window(text, v.end, 1), kind) {
+		return false
+	}
+	if strings.Contains(secret, " ") { // a passphrase, unless it is a message about one
+		return level == password && kind != adjacent && !namesASecret(secret) && isAlnum(secret[0]) && secret[len(secret)-1] != ' '
+	}
+	certain := kind == literal || kind == assigned && v.quoted
+	switch {
+	case level == suggestive:
+		return isRandom(secret) && (kind != adjacent && !isDigest(secret) || isVariable(text, v.start))
+	case kind == adjacent && level == credential:
+		return isRandom(secret) && (!isDigest(secret) || len(secret) != commitHashLength && all(secret, isHex))
+	case kind == adjacent:
+		return len(secret) >= 6 && isMixed(secret) && !isTechnicalTerm(secret)
+	case level == password:
+		return certain || (isMixed(secret) || all(secret, isDigit) || strings.ContainsAny(secret[1:], "!@#$%^&")) && !isTechnicalTerm(secret)
+	}
+	return len(secret) >= shortestCredential && !isTechnicalTerm(secret) &&
+		(isMixed(secret) && (certain || !isWords(secret)) || isRandom(secret) || certain && len(secret) >= 12 && (!isWords(secret) || isVariable(text, v.start)))
+}
+
+// isVariable reports whether the value at start is given to an upper-case name by a bare equals sign, as in a .env file.
+func isVariable(text string, start int) bool {
+	before := strings.TrimRight(text[max(0, start-4):start], `"'`)
+	return len(before) >= 2 && before[len(before)-1] == '=' && isUpper(before[len(before)-2])
+}
+
+// isPlaceholder recognises what people write instead of a secret: a variable, a template, a mask or a type.
+func isPlaceholder(secret string) bool {
+	if secret == "" || strings.Contains(secret, Marker[:len(Marker)-1]) && len(secret) < 2*len(Marker) || isFiller(secret) {
+		return true
+	}
+	switch first, rest := secret[0], secret[1:]; {
+	case first == '$':
+		return rest == "" || rest[0] == '{' || rest[0] == '(' || all(rest, isDigit) || isIdentifierPath(strings.ReplaceAll(rest, ":", ".")) && (!has(rest, isLower) || !has(rest, isDigit))
+	case first == '%':
+		return len(rest) <= 2 || rest[0] == '(' || strings.HasSuffix(rest, "%")
+	case strings.IndexByte("<{[(", first) >= 0:
+		return !isMixed(secret) || strings.ContainsAny(secret[len(secret)-1:], ">}])")
+	}
+	lower := strings.ToLower(secret)
+	if containsAny(lower, "${", "{{", "#{", "...", "…", "***") || !has(secret, isDigit) && containsAny(lower, "your", "example", "placeholder", "redacted", "masked") {
+		return true
+	}
+	if !has(secret, isLower) && strings.Contains(secret, "_") && isWords(secret) && namesASecret(secret) { // a variable's name
+		return true
+	}
+	return slices.Contains([]string{
+		"password", "pass", "passwd", "pwd", "secret", "token", "true", "false", "null", "none", "nil", "undefined", "string", "str", "text",
+		"required", "optional", "boolean", "bool", "bytes", "empty", "hidden", "secretstr", "varchar", "write", "read", "inherit", "include", "same-origin",
+	}, lower)
+}
+
+// isFiller recognises xxxxxxxx and the like.
+func isFiller(secret string) bool {
+	first, _ := utf8.DecodeRuneInString(secret)
+	return strings.Trim(secret, string(first)+"-_") == "" && strings.ContainsRune("xX*•.0-_#", first)
+}
+
+// isLocation recognises the path or address of a secret.
+func isLocation(secret string) bool {
+	return strings.HasPrefix(secret, "~/") || strings.HasPrefix(secret, "./") || strings.HasPrefix(secret, "../") || strings.HasPrefix(secret, "arn:") ||
+		strings.Contains(secret, "://") || strings.Contains(secret, "/") && isWords(secret) && (secret[0] == '/' || strings.Contains(secret, "."))
+}
+
+// isCode recognises an unquoted expression: a call, an index, a field or a variable that holds the secret.
+func isCode(word, next string, kind link) bool {
+	word = strings.TrimLeft(word, "&*!@:")
+	head := word
+	if open := strings.IndexAny(word, "([<{"); open > 0 {
+		head = word[:open]
+		if isIdentifierPath(head) && isWords(head) && (next != "" && strings.Contains(`)]}"'`+"`", next) || !isMixed(word[open:]) || strings.ContainsAny(word[open:], ").,")) {
+			return true
+		}
+	}
+	if !isIdentifierPath(head) || !isWords(head) {
+		return false
+	}
+	inList := next == "," || next == ")" || next == "}" || next == ";" && kind != literal
+	return strings.ContainsAny(head, ".>:") && !isDigit(head[len(head)-1]) || inList && (!has(head, isDigit) || namesASecret(head) && !isDigit(head[len(head)-1])) ||
+		namesASecret(head) && !has(head, isDigit) && (kind != literal || strings.Contains(head, "_"))
+}
+
+func isIdentifierPath(word string) bool {
+	word = strings.ReplaceAll(word, "->", ".")
+	return word != "" && !isDigit(word[0]) && all(strings.TrimSuffix(word, "!"), func(c byte) bool { return isAlnum(c) || strings.IndexByte("_.?:", c) >= 0 })
+}
+
+func namesASecret(text string) bool {
+	return containsAny(strings.ToLower(text), "pass", "pwd", "secret", "token", "key", "cred")
+}
+
+func isTechnicalTerm(word string) bool {
+	return isWords(word) && containsAny(strings.ToLower(word), "base64", "base32", "sha1", "sha2", "sha5", "sha-", "md5", "argon2", "pbkdf2", "utf8", "utf-", "oauth2", "hs256", "rs256", "ed25519", "aes", "-bit", "-char", "-byte", "-digit", "uint8", "int64", "int32")
+}
+
+func isMixed(text string) bool { return has(text, isDigit) && has(text, isLetter) }
+
+const commitHashLength = 40
+
+// isDigest recognises hashes and UUIDs, which look random but are usually names.
+func isDigest(text string) bool { return all(text, func(c byte) bool { return isHex(c) || c == '-' }) }
+
+func isRandom(text string) bool {
+	return len(text) >= shortestRandom && all(text, func(c byte) bool { return isOpaque(c) || c == ':' }) && !isWords(text)
+}
+
+// isWords tells names made of words, in any case style, from random strings, which change between lower case, upper
+// case and digits every byte or two, or else run on for longer than any word.
+func isWords(text string) bool {
+	const longestWord = 18
+	changes, run := 0, 0
+	for i := range len(text) {
+		c := text[i]
+		if run++; !isAlnum(c) {
+			run = 0
+		} else if i > 0 && isAlnum(text[i-1]) && (isDigit(c) != isDigit(text[i-1]) || isUpper(c) && isLower(text[i-1])) {
+			changes, run = changes+1, 1
+		} else if i > 1 && isLower(c) && isUpper(text[i-1]) && isUpper(text[i-2]) {
+			changes++
+		}
+		if run > longestWord {
+			return false
+		}
+	}
+	return changes <= 1 || changes*5 < len(text)
+}
