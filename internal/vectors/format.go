@@ -52,7 +52,7 @@ func (v Vector) Cosine(other Vector) float32 {
 	if len(v.Values) != len(other.Values) {
 		return 0
 	}
-	return float32(dot(v.Values, other.Values)) * v.Scale * other.Scale
+	return float32(Dot(v.Values, other.Values)) * v.Scale * other.Scale
 }
 
 // Encode returns the stored form of vectors, which must be 1 to 255 of one length.

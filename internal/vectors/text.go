@@ -9,26 +9,44 @@ import (
 // How many tokens of each kind of text the model reads.
 const (
 	memoryTokens   = 256
+	passageTokens  = 96
 	promptTokens   = 128
 	responseTokens = 64
 )
+
+const maxPassages = 4
 
 // Embedder turns texts into unit vectors, reading at most maxTokens of each. An embed.Embedder is one.
 type Embedder interface {
 	Embed(ctx context.Context, texts []string, maxTokens int) ([][]float32, error)
 }
 
-// ForMemory returns the stored vectors of a memory. The embedder's error is wrapped.
+// ForMemory returns the stored vectors of a memory: the whole, then up to four passages. The embedder's error is wrapped.
 func ForMemory(ctx context.Context, e Embedder, title, content string) ([]byte, error) {
-	return embedAll(ctx, e, []string{MemoryText(title, content)}, memoryTokens)
+	text := MemoryText(title, content)
+	embedded, err := e.Embed(ctx, []string{text}, memoryTokens)
+	if parts := passages(text); err == nil && len(parts) > 1 {
+		var more [][]float32
+		more, err = e.Embed(ctx, parts, passageTokens)
+		embedded = append(embedded, more...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("embed memory: %w", err)
+	}
+	return Encode(embedded)
 }
 
 // ForTurn returns the stored vectors of a turn; prompt or text may be empty. The embedder's error is wrapped.
 func ForTurn(ctx context.Context, e Embedder, prompt, text string) ([]byte, error) {
+	turn, maxTokens := prompt+"\n"+text, promptTokens
 	if strings.TrimSpace(prompt) == "" {
-		return embedAll(ctx, e, []string{text}, responseTokens)
+		turn, maxTokens = text, responseTokens
 	}
-	return embedAll(ctx, e, []string{prompt + "\n" + text}, promptTokens)
+	embedded, err := e.Embed(ctx, []string{turn}, maxTokens)
+	if err != nil {
+		return nil, fmt.Errorf("embed turn: %w", err)
+	}
+	return Encode(embedded)
 }
 
 // MemoryText joins a title and its content, leaving out a title that only repeats how the content begins.
@@ -40,10 +58,23 @@ func MemoryText(title, content string) string {
 	return title + "\n" + content
 }
 
-func embedAll(ctx context.Context, e Embedder, texts []string, maxTokens int) ([]byte, error) {
-	embedded, err := e.Embed(ctx, texts, maxTokens)
-	if err != nil {
-		return nil, fmt.Errorf("embed text: %w", err)
+// passages divides text's sentences evenly, so that one point of a memory that makes several can be matched alone.
+func passages(text string) []string {
+	var sentences []string
+	for line := range strings.Lines(text) {
+		words, start := strings.Fields(line), 0
+		for i, word := range words {
+			if i == len(words)-1 || strings.ContainsAny(word[len(word)-1:], ".!?") {
+				if i-start >= 2 {
+					sentences = append(sentences, strings.Join(words[start:i+1], " "))
+				}
+				start = i + 1
+			}
+		}
 	}
-	return Encode(embedded)
+	parts := make([]string, min(len(sentences), maxPassages))
+	for i := range parts {
+		parts[i] = strings.Join(sentences[i*len(sentences)/len(parts):(i+1)*len(sentences)/len(parts)], " ")
+	}
+	return parts
 }
