@@ -58,6 +58,7 @@ type Workspace struct {
 	state, projected, attended []float32 // a row a token
 	queries, scores            []float32 // of one head, a column a token
 	inner, update              []float32 // of one block
+	quantised                  *kernel.Scratch
 }
 
 // NewWorkspace allocates all that Encode needs.
@@ -73,6 +74,7 @@ func (m *Model) NewWorkspace() *Workspace {
 		scores:    make([]float32, MaxTokens*kernel.FloatColumns),
 		inner:     make([]float32, blockRows*m.shape.Inner),
 		update:    make([]float32, blockRows*hidden),
+		quantised: kernel.NewScratch(blockRows, max(hidden, m.shape.Inner)),
 	}
 }
 

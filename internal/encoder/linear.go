@@ -4,9 +4,15 @@ import "github.com/cairn/cairn/internal/encoder/kernel"
 
 // linear is a dense layer.
 type linear interface {
-	// apply sets each row of out from the same row of in, which it may overwrite
-	// only in its padding. w lends scratch space.
+	// apply sets each row of out from the same row of in. Both need storage for
+	// whole tiles of rows. w lends scratch space.
 	apply(out, in []float32, rows int, w *Workspace)
+}
+
+type intLinear struct{ *kernel.Dense }
+
+func (l intLinear) apply(out, in []float32, rows int, w *Workspace) {
+	l.Apply(out, in, rows, w.quantised)
 }
 
 // floatLinear holds its weights in panels of kernel.FloatColumns outputs.

@@ -43,7 +43,7 @@ func readShape(path string) (shape, error) {
 		return s, fmt.Errorf("read %s: %w", path, err)
 	}
 	if min(s.Hidden, s.Inner, s.Heads, s.Layers) < 1 || s.Positions < MaxTokens ||
-		s.Hidden%(s.Heads*kernel.FloatColumns) != 0 || s.Hidden%128 != 0 || s.Inner%128 != 0 {
+		s.Hidden%(s.Heads*kernel.FloatColumns) != 0 || s.Hidden%kernel.RotationSize != 0 || s.Inner%kernel.RotationSize != 0 {
 		return s, fmt.Errorf("%s describes a model that the kernels do not fit: %+v", path, s)
 	}
 	return s, nil
@@ -130,7 +130,10 @@ func (l loader) linear(scratch []float32, inputs, outputs int, names ...string) 
 			return nil, err
 		}
 	}
-	return newFloatLinear(l.Kernels, weights, bias), nil
+	if l.Float32 {
+		return newFloatLinear(l.Kernels, weights, bias), nil
+	}
+	return intLinear{l.Kernels.NewDense(weights, bias)}, nil
 }
 
 func (l loader) norm(name string) (layerNorm, error) {

@@ -2,7 +2,9 @@
 // and assembly versions that are chosen at run time.
 package kernel
 
-//go:generate env GOWORK=off go run -C gen . -out ../kernels_amd64.s -stubs ../stubs_amd64.go -pkg kernel
+//go:generate env GOWORK=off go run -C gen . -isa avx2 -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
+//go:generate env GOWORK=off go run -C gen . -isa avx512 -out ../avx512_amd64.s -stubs ../avx512_amd64.go -pkg kernel
+//go:generate env GOWORK=off go run -C gen . -isa vnni -out ../vnni_amd64.s -stubs ../vnni_amd64.go -pkg kernel
 
 const (
 	// TileRows is the number of rows computed at once. A matrix needs storage
@@ -10,8 +12,6 @@ const (
 	TileRows = 4
 	// FloatColumns divides the width of every float32 product.
 	FloatColumns = 32
-	// SoftmaxColumns divides the width of every softmax.
-	SoftmaxColumns = 16
 )
 
 // Set is every kernel, for one instruction set.
@@ -19,15 +19,29 @@ type Set struct {
 	// Name names the instruction set.
 	Name string
 
+	lanes      int // columns that softmax computes
 	floatWidth int // columns that floatPanel computes
+	intWidth   int // columns that intTile and intRow compute
+
+	intTile, intRow intKernel // for TileRows rows, and for one
+
+	rotate     func(out, in, scales []float32) (peak float32)
+	narrow     func(out []uint8, in []float32, factor float32, offset int)
 	floatPanel func(c, a, b []float32, rows, depth, cStride, aRow, aStep, bStride int)
 	addNorm    func(x, residual, gain, bias []float32, epsilon float32)
 	gelu       func(x []float32)
 	softmax    func(x []float32, rows, stride int)
 }
 
-// Best returns the fastest set that this processor runs.
-func Best() *Set { return Supported()[0] }
+// Best returns the fastest set that this processor runs and that passes Check.
+func Best() *Set {
+	for _, set := range accelerated() {
+		if set.Check(0) == nil {
+			return set
+		}
+	}
+	return Portable()
+}
 
 // Supported returns the sets that this processor has the instructions for,
 // fastest first. The last is the portable one.
@@ -73,9 +87,9 @@ func (s *Set) GELU(x []float32) { s.gelu(x) }
 // Softmax normalises each column of x in place. Working down columns keeps a
 // vector's lanes independent, so no mask or horizontal sum is needed.
 func (s *Set) Softmax(x View, rows, columns int) {
-	columns = RoundUp(columns, SoftmaxColumns)
+	columns = RoundUp(columns, s.lanes)
 	_ = x.Data[(rows-1)*x.Row+columns-1]
-	for j := 0; j < columns; j += SoftmaxColumns {
+	for j := 0; j < columns; j += s.lanes {
 		s.softmax(x.Data[j:], rows, x.Row)
 	}
 }

@@ -6,12 +6,25 @@ func accelerated() []*Set {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return nil
 	}
-	avx2 := Portable()
-	avx2.Name, avx2.floatWidth, avx2.floatPanel = "avx2", 16, floatPanelAVX2
-	if !cpu.X86.HasAVX512BW || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512VL {
-		return []*Set{avx2}
+	avx2 := Set{
+		Name: "avx2", lanes: 8, floatWidth: 16, intWidth: 16,
+		floatPanel: floatPanelAVX2, intTile: intTileAVX2, intRow: intRowAVX2,
+		rotate: rotateAVX2, narrow: narrowAVX2,
+		addNorm: addNormAVX2, gelu: geluAVX2, softmax: softmaxAVX2,
 	}
-	avx512 := Portable()
-	avx512.Name, avx512.floatWidth, avx512.floatPanel = "avx512", 32, floatPanelAVX512
-	return []*Set{avx512, avx2}
+	if !cpu.X86.HasAVX512BW || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512VL {
+		return []*Set{&avx2}
+	}
+	avx512 := Set{
+		Name: "avx512", lanes: 16, floatWidth: 32, intWidth: 64,
+		floatPanel: floatPanelAVX512, intTile: intTileAVX512, intRow: intRowAVX512,
+		rotate: rotateAVX512, narrow: narrowAVX512,
+		addNorm: addNormAVX512, gelu: geluAVX512, softmax: softmaxAVX512,
+	}
+	if !cpu.X86.HasAVX512VNNI {
+		return []*Set{&avx512, &avx2}
+	}
+	vnni := avx512
+	vnni.Name, vnni.intTile, vnni.intRow = "avx512-vnni", intTileVNNI, intRowVNNI
+	return []*Set{&vnni, &avx512, &avx2}
 }

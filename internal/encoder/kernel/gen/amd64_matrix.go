@@ -7,8 +7,7 @@ import (
 )
 
 func (s isa) floatPanel() {
-	x.TEXT("floatPanel"+s.name, x.NOSPLIT, "func(c, a, b []float32, rows, depth, cStride, aRow, aStep, bStride int)")
-	x.Pragma("noescape")
+	s.begin("floatPanel", "func(c, a, b []float32, rows, depth, cStride, aRow, aStep, bStride int)")
 	c, a, rows := base("c"), base("a"), integer("rows")
 	cStride, aRow, aStep, bStride := stride("cStride"), stride("aRow"), stride("aStep"), stride("bStride")
 	row := fourApart(aRow)
@@ -35,4 +34,79 @@ func (s isa) floatPanel() {
 		x.LEAQ(operand.Mem{Base: a, Index: aRow, Scale: tileRows}, a)
 	})
 	finish()
+}
+
+func (s isa) intTiles() {
+	s.intTile("intTile", tileRows)
+	s.intTile("intRow", 1)
+}
+
+// intTile multiplies rows of bytes by one panel of weights, or with AVX-512 four.
+func (s isa) intTile(name string, rows int) {
+	s.begin(name, "func(out []float32, in []uint8, inScales []float32, weights []int8, starts []int32, "+
+		"scales, bias []float32, depth, outStride, ahead, aheadStep int)")
+	vectors := s.lanes / 4
+	sums := make([][]reg.VecVirtual, rows)
+	starts := base("starts")
+	for r := range sums {
+		for v := range vectors {
+			sums[r] = append(sums[r], s.load(at(starts, v*s.bytes())))
+		}
+	}
+	s.accumulate(sums)
+
+	out, outStride := base("out"), stride("outStride")
+	inScales, scales, bias := base("inScales"), base("scales"), base("bias")
+	for r := range sums {
+		inScale := s.broadcast(at(inScales, 4*r))
+		for v, sum := range sums[r] {
+			x.VCVTDQ2PS(sum, sum)
+			x.VMULPS(at(scales, v*s.bytes()), sum, sum)
+			x.VFMADD213PS(at(bias, v*s.bytes()), inScale, sum)
+			x.VMOVUPS(sum, at(out, v*s.bytes()))
+		}
+		x.ADDQ(outStride, out)
+	}
+	finish()
+}
+
+// accumulate is intTile's inner loop, which takes four inputs a step.
+func (s isa) accumulate(sums [][]reg.VecVirtual) {
+	in, weights, depth := base("in"), base("weights"), integer("depth")
+	ahead, aheadStep := integer("ahead"), integer("aheadStep")
+	x.ADDQ(weights, ahead)
+	row := fourApart(depth)
+	column := func(pointer reg.Register, v int) operand.Mem { return at(pointer, v*s.bytes()) }
+	if s.lanes == panelColumns {
+		panelBytes := x.GP64()
+		x.IMUL3Q(operand.U8(panelColumns), depth, panelBytes)
+		column = fourApart(panelBytes)
+	}
+	var ones reg.VecVirtual
+	if !s.vnni {
+		ones = s.bits(0x00010001)
+	}
+	repeat("step", clone(depth), 4, func() {
+		x.PREFETCHT1(at(ahead, 0))
+		var columns []reg.VecVirtual
+		for v := range sums[0] {
+			columns = append(columns, s.load(column(weights, v)))
+		}
+		for r := range sums {
+			four := s.broadcast(row(in, r))
+			for v, sum := range sums[r] {
+				if s.vnni {
+					x.VPDPBUSD(columns[v], four, sum)
+					continue
+				}
+				products := s.vector()
+				x.VPMADDUBSW(columns[v], four, products)
+				x.VPMADDWD(ones, products, products)
+				x.VPADDD(products, sum, sum)
+			}
+		}
+		x.ADDQ(operand.U8(4), in)
+		x.ADDQ(operand.U8(4*panelColumns), weights)
+		x.ADDQ(aheadStep, ahead)
+	})
 }

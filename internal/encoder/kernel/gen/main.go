@@ -1,12 +1,27 @@
-// Command gen writes the kernels' assembly. It is a module of its own, so that
-// avo stays out of Cairn's dependencies.
+// Command gen writes the kernels' assembly into the parent folder, one
+// instruction set a run. It is a module of its own, so that avo stays out of
+// Cairn's dependencies.
 package main
 
-import "github.com/mmcloughlin/avo/build"
+import (
+	"flag"
+	"log"
+
+	"github.com/mmcloughlin/avo/build"
+)
 
 func main() {
-	for _, set := range []isa{{name: "AVX2", lanes: 8}, {name: "AVX512", lanes: 16}} {
-		set.floatPanel()
+	name := flag.String("isa", "", "avx2, avx512 or vnni")
+	flag.Parse()
+	switch *name {
+	case "avx2":
+		isa{name: "AVX2", lanes: 8}.kernels()
+	case "avx512":
+		isa{name: "AVX512", lanes: 16}.kernels()
+	case "vnni":
+		isa{name: "VNNI", lanes: 16, vnni: true}.intTiles()
+	default:
+		log.Fatalf("unknown instruction set %q", *name)
 	}
 	build.Generate()
 }
