@@ -58,13 +58,16 @@ func (all *conversations) get(agent, session, subAgent string) *conversation {
 	return c
 }
 
-// close ends the last turns. One that is still running is left for its hook, or for the next import.
-func (all *conversations) close() {
+// close ends the last turns, except those that are still running: imported now, they would be captured again when done.
+func (all *conversations) close() (running int) {
 	for _, c := range all.open {
-		if c.response != "" || time.Since(c.origin.Time) > liveFor {
+		if idle := time.Since(c.origin.Time); c.response != "" || idle > liveFor || idle < -liveFor {
 			c.finish()
+		} else if _, started := c.builder.Finish(c.origin, turn.Counts{}); started {
+			running++
 		}
 	}
+	return running
 }
 
 // locate notes where and when the conversation is. Empty values change nothing.

@@ -36,6 +36,8 @@ type Stats struct {
 	TooLong int `json:"too_long"`
 	// Shortened counts records that were read without the middle of a very long string.
 	Shortened int `json:"shortened"`
+	// Running counts turns that are still going on, and are left for their hook or the next import.
+	Running int `json:"running"`
 }
 
 // Skipped is the number of lines that gave nothing because they could not be read.
@@ -48,6 +50,7 @@ func (s *Stats) Add(other Stats) {
 	s.Damaged += other.Damaged
 	s.TooLong += other.TooLong
 	s.Shortened += other.Shortened
+	s.Running += other.Running
 }
 
 // Read calls emit with each turn of r, which may be compressed with zstd, and stops at emit's first error.
@@ -86,7 +89,7 @@ func Read(r io.Reader, name string, emit func(turn.Turn) error) (Stats, error) {
 			}
 		}
 	}
-	all.close()
+	stats.Running = all.close()
 	switch {
 	case all.err != nil:
 		return stats, all.err
