@@ -32,8 +32,9 @@ type EntryInput struct {
 
 // StoredEntries says what became of a batch of entries.
 type StoredEntries struct {
-	Stored []json.RawMessage `json:"stored" doc:"The keys that were stored"`
-	Errors []string          `json:"errors" doc:"One for each bad entry, starting with its place in the batch"`
+	Stored   []json.RawMessage `json:"stored" doc:"The keys that were stored"`
+	Errors   []string          `json:"errors" doc:"One for each bad entry, starting with its place in the batch"`
+	Redacted int               `json:"redacted,omitempty" doc:"How many were stored without a secret that they held"`
 }
 
 // EntryFilter selects entries. Its parts combine with "and".

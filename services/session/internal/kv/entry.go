@@ -2,12 +2,10 @@ package kv
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/internal/suggest"
@@ -24,12 +22,6 @@ const (
 	maxTTL          = 100 * 365 * 24 * 60 * 60
 )
 
-// Redactor removes secrets from what is about to be stored.
-type Redactor interface {
-	Text(text string) string
-	JSON(document []byte) (clean []byte, changed bool, err error)
-}
-
 // givenEntry is an entry as callers write it.
 type givenEntry struct {
 	Key     json.RawMessage `json:"key"`
@@ -41,9 +33,8 @@ type givenEntry struct {
 	TTL     float64         `json:"ttl"`
 }
 
-// parseEntry turns one element of a batch into a record without secrets. Its ID comes from the key as
-// given, so a key that is redacted can still be looked up.
-func parseEntry(raw []byte, redactor Redactor) (record tiers.Record, err error) {
+// parseEntry turns one element of a batch into a record that has yet to be redacted.
+func parseEntry(raw []byte) (record tiers.Record, err error) {
 	given := givenEntry{Tier: tiers.Working, Score: 1}
 	if !bytes.HasPrefix(bytes.TrimSpace(raw), []byte("{")) {
 		return record, errors.New("an entry must be a JSON object with a key and content")
@@ -57,22 +48,12 @@ func parseEntry(raw []byte, redactor Redactor) (record tiers.Record, err error) 
 	if err := given.check(); err != nil {
 		return record, err
 	}
+	record.Entry = tiers.Entry{Tier: given.Tier, Tags: given.Tags, Source: given.Source, Score: given.Score, TTL: int64(given.TTL)}
 	if record.Key, record.ID, err = identify(given.Key); err != nil {
 		return record, err
 	}
-	if record.Content, err = checkValue("content", given.Content, maxContentBytes, "1 MiB"); err != nil {
-		return record, err
-	}
-	if record.Key, _, err = redactor.JSON(record.Key); err != nil {
-		return record, fmt.Errorf("redact the key: %w", err)
-	}
-	if record.Content, _, err = redactor.JSON(record.Content); err != nil {
-		return record, fmt.Errorf("redact the content: %w", err)
-	}
-	record.Tier, record.Score, record.TTL = given.Tier, given.Score, int64(given.TTL)
-	record.Source, record.Tags = redactor.Text(given.Source), redactTags(given.Tags, redactor)
-	record.Text = searchText(record.Key, record.Content, record.Tags)
-	return record, nil
+	record.Content, err = checkValue("content", given.Content, maxContentBytes, "1 MiB")
+	return record, err
 }
 
 func (e givenEntry) check() error {
@@ -118,24 +99,4 @@ func checkName(field, name string) error {
 		return fmt.Errorf("%s holds a NUL character", field)
 	}
 	return nil
-}
-
-func redactTags(tags []string, redactor Redactor) []string {
-	clean := make([]string, 0, len(tags))
-	for _, tag := range tags {
-		if tag = disguise(tag, redactor); !slices.Contains(clean, tag) {
-			clean = append(clean, tag)
-		}
-	}
-	return clean
-}
-
-// disguise redacts a name that things are looked up by. A digest keeps two redacted names apart.
-func disguise(name string, redactor Redactor) string {
-	clean := redactor.Text(name)
-	if clean == name {
-		return name
-	}
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s#%x", clean, sum[:8])
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/internal/embed"
 	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/redact"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
 )
@@ -40,7 +41,7 @@ func New(backend tiers.Backend, embedder embed.Embedder) *Store {
 // Call says who is asking, for which store, and how their project redacts.
 type Call struct {
 	tiers.Ref
-	Redactor Redactor
+	Redactor *redact.Redactor
 }
 
 // explain turns a backend's errors into ones for the caller.
@@ -95,11 +96,15 @@ func (s *Store) Store(ctx context.Context, call Call, entries []json.RawMessage,
 	result := schema.StoredEntries{Stored: []json.RawMessage{}, Errors: []string{}}
 	records, places := make([]tiers.Record, 0, len(entries)), map[slot]int{}
 	for i, raw := range entries {
-		record, err := parseEntry(raw, call.Redactor)
+		record, err := parseEntry(raw)
 		if err != nil {
 			result.Errors = append(result.Errors, fmt.Sprintf("entries[%d]: %s", first+i, call.Redactor.Text(err.Error())))
 			continue
 		}
+		if redactRecord(&record, call.Redactor) {
+			result.Redacted++
+		}
+		record.Text = searchText(record.Key, record.Content, record.Tags)
 		result.Stored = append(result.Stored, record.Key)
 		if place, repeated := places[slot{record.Tier, record.ID}]; repeated {
 			records[place] = record
