@@ -1,0 +1,118 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/classifier/internal/prose"
+	"github.com/cairn/cairn/services/classifier/internal/score"
+)
+
+const (
+	// An acceptance is short. A longer prompt that opens with "Right" is a new thought.
+	acceptanceWords = 20
+	labelBytes      = 140
+	// settledConfidence is the top of an extracted lesson's range: a person agreed, but the words are the agent's.
+	settledConfidence = 0.65
+)
+
+// decision returns what the person and the agent settled in this turn: the agent's closing statement of a rule,
+// or the proposal that the person accepted.
+func (e *Extractor) decision(turn Turn, sentences score.Turn) (Lesson, bool) {
+	prompt := typed(turn.Prompt)
+	if len(prompt) == 0 {
+		return Lesson{}, false
+	}
+	settled, ok := recap(sentences, turn.Previous != "" && rules(prompt))
+	if !ok && accepts(prompt) {
+		settled, ok = e.proposal(turn)
+	}
+	if !ok {
+		return Lesson{}, false
+	}
+	lesson := settled.lesson(turn, settledConfidence)
+	lesson.Type, lesson.Basis = schema.TypeConvention, schema.BasisStated
+	lesson.Content = settled.text()
+	if label, rule, ok := strings.Cut(tidy(settled.turn[settled.core]), ": "); ok && isVerdict(label) {
+		lesson.Title = Title(rule)
+	}
+	opening := typed(turn.Opening)
+	lesson.Corrects = settled.phrases().Has("correction") || len(opening) > 0 && phrasesIn(opening[0]).Has("correction")
+	// A rule says what to do, but the next person to need it will describe the trouble that it settled.
+	if trouble := topic(turn.Opening, contextBytes); trouble != "" {
+		lesson.Content += "\n\nContext: " + trouble
+	}
+	return lesson, true
+}
+
+// recap finds a sentence such as "Settled: …" or "Final retry policy: …". After a person's ruling, "Got it: …" is one too.
+func recap(sentences score.Turn, afterRuling bool) (passage, bool) {
+	for i, s := range sentences {
+		label, rest, found := strings.Cut(strings.ReplaceAll(s.Text, "**", ""), ":")
+		if s.FromPerson || s.Kind != prose.Paragraph || !found || len(label) > labelBytes || s.Asks() {
+			continue
+		}
+		restates := afterRuling && len(label) <= 12 && phrases().Find(prose.Words(label)).Has("acknowledgement") &&
+			!slices.ContainsFunc(sentences[i:], score.Sentence.Asks)
+		if !restates && !isVerdict(label) {
+			continue
+		}
+		p := around(sentences, i)
+		for next := i + 1; next < len(sentences) && sentences[next].Line == s.Line && usable(sentences[next]); next++ {
+			if !p.include(next) {
+				break
+			}
+		}
+		if !s.Signals.Has("offer", "status") && (len(prose.Terms(rest)) >= 5 || len(p.chosen) > 1) {
+			return p, true
+		}
+	}
+	return passage{}, false
+}
+
+func isVerdict(label string) bool {
+	found := phrases().Find(prose.Words(label))
+	return found.Has("verdict") && found.Has("ruling")
+}
+
+// rules reports whether a prompt answers or overrules the agent, and asks nothing back.
+func rules(prompt score.Turn) bool {
+	return !slices.ContainsFunc(prompt, score.Sentence.Asks) && slices.ContainsFunc(prompt, func(s score.Sentence) bool {
+		return phrasesIn(s).Has("assent", "dissent", "norm")
+	})
+}
+
+// accepts reports whether a prompt does nothing but commit to what the agent said last. A bare "yes" only lets work go on.
+func accepts(prompt score.Turn) bool {
+	var found prose.Classes
+	words := 0
+	for _, s := range prompt {
+		if s.Asks() || s.Signals.Has("contrast") {
+			return false
+		}
+		found, words = append(found, phrasesIn(s)...), words+len(s.Words)
+	}
+	return words <= acceptanceWords && phrasesIn(prompt[0]).Has("assent") && found.Has("commitment") && !found.Has("passing")
+}
+
+// proposal returns the rule in the agent's previous response. A response that lays down no rule was only a plan of work.
+func (e *Extractor) proposal(turn Turn) (passage, bool) {
+	previous := score.Read("", turn.Previous)
+	if settled, ok := recap(previous, false); ok {
+		return settled, true
+	}
+	likelihood := e.model.Rate(previous).Sentences
+	accepted := prose.Terms(turn.Prompt)
+	for i, s := range previous {
+		if phrasesIn(s).Has("norm") {
+			likelihood[i] += 0.5
+		}
+		likelihood[i] *= float64(1 + prose.Shared(accepted, prose.Terms(s.Text)))
+	}
+	passages := bestPassages(previous, likelihood)
+	if len(passages) == 0 || !passages[0].phrases().Has("norm") {
+		return passage{}, false
+	}
+	return passages[0], true
+}

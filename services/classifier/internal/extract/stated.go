@@ -1,0 +1,76 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/classifier/internal/prose"
+	"github.com/cairn/cairn/services/classifier/internal/score"
+)
+
+const (
+	// typedBytes is the most of a prompt that is searched for rules.
+	typedBytes = 8 << 10
+	// A prompt this long is a brief for one task, where "never" and "must" bind that task alone.
+	briefBytes   = 1500
+	contextBytes = 240
+)
+
+// statedRules returns the rules, preferences and names that the person lays down in the prompt.
+func statedRules(turn Turn) []Lesson {
+	sentences := typed(turn.Prompt)
+	brief := len(turn.Prompt) > briefBytes || slices.ContainsFunc(sentences, func(s score.Sentence) bool { return s.Kind == prose.Heading })
+	var rules []Lesson
+	for i := 0; i < len(sentences) && len(rules) < MaxLessons; i++ {
+		kind, ok := ruleKind(sentences[i], brief)
+		if !ok {
+			continue
+		}
+		p := around(sentences, i)
+		for i+1 < len(sentences) && explains(sentences[i+1], sentences[i]) && p.include(i+1) {
+			i++
+		}
+		if dependent(sentences[p.chosen[0]]) && len(prose.Terms(p.text())) < 8 {
+			continue // "That's the rule from now on" points at a rule, and states none
+		}
+		rule := p.lesson(turn, schema.ConfidenceStated)
+		rule.Type = kind
+		rule.Corrects = rule.Corrects || phrasesIn(sentences[0]).Has("correction")
+		rules = append(rules, rule)
+	}
+	return rules
+}
+
+func typed(prompt string) score.Turn {
+	return score.Analyse(prose.Split(strings.ToValidUTF8(prompt[:min(len(prompt), typedBytes)], "")), true)
+}
+
+// ruleKind says whether a sentence of a prompt is meant to outlast its task, and as what type of memory.
+func ruleKind(s score.Sentence, inBrief bool) (schema.Type, bool) {
+	if s.Kind != prose.Paragraph && s.Kind != prose.Item || s.Asks() || len(s.Words) > 70 || len(prose.Terms(s.Text)) < 3 && !s.Introduces() {
+		return "", false
+	}
+	found := phrases().Find(prose.Words(tidy(s)))
+	found = append(found, phrases().Find(prose.Words(s.LeadIn))...)
+	switch {
+	case found.Has("passing", "report") || s.Introduces():
+		return "", false
+	case inBrief:
+		return schema.TypeConvention, found.Has("decree") && found.Has("we", "absolute") || found.Has("absolute") && found.Has("we")
+	case found.Has("decree", "absolute"):
+		return schema.TypeConvention, true
+	case found.Has("habit"):
+		return schema.TypeConvention, found.Has("standing") || found.Has("we") && found.Has("choice", "correction")
+	}
+	return schema.TypeCue, found.Has("naming")
+}
+
+// explains reports whether a sentence gives the reason for the rule before it, or goes on with it.
+func explains(s, rule score.Sentence) bool {
+	if s.Line != rule.Line || !usable(s) || phrasesIn(s).Has("passing", "errand") {
+		return false
+	}
+	return dependent(s) || s.Signals.Has("cause", "consequence") || prose.Shared(prose.Terms(s.Text), prose.Terms(rule.Text)) > 0 ||
+		len(s.Words) <= 12 && phrasesIn(s).Has("habit")
+}

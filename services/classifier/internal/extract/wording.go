@@ -1,0 +1,172 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/services/classifier/internal/prose"
+	"github.com/cairn/cairn/services/classifier/internal/score"
+)
+
+const (
+	titleBytes   = 100
+	subjectBytes = 160
+	exampleBytes = 1200
+)
+
+var (
+	fileLink   = lazy.Regexp(`\[([^\]]+)\]\((?:/|file:|\.)[^)]*\)`)
+	lineNumber = lazy.Regexp(`(\.[a-z]{1,4}):\d+(?:[-–:,]\d+)*| \((?:at |on )?lines? ~?\d+(?:[-–]\d+)?\)`)
+	emphasis   = lazy.Regexp("(`[^`]*`)|\\*\\*")
+	chatter    = lazy.Regexp(`(?i)^(?:(?:yes|yeah|yep|yup|no|nope|ok|okay|right|correct|exactly|sure|done|fixed|ah|oh|hmm+|well|also|actually|btw|fyi|` +
+		`understood|got it|noted|agreed|found it|(?:good|great) (?:catch|question|point|call)|you(?:'|’| a)re (?:absolutely )?right|` +
+		`(?:the )?short answer(?: is)?|in short|by the way|in other words|one more thing)\s*(?:[,:!.]|[—–-]+)\s+)+`)
+	narration  = lazy.Regexp(`^I(?:'ve|’ve| have)? (?:now |also |just )*([a-z]+ed|put|set|made|kept|left|wrote)\b`)
+	connective = lazy.Regexp(`(?i)^(?:so|but|and|also|however|now|then|instead|meanwhile),? `)
+	titleLabel = lazy.Regexp(`(?i)^(?:(?:the )?(?:real |actual |underlying |likely |key |main )?(?:root cause|cause|bug|issue|problem|fix|reason|why|note|` +
+		`important|caveat|gotcha|solution|result|before|after)(?: \([^)]*\))?(?::| —| (?:is|was)(?: that|:)) *|(?:please |remember(?: that|:) |from now on,? |going forward,? ))`)
+	clauseBreak = lazy.Regexp(`[,;:] | [—–-] | \(| (?:because|which|so|but|since|when|and|instead of|rather than) `)
+)
+
+// text words the passage to stand alone: one paragraph for each run of sentences, and lists kept as lists.
+func (p passage) text() string {
+	var out strings.Builder
+	for n, i := range p.chosen {
+		s := p.turn[i]
+		sentence := tidy(s)
+		follows := n > 0 && p.chosen[n-1] == i-1
+		if !follows {
+			sentence = capitalise(connective.Get().ReplaceAllString(sentence, ""))
+		}
+		if s.Introduces() && !slices.Contains(p.chosen, i+1) {
+			sentence = strings.TrimRight(sentence, ": ") + "."
+		}
+		switch {
+		case n == 0:
+		case p.turn[p.chosen[n-1]].Line == s.Line:
+			out.WriteString(" ")
+		case s.Kind == prose.Item || s.Kind == prose.Row:
+			out.WriteString("\n- ")
+		case p.turn[p.chosen[n-1]].Kind == prose.Item:
+			out.WriteString("\n\n")
+		default:
+			out.WriteString("\n")
+		}
+		out.WriteString(sentence)
+	}
+	return out.String()
+}
+
+// tidy drops what only served the conversation: emphasis, links into one machine, line numbers, "Good catch" and "I've now".
+func tidy(s score.Sentence) string {
+	text := strings.Join(strings.Fields(s.Text), " ")
+	if s.Kind == prose.Row {
+		text = strings.ReplaceAll(strings.Trim(text, "| "), " | ", ": ")
+	}
+	text = fileLink.Get().ReplaceAllString(text, "$1")
+	text = lineNumber.Get().ReplaceAllString(text, "$1")
+	text = emphasis.Get().ReplaceAllString(text, "$1")
+	plain := narration.Get().ReplaceAllString(chatter.Get().ReplaceAllString(text, ""), "$1")
+	if plain != text {
+		return capitalise(plain)
+	}
+	return text
+}
+
+// capitalise leaves a first word alone if it may be a name in code.
+func capitalise(text string) string {
+	word, _, _ := strings.Cut(text, " ")
+	first, size := utf8.DecodeRuneInString(word)
+	if size == 0 || strings.ContainsFunc(strings.TrimRight(word, ",:"), func(r rune) bool { return !unicode.IsLower(r) && r != '\'' }) {
+		return text
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// title is the core sentence, or the nearest before it that names its own subject, cut at a clause.
+func (p passage) title() string {
+	at := slices.Index(p.chosen, p.core)
+	for at > 0 && dependent(p.turn[p.chosen[at]]) {
+		at--
+	}
+	return Title(tidy(p.turn[p.chosen[at]]))
+}
+
+// Title shortens a sentence to a title.
+func Title(sentence string) string {
+	title := connective.Get().ReplaceAllString(sentence, "")
+	if bare := titleLabel.Get().ReplaceAllString(title, ""); strings.Count(bare, " ") >= 2 {
+		title = bare
+	}
+	return strings.TrimRight(shorten(capitalise(title), titleBytes), " .,:;!")
+}
+
+// shorten cuts text at the last clause that fits, or failing that at a word, and never leaves a code span open.
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	head := strings.ToValidUTF8(text[:limit], "")
+	for _, at := range slices.Backward(clauseBreak.Get().FindAllStringIndex(head, -1)) {
+		if clause := head[:at[0]]; len(clause) >= limit/2 && strings.Count(clause, "`")%2 == 0 && strings.Count(clause, "(") == strings.Count(clause, ")") {
+			return clause
+		}
+	}
+	if space := strings.LastIndexByte(head, ' '); space > limit/2 {
+		head = head[:space]
+	}
+	if strings.Count(head, "`")%2 == 1 {
+		head += "`"
+	}
+	return head + "…"
+}
+
+// subject returns what the passage is about, if its first sentence leans on something that it does not hold:
+// the heading above it, or else what the person asked.
+func (p passage) subject(turn Turn) string {
+	first := p.turn[p.chosen[0]]
+	if !dependent(first) || connective.Get().MatchString(first.Text) {
+		return ""
+	}
+	if words := prose.Words(first.Heading); len(words) >= 3 && !phrases().Find(words).Has("filler") {
+		return shorten(first.Heading, subjectBytes)
+	}
+	if first.FromPerson {
+		return topic(turn.Opening, subjectBytes)
+	}
+	return topic(turn.Prompt, subjectBytes)
+}
+
+// topic returns the opening sentences of a prompt, or "" if they name nothing.
+func topic(prompt string, limit int) string {
+	var told []string
+	size := 0
+	for _, s := range score.Read(prompt, "") {
+		if s.Kind == prose.Code || len(prose.Terms(s.Text)) < 3 || s.Asks() && size > 0 {
+			continue
+		}
+		if size += len(s.Text); size > limit && len(told) > 0 {
+			break
+		}
+		told = append(told, tidy(s))
+	}
+	return shorten(strings.Join(told, " "), limit)
+}
+
+// example returns the code block that a chosen sentence leads into or comments on.
+func (p passage) example() string {
+	for _, i := range slices.Concat([]int{p.core}, p.chosen) {
+		beside := i + 1
+		if !p.turn[i].Introduces() && dependent(p.turn[i]) {
+			beside = i - 1
+		}
+		if block, ok := p.turn.Neighbour(i, beside); ok && block.Kind == prose.Code && len(block.Text) <= exampleBytes {
+			_, code, _ := strings.Cut(block.Text, "\n")
+			return strings.TrimRight(code, "`~ \r\n")
+		}
+	}
+	return ""
+}
