@@ -1,7 +1,6 @@
 package failure
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -35,12 +34,16 @@ type clue struct {
 	after  []line
 	step   *step
 	score  float64
-	end    int // the last line of its own report, once described
+	burst  *burst
+	stated []line // the lines that state its failure, once described
 }
 
 func (c *clue) partOf(earlier *clue) bool {
-	return c.number >= earlier.number && c.number <= earlier.end
+	return c.number >= earlier.number && c.number <= earlier.stated[len(earlier.stated)-1].number
 }
+
+// burst is a run of equally heavy clues that are close together.
+type burst struct{ end int }
 
 // collector keeps a step's best clues and its last lines. It copies a line only when a clue needs it.
 type collector struct {
@@ -50,6 +53,7 @@ type collector struct {
 	}
 	count, stepStart int
 	gap              bool
+	bursts           [weightCause + 1]*burst
 	open             []*clue // still gathering the lines after them
 }
 
@@ -71,7 +75,11 @@ func (c *collector) add(s *step, text []byte, found mark) {
 	}
 	if found.weight > 0 {
 		c.makeRoom(s, found.weight)
-		added := &clue{line: c.line(c.count), weight: found.weight, before: c.lines(c.count-linesBefore, c.count-1), step: s}
+		if last := c.bursts[found.weight]; last == nil || c.count-last.end > sameBurst {
+			c.bursts[found.weight] = &burst{}
+		}
+		c.bursts[found.weight].end = c.count
+		added := &clue{burst: c.bursts[found.weight], line: c.line(c.count), weight: found.weight, before: c.lines(c.count-linesBefore, c.count-1), step: s}
 		s.clues, c.open = append(s.clues, added), append(c.open, added)
 	}
 }
@@ -110,6 +118,7 @@ func (c *collector) makeRoom(s *step, weight uint8) {
 func (c *collector) finish(s *step) {
 	s.last, s.tail = c.count, c.lines(c.count-tailLines+1, c.count)
 	c.stepStart, c.open = c.count, nil
+	clear(c.bursts[:])
 }
 
 func (c *collector) lines(from, to int) []line {
@@ -131,7 +140,6 @@ func (c *collector) line(number int) line {
 
 // shown makes a line safe to store and print: valid UTF-8 of bounded length with no control characters.
 func shown(text []byte) string {
-	text = bytes.TrimPrefix(text, []byte("##[error]"))
 	if len(text) <= maxShownLine && !slices.ContainsFunc(text, func(b byte) bool { return b < ' ' && b != '\t' || b >= 0x7f }) {
 		return string(text)
 	}

@@ -18,6 +18,7 @@ var (
 	located = lazy.Regexp(`^(?:e: )?((?:file://)?(?:[A-Za-z]:)?[^\s:()]+\.\w+)(?:: ?\d+(?::\d+)?(?::| -)?|\(\d+(?:,\d+)?\):|:\[\d+,\d+\])(?:\s+(.*))?$`)
 	// level is how a tool says that a line is an error. It adds nothing to a title.
 	level      = lazy.Regexp(`^(?:(?:\[(?:ERROR|error)\]|npm (?:ERR!|error)|E {2,}|::error[^:]*::|(?:fatal )?error:|ERROR:|Error:|\d+:\d+\s+error\s|>\s)\s*)+`)
+	shellLine  = lazy.Regexp(`^\S+: (?:line )?\d+: +(?:\d+ )?`)
 	rustLabel  = lazy.Regexp(`^\|[\s|_-]*\^+-*\s+(\S.*)`)
 	styleEntry = lazy.Regexp(`^\d+:\d+\s+error\s`)
 	fileAlone  = lazy.Regexp(`^\S+\.\w+$`)
@@ -40,7 +41,7 @@ func describe(c *clue) Failure {
 	default:
 		a = errorAccount(c.line, c.before, c.after)
 	}
-	c.end = a.lines[len(a.lines)-1].number
+	c.stated = a.lines
 	a.message = strings.Join(strings.Fields(a.message), " ")
 	title := a.message
 	switch subject := firstNonEmpty(a.test, baseName(a.file)); {
@@ -81,8 +82,11 @@ func errorAccount(head line, before, after []line) account {
 	case strings.HasSuffix(a.message, "cannot find symbol"):
 		if at := slices.IndexFunc(after[:min(3, len(after))], func(l line) bool { return strings.Contains(l.text, "symbol:") }); at >= 0 {
 			_, symbol, _ := strings.Cut(after[at].text, "symbol:")
-			a.message += ":" + symbol
+			a.message, a.lines = a.message+":"+symbol, append([]line{head}, after[:at+1]...)
 		}
+	case strings.HasPrefix(words, "Execution failed for task") && len(after) > 0:
+		_, cause := splitLocation(after[0].words())
+		a.message, a.lines = a.message+" "+cause, []line{head, after[0]}
 	case onlyIntroduces(a.message) && len(after) > 0 && !after[0].mark.is(endsStep|frame|aftermath):
 		next := errorAccount(after[0], []line{head}, after[1:min(len(after), 12)])
 		if len(next.message) > 0 {
@@ -99,7 +103,7 @@ func onlyIntroduces(message string) bool {
 }
 
 func keptIntroduction(message string) string {
-	for _, empty := range []string{"* What went wrong", "Failed to compile", "Problem ", "Failures:", "Failed tests:", "Tests in error:"} {
+	for _, empty := range []string{"* What went wrong", "Failed to compile", "Problem ", "rake aborted!", "Failures:", "Failed tests:", "Tests in error:"} {
 		if strings.HasPrefix(message, empty) {
 			return ""
 		}
@@ -116,7 +120,7 @@ func lastWordsAccount(c *clue) account {
 	switch {
 	case c.step.command != "" && c.mark.is(endsStep):
 		a.message = shorten(c.step.command, maxTitle/2) + " failed with no output"
-	case c.step.command != "":
+	case c.step.command != "" && !strings.HasPrefix(a.message, "The command "):
 		a.message = shorten(c.step.command, maxTitle/2) + ": " + a.message
 	}
 	return a
@@ -127,7 +131,7 @@ func splitLocation(words string) (file, message string) {
 	if parts := located.Get().FindStringSubmatch(words); parts != nil {
 		return parts[1], level.Get().ReplaceAllString(parts[2], "")
 	}
-	return "", words
+	return "", shellLine.Get().ReplaceAllString(words, "")
 }
 
 // continuation gives the lines that carry on a message: those that are indented further, or draw its source.
@@ -143,6 +147,9 @@ func continuation(head line, after []line) []line {
 }
 
 func detail(lines []line) string {
+	for len(lines) > 1 && lines[len(lines)-1].words() == "|" {
+		lines = lines[:len(lines)-1]
+	}
 	margin := indent(slices.MinFunc(lines, func(a, b line) int { return indent(a) - indent(b) }))
 	var kept []string
 	size, frames := 0, 0

@@ -97,3 +97,11 @@ func TestEvalLocatesTheFailureInRealLogs(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkTargetRealLogsAgainstGrep(b *testing.B) {
+	var logs [][]byte
+	for _, log := range labelledLogs(b) {
+		logs = append(logs, []byte(log.Log))
+	}
+	compareWithGrep(b, logs...)
+}

@@ -7,14 +7,17 @@ import (
 )
 
 // How an overview's bytes are first shared out. What is left goes to more context.
-var (
+const (
 	causeBytes  = 700
-	endingBytes = 450
-	otherBytes  = 250
+	endingBytes = 400
+	otherBytes  = 300
 	otherClues  = 4
 )
 
-const gapLine = "…\n"
+const (
+	gapLine    = "…\n"
+	maxHeading = 100
+)
 
 // selection is the lines chosen for an excerpt.
 type selection struct {
@@ -24,8 +27,14 @@ type selection struct {
 
 // overview shows the cause, how its step ended, and the other errors that stand out.
 func overview(cause *clue, ranked []*clue) string {
-	var s selection
-	s.take(append([]line{cause.line}, cause.after...), causeBytes)
+	var heading string
+	for _, text := range cause.step.heading {
+		heading += shorten(text, maxHeading) + "\n"
+	}
+	s := selection{bytes: len(heading) + len(gapLine)}
+	s.take([]line{cause.line}, causeBytes)
+	s.take(cause.stated, causeBytes)
+	s.take(cause.after, causeBytes-s.bytes+len(heading))
 	s.take(reversed(cause.before)[:min(2, len(cause.before))], otherBytes)
 	s.take(reversed(cause.step.tail), endingBytes)
 	others := 0
@@ -41,13 +50,17 @@ func overview(cause *clue, ranked []*clue) string {
 	s.take(reversed(cause.before), otherBytes)
 	s.take(cause.after, causeBytes)
 	s.take(reversed(cause.step.tail), MaxExcerpt)
-	return s.String()
+	if heading != "" && !s.has(cause.step.first+1) {
+		heading += gapLine
+	}
+	return heading + s.String()
 }
 
 // closeUp shows one failure with the line before it.
 func closeUp(c *clue) string {
 	var s selection
-	s.take(append([]line{c.line}, c.after[:min(len(c.after), max(3, c.end-c.number))]...), MaxExcerpt-otherBytes)
+	s.take(append([]line{c.line}, c.stated...), MaxExcerpt-2*otherBytes)
+	s.take(c.after[:min(len(c.after), 3)], otherBytes)
 	s.take(c.before[max(0, len(c.before)-1):], otherBytes)
 	return s.String()
 }

@@ -54,6 +54,13 @@ func InText(text string) []Failure {
 	return report(rank(steps, weightError))
 }
 
+// EachLine calls visit with each line of a log as a terminal would have shown it, without its timestamp.
+// The bytes are valid only during the call.
+func EachLine(log io.Reader, visit func(text []byte)) error {
+	var c cleaner
+	return eachLine(log, readBuffer, func(raw []byte) { visit(c.clean(raw)) })
+}
+
 func find(log io.Reader, failed bool) ([]Failure, error) {
 	steps, err := readSteps(log, readBuffer)
 	if err != nil {
@@ -70,7 +77,7 @@ func report(ranked []*clue) []Failure {
 	var failures []Failure
 	var told []*clue
 	for _, c := range ranked {
-		if len(failures) == MaxFailures || len(failures) > 0 && c.score < ranked[0].score-alsoRanMargin {
+		if len(failures) == MaxFailures || len(told) == 2*MaxFailures || len(failures) > 0 && c.score < ranked[0].score-alsoRanMargin {
 			break
 		}
 		if len(failures) > 0 && c.weight < weightError || slices.ContainsFunc(told, c.partOf) {
@@ -78,7 +85,9 @@ func report(ranked []*clue) []Failure {
 		}
 		f := describe(c)
 		told = append(told, c)
-		if f.Signature == "" || slices.ContainsFunc(failures, f.repeats) {
+		// Beside a test's full report, bare lists of tests and the tests' own logging add nothing.
+		minor := len(failures) > 0 && failures[0].Test != "" && failures[0].Message != "" && (f.Message == "" || c.weight <= weightError)
+		if minor || f.Signature == "" || slices.ContainsFunc(failures, f.repeats) {
 			continue
 		}
 		if len(failures) == 0 {
@@ -98,5 +107,5 @@ func (f Failure) repeats(earlier Failure) bool {
 	case f.Test != "":
 		return f.Test == earlier.Test || strings.HasPrefix(earlier.Test, f.Test+"/")
 	}
-	return earlier.Test != "" && Normalize(f.Message) == Normalize(earlier.Message)
+	return earlier.Test != "" && f.Message == earlier.Message
 }

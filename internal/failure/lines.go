@@ -65,7 +65,10 @@ type cleaner struct{ scratch []byte }
 // The result is valid until the next call.
 func (c *cleaner) clean(raw []byte) []byte {
 	text := raw
-	if bytes.IndexByte(text, escape) >= 0 || bytes.Contains(text, []byte("^[[")) {
+	if bytes.IndexByte(text, '^') >= 0 && bytes.Contains(text, []byte("^[[")) { // how gh spells the escape byte
+		text = bytes.ReplaceAll(text, []byte("^[["), []byte{escape, '['})
+	}
+	if bytes.IndexByte(text, escape) >= 0 {
 		c.scratch = withoutEscapes(c.scratch[:0], text)
 		text = c.scratch
 	}
@@ -78,17 +81,15 @@ func (c *cleaner) clean(raw []byte) []byte {
 	return withoutTimestamp(text)
 }
 
-// withoutEscapes drops terminal escape sequences, also where the escape byte is spelt "^[".
+// withoutEscapes drops terminal escape sequences.
 func withoutEscapes(out, text []byte) []byte {
 	for i := 0; i < len(text); i++ {
-		switch {
-		case text[i] == '^' && hasPrefix(text[i:], "^[["):
-			i++
-		case text[i] != escape:
-			out = append(out, text[i])
-			continue
+		plain := bytes.IndexByte(text[i:], escape)
+		if plain < 0 {
+			return append(out, text[i:]...)
 		}
-		if i++; i == len(text) {
+		out = append(out, text[i:i+plain]...)
+		if i += plain + 1; i == len(text) {
 			break
 		}
 		switch text[i] {
@@ -156,6 +157,8 @@ func labelEnd(text []byte) int {
 	switch {
 	case len(text) < 4:
 		return 0
+	case hasPrefix(text, "##[error]"):
+		return len("##[error]")
 	case text[0] == '[' && hasShape(text, "[99:99:99]"):
 		return len("[99:99:99]")
 	case isDigit(text[0]) && hasShape(text, "99:99:99 "):

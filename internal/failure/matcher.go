@@ -1,15 +1,14 @@
 package failure
 
 import (
-	"strings"
+	"math/bits"
 	"sync"
 )
 
-// Bytes that stand for what a marker's "^", "$" and "9" match.
+// Bytes that stand for what a marker's "^" and "$" match.
 const (
 	lineStart = 1
 	lineEnd   = 2
-	anyNumber = 3
 )
 
 // mark is what the markers in a line say about it.
@@ -27,28 +26,34 @@ func (m mark) is(t trait) bool { return m.traits&t != 0 }
 // It is written here because it folds numbers and blanks as it reads, which saves a copy of each line.
 type matcher struct {
 	column [256]uint8
-	width  int
-	next   []uint16 // by state, then column
-	marks  []mark   // by state
+	next   [][columns]uint16 // by state
+	marks  []uint32          // by state: the traits, and above them a bit for each weight
 }
+
+// columns is more than the number of different bytes in the markers.
+const columns = 128
 
 var sharedMatcher = sync.OnceValue(func() *matcher { return newMatcher(markers()) })
 
 func newMatcher(groups []markerGroup) *matcher {
-	m := &matcher{width: 1, marks: make([]mark, 1)}
-	size := 1
+	m := &matcher{marks: make([]uint32, 1)}
+	used, size := uint8(0), 1
 	for _, group := range groups {
 		for _, marker := range group.markers {
 			size += len(marker)
 			for _, b := range symbols(marker) {
 				if m.column[b] == 0 {
-					m.column[b] = uint8(m.width)
-					m.width++
+					used++
+					m.column[b] = used
 				}
 			}
 		}
 	}
-	m.next = make([]uint16, size*m.width)
+	for digit := '1'; digit < '9'; digit++ {
+		m.column[digit] = m.column['9']
+	}
+	m.column['\t'] = m.column[' ']
+	m.next = make([][columns]uint16, 1, size)
 	for _, group := range groups {
 		for _, marker := range group.markers {
 			m.insert(symbols(marker), group.mark)
@@ -59,7 +64,7 @@ func newMatcher(groups []markerGroup) *matcher {
 }
 
 func symbols(marker string) []byte {
-	out := []byte(strings.ReplaceAll(marker, "9", string(rune(anyNumber))))
+	out := []byte(marker)
 	if out[0] == '^' {
 		out[0] = lineStart
 	}
@@ -70,24 +75,25 @@ func symbols(marker string) []byte {
 }
 
 func (m *matcher) insert(marker []byte, found mark) {
-	state := 0
+	var state uint16
 	for _, b := range marker {
-		edge := state*m.width + int(m.column[b])
-		if m.next[edge] == 0 {
-			m.next[edge] = uint16(len(m.marks))
-			m.marks = append(m.marks, mark{})
+		if m.next[state][m.column[b]] == 0 {
+			m.next[state][m.column[b]] = uint16(len(m.marks))
+			m.next, m.marks = append(m.next, [columns]uint16{}), append(m.marks, 0)
 		}
-		state = int(m.next[edge])
+		state = m.next[state][m.column[b]]
 	}
-	m.marks[state] = m.marks[state].with(found)
+	m.marks[state] |= uint32(found.traits) | 1<<found.weight>>1<<8
 }
 
-// link fills each missing edge with that of the longest suffix, breadth first.
+// link fills each missing edge with that of the longest suffix, breadth first. A state that was reached by a digit
+// or a blank stays put on more of them.
 func (m *matcher) link() {
 	suffix := make([]uint16, len(m.marks))
+	reachedBy := make([]uint8, len(m.marks))
 	for queue := []uint16{0}; len(queue) > 0; queue = queue[1:] {
-		state := int(queue[0])
-		row, fallback := m.next[state*m.width:][:m.width], m.next[int(suffix[state])*m.width:][:m.width]
+		state := queue[0]
+		row, fallback := &m.next[state], &m.next[suffix[state]]
 		for column, child := range row {
 			if child == 0 {
 				row[column] = fallback[column]
@@ -95,39 +101,30 @@ func (m *matcher) link() {
 			}
 			if state != 0 {
 				suffix[child] = fallback[column]
-				m.marks[child] = m.marks[child].with(m.marks[suffix[child]])
+				m.marks[child] |= m.marks[suffix[child]]
 			}
-			queue = append(queue, child)
+			reachedBy[child], queue = uint8(column), append(queue, child)
+		}
+		switch reachedBy[state] {
+		case m.column['9']:
+			row[m.column['9']], row[m.column['0']] = state, state
+		case m.column[' ']:
+			row[m.column[' ']] = state
 		}
 	}
 }
 
 // match gives the combined mark of the markers in a line's body.
 func (m *matcher) match(text []byte) mark {
-	var found mark
-	next, marks, width := m.next, m.marks, m.width
-	state := int(next[m.column[lineStart]])
-	for i := 0; i < len(text); i++ {
-		b := text[i]
-		if b <= '9' {
-			switch {
-			case b == '0' && (i+1 == len(text) || text[i+1] == ' ' || text[i+1] == ','): // a count of none
-			case b >= '0':
-				for b = anyNumber; i+1 < len(text) && isDigit(text[i+1]); {
-					i++
-				}
-			case b <= ' ':
-				for b = ' '; i+1 < len(text) && text[i+1] <= ' '; {
-					i++
-				}
-			}
-		}
-		state = int(next[state*width+int(m.column[b])])
-		if here := marks[state]; here != (mark{}) {
-			found = found.with(here)
-		}
+	var combined uint32
+	next, marks := m.next, m.marks
+	state := next[0][m.column[lineStart]%columns]
+	for _, b := range text {
+		state = next[state][m.column[b]%columns]
+		combined |= marks[state]
 	}
-	found = found.with(marks[next[state*width+int(m.column[lineEnd])]])
+	combined |= marks[next[state][m.column[lineEnd]%columns]]
+	found := mark{uint8(bits.Len32(combined >> 8)), trait(combined)}
 	switch {
 	case found.is(harmless), found.is(warning) && !found.is(definite):
 		found.weight = 0

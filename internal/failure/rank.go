@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 )
 
 // A clue's score is its weight, moved by these.
-var (
-	outsideFailedStep = 12.0 // when another step is known to have failed
+const (
+	outsideFailedStep = 8.0  // when another step is known to have failed
 	laterFailedStep   = 1.5  // a step often fails because the one before it did
+	bareListing       = 0.5  // a test that is named with no message
 	perDoubling       = 0.7  // of the distance from the step's end
 	nearEnd           = 40.0 // lines, within which distance hardly counts
 	sameBurst         = 40   // lines between errors that count as one run of them
@@ -48,16 +50,16 @@ func rank(steps []*step, least uint8) []*clue {
 
 // scoreClues favours what is near the end of a step. A run of errors counts from its last, so that its first leads.
 func scoreClues(s *step, penalty float64) {
-	var latest, burstEnd [weightCause + 1]int
-	for _, c := range slices.Backward(s.clues) {
-		if latest[c.weight] == 0 || latest[c.weight]-c.number > sameBurst {
-			burstEnd[c.weight] = c.number
-		}
-		latest[c.weight] = c.number
-		distance := float64(s.last - burstEnd[c.weight])
+	for _, c := range s.clues {
+		distance := float64(s.last - c.burst.end)
 		c.score = float64(c.weight) - penalty - perDoubling*math.Log2(1+distance/nearEnd)
-		if c.mark.is(aftermath) {
+		switch {
+		case c.mark.is(aftermath):
 			c.score -= weightSummary - weightHint + 1
+		case slices.ContainsFunc(c.before, isGinkgoVerdict):
+			c.score -= weightCause - weightSummary
+		case c.mark.is(opensTest) && !slices.ContainsFunc(testReport(c.after), isError):
+			c.score -= bareListing
 		}
 	}
 }
@@ -70,3 +72,6 @@ func lastWords(s *step, penalty float64) *clue {
 	}
 	return &clue{line: s.tail[at], before: s.tail[max(0, at-linesBefore):at], after: s.tail[at+1:], step: s, score: weightHint - 0.5 - penalty}
 }
+
+// isGinkgoVerdict recognises the line after which go test blames the whole suite for a spec that is reported above.
+func isGinkgoVerdict(l line) bool { return strings.HasPrefix(l.text, "FAIL! -- ") }

@@ -29,7 +29,7 @@ var accidents = sync.OnceValue(func() []rewrite {
 	return []rewrite{
 		{lazy.Regexp(`(^|[\s'"(=\[])(?:/private)?(?:/tmp|/var/tmp|/var/folders|[A-Za-z]:\\\S*\\Temp)[/\\](?:[^\s'":)]*[/\\])?(?:\.?te?mp[\w.-]*|[\w.-]*\d{3}[\w.-]*|[^\s'":)./\\]+)($|[\s'":),])`), "${1}<tmp>${2}"},
 		{lazy.Regexp(`(^|[\s'"(=\[` + "`" + `])(?:file://)?(?:/(?:home|Users|root|tmp|var|private|opt|usr|builds?|work|workspace|src|app|go|mnt|srv|github|__w|runner)/|[A-Za-z]:[\\/])(?:[^\s'":()]*[/\\])?`), "$1"},
-		{lazy.Regexp(`(\.[A-Za-z]\w*)(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)|:\[\d+,\d+\])`), "$1"},
+		{lazy.Regexp(`(\.[A-Za-z]\w*)(?::\d+(?::\d+)?|\(\d+,\d+\)|:\(\.\w+\+0x\w+\)|:\[\d+,\d+\])`), "$1"},
 		{lazy.Regexp(`(?i),? (?:(?:on|at) )?\b(?:line|column|col):? \d+`), ""},
 		{lazy.Regexp(`(thread '[^']*') \(\d+\)`), "$1"},
 	}
@@ -42,7 +42,8 @@ var volatile = sync.OnceValue(func() []rewrite {
 		{lazy.Regexp(`\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?\b`), "<time>"},
 		{lazy.Regexp(`\b0x[0-9a-fA-F]{4,}\b|(?:\b\d{1,3}(?:\.\d{1,3}){3}|\[::1?\])(?::\d+)?|\blocalhost:\d{5}\b`), "<address>"},
 		{lazy.Regexp(`\b(?:\d+h)?(?:\d+m)?\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|seconds?|milliseconds?|mins?|minutes?)\b`), "<duration>"},
-		{lazy.Regexp(`(?i)\b(pid|process|goroutine|port|seed|worker|attempt|id)([ =:#]+)\d+\b`), "$1$2<id>"},
+		{lazy.Regexp(`(?i)\b(pid|process|goroutine|seed|worker|attempt|id)([ =:#]+)\d+\b`), "$1$2<id>"},
+		{lazy.Regexp(`(?i)\b(port[ =:]+)\d{5}\b`), "$1<id>"},
 	}
 })
 
@@ -52,8 +53,8 @@ var token = lazy.Regexp(`[0-9A-Za-z]{5,}`)
 // addresses and ids. Normalizing a signature changes nothing, so a trigger that a person typed can be compared with one.
 func Normalize(message string) string {
 	text := strings.Join(strings.Fields(shorten(message, 4*maxShownLine)), " ")
-	// One rewrite can uncover another, as when a path hides a line number.
-	for previous := ""; text != previous; {
+	// One rewrite can uncover another, as when a path hides a line number. All of them need a digit or a slash.
+	for previous := ""; text != previous && strings.ContainsAny(text, `0123456789/\`); {
 		previous = text
 		text = apply(volatile(), withoutAccidents(text))
 		text = token.Get().ReplaceAllStringFunc(text, func(word string) string {

@@ -19,6 +19,7 @@ const (
 // step is the output of one command of a CI job, or a whole log that shows no commands.
 type step struct {
 	command     string
+	heading     []string // the lines that name its job and its command
 	verdict     verdict
 	first, last int // line numbers
 	clues       []*clue
@@ -34,8 +35,9 @@ type splitter struct {
 	collector collector
 	steps     []*step
 	current   *step
-	inScript  bool // within GitHub's echo of a step's script and environment
-	timed     bool // Travis has just started the clock for a command
+	job       string // the line that names the job
+	inScript  bool   // within GitHub's echo of a step's script and environment
+	timed     bool   // Travis has just started the clock for a command
 }
 
 func readSteps(log io.Reader, bufferSize int) ([]*step, error) {
@@ -63,7 +65,10 @@ func (s *splitter) read(raw []byte) {
 		return
 	}
 	if hasPrefix(text, "##[error]") {
-		s.current.verdict = verdictFailed
+		s.current.verdict, found.weight = verdictFailed, max(found.weight, weightError)
+		if found.is(aftermath) {
+			found.weight = weightSummary
+		}
 	}
 	s.collector.add(s.current, text, refine(found, words))
 }
@@ -73,7 +78,10 @@ func (s *splitter) readControl(raw, text []byte) bool {
 	switch {
 	case hasPrefix(text, "##[group]Run "):
 		s.startStep(text[len("##[group]Run "):])
+		s.current.heading = append(s.current.heading, shown(text))
 		s.inScript = true
+	case hasPrefix(text, "Complete job name: "):
+		s.job = shown(text)
 	case hasPrefix(text, "##[endgroup]"):
 		s.inScript = false
 	case s.inScript && !hasPrefix(text, "##[error]"):
@@ -81,6 +89,7 @@ func (s *splitter) readControl(raw, text []byte) bool {
 		s.startStep(nil)
 	case hasPrefix(text, "$ ") && (s.timed || bytes.Contains(raw, []byte("travis_time:start"))):
 		s.startStep(text[2:])
+		s.current.heading = append(s.current.heading, shown(text))
 	case hasPrefix(text, "travis_time:"), hasPrefix(text, "travis_fold:"), hasPrefix(text, "section_start:"), hasPrefix(text, "section_end:"):
 		s.timed = hasPrefix(text, "travis_time:start")
 	default:
@@ -107,6 +116,9 @@ func (s *splitter) readVerdict(text []byte) {
 func (s *splitter) startStep(command []byte) {
 	s.endStep(verdictUnknown)
 	s.current.command, s.timed = shown(command), false
+	if s.job != "" {
+		s.current.heading = []string{s.job}
+	}
 }
 
 func (s *splitter) endStep(v verdict) {
@@ -137,6 +149,8 @@ func refine(found mark, words []byte) mark {
 		return mark{weightCause, opensTest | definite}
 	case isDigit(words[0]) && isNumberedHeading(words):
 		return found.with(mark{weightReport, opensTest})
+	case found.is(opensTest) && !found.is(aftermath) && bytes.HasSuffix(words, []byte(" FAILED")) && bytes.Contains(words, []byte(" > ")): // Gradle
+		return mark{weightCause, opensTest}
 	case hasPrefix(words, "FAIL\t"): // go test's line for a package
 		return mark{weightSummary, aftermath}
 	}

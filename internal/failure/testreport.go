@@ -13,7 +13,7 @@ var (
 	// testDecoration is what runners write around the name of a failed test.
 	testDecoration = lazy.Regexp(`^(?:\[(?:ERROR|error|info)\] +)?(?:-{3,4} (?:FAIL: )?|_+ |(?:FAIL(?:ED)?|ERROR|Fail(?:ure|ed))(?::\s*|\s+)(?:\[.*?\] +)?(?:\(\d+/\d+\) )?|` +
 		`[●•✗✘✕×✖] (?:\[FAILED\] )?|\d+\)\s*(?:Failure:|Error:)?|not ok \d+(?: -)?|\[ *(?:FAIL(?:ED)?|-) *\]|\(fail\)|# +Failed test)|` +
-		`^test (\S+) \.\.\. FAILED$|(?: stdout ----| _+|\s+(?:-- )?Time elapsed.*| \.\.\. \w+| \*\*\* FAILED \*\*\*.*| FAILED|:|\s*[(\[]?[\d.]+ ?(?:m?s|seconds)[)\]]?)$`)
+		`^test (\S+) \.\.\. FAILED$|(?: stdout ----| _+|\s+(?:-- )?Time elapsed.*| \.\.\. \w+| \*\*\* FAILED \*\*\*.*| FAILED| \[\S+:\d+\]:|:|\s*[(\[]?[\d.]+ ?(?:m?s|seconds)[)\]]?)$`)
 	valueLine = lazy.Regexp(`^(?i:expected|received|actual|left|right|got|want)\b.*:`)
 )
 
@@ -27,12 +27,12 @@ func testAccount(c *clue) account {
 		head, after = after[0], after[1:]
 	}
 	a := account{test: testName(head), lines: []line{head}}
-	report := after
-	if end := slices.IndexFunc(after, func(l line) bool { return l.mark.is(opensTest | endsStep | aftermath) }); end >= 0 {
-		report = after[:end]
+	report := testReport(after)
+	for range nameLines(head, report) {
+		a.test, a.lines, report = strings.TrimSpace(a.test+" "+testName(report[0])), append(a.lines, report[0]), report[1:]
 	}
-	if a.test == "" && len(report) > 0 {
-		a.test, a.lines, report = testName(report[0]), append(a.lines, report[0]), report[1:]
+	if strings.HasPrefix(head.words(), "_") && !slices.ContainsFunc(report, isPytestMessage) {
+		report = distantPytestReport(c)
 	}
 	at := messageLine(report)
 	if strings.HasPrefix(head.words(), "--- FAIL: ") && (at < 0 || indent(report[at]) <= indent(head) && !strings.HasPrefix(report[at].words(), "panic: ")) {
@@ -47,8 +47,10 @@ func testAccount(c *clue) account {
 		return a
 	}
 	stated := errorAccount(report[at], report[:at], report[at+1:])
-	if at > 0 && strings.HasPrefix(report[at-1].words(), ">") { // pytest points at the statement that failed
-		a.lines = append(a.lines, report[at-1])
+	for _, l := range report[max(0, at-2):at] {
+		if strings.HasPrefix(l.words(), ">  ") { // pytest points at the statement that failed
+			a.lines = append(a.lines, l)
+		}
 	}
 	a.message, a.lines = stated.message, append(a.lines, stated.lines...)
 	for _, l := range report[at+1 : min(len(report), at+5)] {
@@ -56,12 +58,40 @@ func testAccount(c *clue) account {
 		if isValue && !strings.Contains(a.message, l.words()) {
 			a.message += " " + l.words()
 		}
-		if (isValue || strings.HasPrefix(l.words(), "E  ")) && l.number > a.lines[len(a.lines)-1].number {
+		if (isValue || isPytestMessage(l)) && l.number > a.lines[len(a.lines)-1].number {
 			a.lines = append(a.lines, l)
 		}
 	}
 	return a
 }
+
+// testReport gives the lines under a test's heading that are about that test.
+func testReport(after []line) []line {
+	if end := slices.IndexFunc(after, func(l line) bool { return l.mark.is(opensTest | endsStep | aftermath | tally) }); end >= 0 {
+		return after[:end]
+	}
+	return after
+}
+
+// nameLines counts the lines of a report that carry on the test's name, as Mocha's and Minitest's do.
+func nameLines(head line, report []line) int {
+	if words := head.words(); words != "" && isDigit(words[0]) && !strings.HasSuffix(words, ":") {
+		for i, l := range report[:min(len(report), 6)] {
+			if l.afterGap || l.mark.weight >= weightError || indent(l) <= indent(head) {
+				break
+			}
+			if strings.HasSuffix(l.text, ":") {
+				return i + 1
+			}
+		}
+	}
+	if testName(head) == "" {
+		return min(1, len(report))
+	}
+	return 0
+}
+
+func isError(l line) bool { return l.mark.weight >= weightError }
 
 func testName(heading line) string {
 	return strings.TrimSpace(testDecoration.Get().ReplaceAllString(heading.words(), "$1"))
@@ -70,9 +100,9 @@ func testName(heading line) string {
 // messageLine finds the line of a test's report that says what went wrong, or gives -1.
 func messageLine(report []line) int {
 	for _, says := range []func(line) bool{
-		func(l line) bool { return strings.HasPrefix(l.words(), "E  ") },
+		isPytestMessage,
 		func(l line) bool { return strings.HasPrefix(l.words(), "Error: ") && indent(l) > 0 },
-		func(l line) bool { return l.mark.weight >= weightError },
+		isError,
 		func(l line) bool { return l.mark.weight > 0 || strings.HasPrefix(l.words(), "expect(") },
 	} {
 		if at := slices.IndexFunc(report, says); at >= 0 {
@@ -80,6 +110,21 @@ func messageLine(report []line) int {
 		}
 	}
 	return -1
+}
+
+func isPytestMessage(l line) bool { return strings.HasPrefix(l.words(), "E  ") }
+
+// distantPytestReport finds a test's message when pytest has printed pages of source before it.
+func distantPytestReport(heading *clue) []line {
+	for _, c := range heading.step.clues[slices.Index(heading.step.clues, heading)+1:] {
+		if c.mark.is(opensTest) {
+			break
+		}
+		if isPytestMessage(c.line) {
+			return append([]line{c.line}, c.after...)
+		}
+	}
+	return nil
 }
 
 func verboseGoReport(before []line) []line {
