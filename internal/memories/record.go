@@ -1,0 +1,107 @@
+// Package memories reads the memories table, which only the committer writes, and says who may see a row.
+package memories
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+// Record is a row of the table. Its Memory holds the stored confidence and no derived figures: show it through View.
+type Record struct {
+	schema.Memory
+	// Position orders rows by intake.
+	Position int64
+	// Author is the user who wrote the memory, or whose turn taught it. A personal memory is theirs alone.
+	Author string
+
+	ValidationMean float64
+	SuccessCount   int
+	// UseScore is what the uses so far add to quality: after each, 0.9 of itself plus 0.1 of the use's score.
+	UseScore        float64
+	Likes, Dislikes int
+	// Sightings counts the independent sessions and runs that are evidence.
+	Sightings int
+
+	// LessonTime orders lessons: the event's time, or the moment of a person's entry.
+	LessonTime time.Time
+	// ConfirmedAt is when decay starts counting.
+	ConfirmedAt time.Time
+	// Corrects says that the lesson was stated as an amendment.
+	Corrects bool
+	MergeKey string
+	// TextHash is TextHash(Content) as of the last save.
+	TextHash string
+
+	// Vector is in the format of package vectors, and is current only if VectorModel is the model in use.
+	Vector      []byte
+	VectorModel string
+	// Change is the project's counter at the row's last change. GlobalChange is the global one, if the row was ever global.
+	Change, GlobalChange int64
+	// Unwritten is set while the file lags behind the row.
+	Unwritten bool
+}
+
+// CurrentConfidence applies decay.
+func (r *Record) CurrentConfidence(now time.Time) float64 {
+	if r.HumanVerified {
+		return r.Confidence
+	}
+	return schema.Decayed(r.Confidence, now.Sub(r.ConfirmedAt))
+}
+
+// CurrentQuality starts from the confidence and validations, and applies every use in order.
+func (r *Record) CurrentQuality(now time.Time) float64 {
+	base := r.CurrentConfidence(now)
+	if r.ValidationCount > 0 {
+		base = 0.3*base + 0.7*r.ValidationMean
+	}
+	return base*math.Pow(0.9, float64(r.ApplicationCount)) + r.UseScore
+}
+
+// QualitySQL is CurrentQuality, over the table as m, for queries that filter or sum by it. It reads the argument @now.
+const QualitySQL = `(CASE WHEN m.validation_count > 0 THEN 0.3 * ` + confidenceSQL + ` + 0.7 * m.validation_mean ELSE ` + confidenceSQL + ` END
+	* power(0.9::float8, least(m.application_count, 5000)) + m.use_score)`
+
+const confidenceSQL = `(CASE WHEN m.human_verified OR m.confirmed_at > @now::timestamptz - interval '720 hours' THEN m.confidence
+	ELSE m.confidence * power(0.5::float8, (date_part('epoch', @now::timestamptz - m.confirmed_at) / 86400 - 30) / 90) END)`
+
+// View returns the memory as it is shown now.
+func (r *Record) View(now time.Time) schema.Memory {
+	m := r.Memory
+	m.Confidence, m.Quality = tidy(r.CurrentConfidence(now)), tidy(r.CurrentQuality(now))
+	if r.ApplicationCount > 0 {
+		m.SuccessRate = float64(r.SuccessCount) / float64(r.ApplicationCount)
+	}
+	return m
+}
+
+// tidy drops floating-point dust, so that 0.75 is not shown as 0.7499999999999999.
+func tidy(score float64) float64 { return math.Round(score*1e12) / 1e12 }
+
+// VisibleTo reports whether a user of a project may know that the memory exists.
+func (r *Record) VisibleTo(project, userID string) bool {
+	if r.Scope == schema.ScopePersonal {
+		return r.Project == project && userID != "" && r.Author == userID
+	}
+	return r.Project == project || r.Scope == schema.ScopeGlobal
+}
+
+// ViewFrom is View for a caller in a project. Another project's global memory comes without its evidence, which is that project's.
+func (r *Record) ViewFrom(project string, now time.Time) schema.Memory {
+	m := r.View(now)
+	if r.Project != project {
+		m.Evidence = []schema.Evidence{}
+	}
+	return m
+}
+
+// TextHash is equal for texts that differ only in spacing.
+func TextHash(content string) string {
+	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(content), " ")))
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,152 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/db"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/pkg/events"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+// Cause says who changed a memory, and how.
+type Cause struct {
+	// Actor is a person, a service, or the part of Cairn that acted.
+	Actor string
+	// Action is a past participle for the audit trail: created, reinforced, edited, verified, deleted, superseded and so on.
+	Action string
+	Detail string
+	// Origin is the event behind the change, if any, and its trace.
+	Origin bus.Origin
+	// FromFile says that the memory's file already shows the change, so the row is not marked unwritten for it.
+	FromFile bool
+}
+
+// Retired is the action of an announcement whose memory is not active. The others are those of events.MemoryStored.
+const Retired = "retired"
+
+// NewID returns a random memory id.
+func NewID() string {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // never fails
+	return hex.EncodeToString(random[:])
+}
+
+// Insert stores a new memory, filling in whichever of its id, path and times are empty.
+func (c *Change) Insert(ctx context.Context, r *memories.Record, cause Cause) error {
+	r.ID, r.Project, r.Revision = cmp.Or(r.ID, NewID()), c.Project, max(r.Revision-1, 0)
+	r.CreatedAt, r.LessonTime, r.ConfirmedAt = cmp.Or(r.CreatedAt, c.Now), cmp.Or(r.LessonTime, c.Now), cmp.Or(r.ConfirmedAt, c.Now)
+	return c.revise(ctx, r, cause, events.ActionCreated, statements().insert)
+}
+
+// Save stores a new revision of a memory. After changing the title or content, set Vector and VectorModel or clear them.
+func (c *Change) Save(ctx context.Context, r *memories.Record, cause Cause) error {
+	action := events.ActionUpdated
+	if cause.Action == events.ActionReinforced {
+		action = events.ActionReinforced
+	}
+	return c.revise(ctx, r, cause, action, statements().update)
+}
+
+// SaveQuietly stores what the file does not show, such as counts and vectors: no revision, commit, audit row or announcement.
+func (c *Change) SaveQuietly(ctx context.Context, r *memories.Record) error {
+	batch := &pgx.Batch{}
+	if err := c.queueRow(ctx, batch, r, statements().update); err != nil {
+		return err
+	}
+	return c.send(ctx, batch, r)
+}
+
+// Audit adds to a memory's trail without changing it.
+func (c *Change) Audit(ctx context.Context, r *memories.Record, cause Cause) error {
+	batch := &pgx.Batch{}
+	c.queueAudit(batch, r, cause)
+	return c.send(ctx, batch, r)
+}
+
+func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, action, statement string) error {
+	r.Normalize()
+	if err := r.Validate(); err != nil {
+		return fault.FromValidation(err)
+	}
+	r.Revision, r.UpdatedAt, r.TextHash = r.Revision+1, c.Now, memories.TextHash(r.Content)
+	shared := r.Scope != schema.ScopePersonal
+	if shared && r.Path == "" {
+		if err := c.AssignPath(ctx, r, 0); err != nil {
+			return err
+		}
+	}
+	r.Unwritten = r.Unwritten || shared && !cause.FromFile
+
+	batch := &pgx.Batch{}
+	if err := c.queueRow(ctx, batch, r, statement); err != nil {
+		return err
+	}
+	c.queueAudit(batch, r, cause)
+	if shared {
+		reason := ""
+		if r.Status != schema.StatusActive {
+			action, reason = Retired, string(r.Status)
+		}
+		batch.Queue(`INSERT INTO announcements (memory_id, project, revision, action, reason, actor, event_source, event_id, traceparent, tracestate)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+			r.ID, r.Project, r.Revision, action, reason, cause.Actor, cause.Origin.Source, cause.Origin.ID, cause.Origin.Traceparent, cause.Origin.Tracestate)
+		c.signal(c.ledger.unwritten)
+	}
+	return c.send(ctx, batch, r)
+}
+
+func (c *Change) queueRow(ctx context.Context, batch *pgx.Batch, r *memories.Record, statement string) (err error) {
+	r.Change = c.Stamp
+	if r.Scope == schema.ScopeGlobal || r.GlobalChange > 0 {
+		if c.globalStamp == 0 {
+			if c.globalStamp, err = db.GlobalMemories.Next(ctx, c.Tx); err != nil {
+				return err
+			}
+		}
+		r.GlobalChange = c.globalStamp
+	}
+	if r.VectorModel != c.ledger.env.Model.Model() {
+		c.signal(c.ledger.unembedded)
+	}
+	values := r.Fields()
+	for i, field := range values {
+		values[i] = reflect.ValueOf(field).Elem().Interface()
+	}
+	batch.Queue(statement, values...).QueryRow(func(row pgx.Row) error { return row.Scan(&r.Position) })
+	return nil
+}
+
+func (c *Change) queueAudit(batch *pgx.Batch, r *memories.Record, cause Cause) {
+	batch.Queue(`INSERT INTO audit (memory_id, project, at, actor, action, detail, confidence) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		r.ID, r.Project, c.Now, cause.Actor, cause.Action, cause.Detail, r.CurrentConfidence(c.Now))
+}
+
+func (c *Change) send(ctx context.Context, batch *pgx.Batch, r *memories.Record) error {
+	if err := c.Tx.SendBatch(ctx, batch).Close(); err != nil {
+		return fmt.Errorf("write memory %s: %w", r.ID, err)
+	}
+	return nil
+}
+
+var statements = sync.OnceValue(func() (s struct{ insert, update string }) {
+	placeholders := make([]string, strings.Count(memories.Columns, ",")+1)
+	for i := range placeholders {
+		placeholders[i] = fmt.Sprintf("$%d", i+1)
+	}
+	values := strings.Join(placeholders, ", ")
+	s.insert = `INSERT INTO memories (` + memories.Columns + `) VALUES (` + values + `) RETURNING position`
+	s.update = `UPDATE memories SET (` + memories.Columns + `) = (` + values + `) WHERE id = $1 RETURNING position`
+	return s
+})
