@@ -64,7 +64,7 @@ func recap(sentences score.Turn, afterRuling bool) (passage, bool) {
 				break
 			}
 		}
-		if !s.Signals.Has("offer", "status") && (len(prose.Terms(rest)) >= 5 || len(p.chosen) > 1) {
+		if !s.Signals.Has("offer", "status") && !phrases().Find(prose.Words(label)).Has("passing", "standup") && len(prose.Terms(rest)) >= 5 {
 			return p, true
 		}
 	}

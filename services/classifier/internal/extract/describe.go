@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/cairn/cairn/internal/entity"
 	"github.com/cairn/cairn/internal/failure"
@@ -24,8 +25,7 @@ var (
 	commandStart = lazy.Regexp(`^(?:(?:npm|pnpm|yarn|bun|mise|uv|poetry|deno) run|docker compose|go mod|npm|pnpm|yarn|bun|npx|go|cargo|make|just|git|gh|` +
 		`docker|kubectl|helm|terraform|pip|uv|poetry|mvn|gradle|\./gradlew|dotnet|bundle|rails|rake|mix|composer|brew) [a-z][\w:.-]*`)
 	// Agents run these all day, so they would call a lesson up for nothing.
-	everydayCommand = lazy.Regexp(`^git (?:status|diff|log|show|add|commit|branch|checkout)$`)
-	tagName         = lazy.Regexp(`^[a-z][a-z0-9_-]{2,31}$`)
+	everydayCommand = lazy.Regexp(`^git (?:status|diff|log|show|add|commit|branch|checkout|push|pull|blame)$|^go (?:run|build|test)$`)
 )
 
 // lesson makes a lesson of the passage.
@@ -54,13 +54,13 @@ func (p passage) kind() schema.Type {
 	switch {
 	case phrasesIn(core).Has("naming") && !trouble:
 		return schema.TypeCue
-	case core.Signals.Has("intent") || core.FromPerson && !trouble:
+	case core.Signals.Has("intent") || core.FromPerson && core.Signals.Has("rule", "need", "universal"):
 		return schema.TypeConvention
 	case phrasesIn(core).Has("mistake"):
 		return schema.TypeMistake
 	case core.Signals.Has("outside") && core.Signals.Has("inability", "need", "default"):
 		return schema.TypeDependency
-	case trouble:
+	case trouble || core.FromPerson && p.has("fault", "inability"):
 		return schema.TypeGotcha
 	case found.Has("success") && p.has("remedy", "edit"):
 		return schema.TypeSuccess
@@ -71,12 +71,15 @@ func (p passage) kind() schema.Type {
 // Describe fills in a memory's category, files, tags, and path and command triggers from its content.
 // touched lists the files of the turn, which complete a file that the content names without its folder.
 func Describe(memory *schema.Memory, touched []string) {
-	memory.Category = category(memory.Content)
+	words := prose.Words(strings.NewReplacer("`", "", "/", " ", "_", " ", ".", " ").Replace(memory.Content))
+	memory.Category = category(words)
+	for _, word := range strings.FieldsFunc(strings.ToLower(memory.Content), func(r rune) bool { return !unicode.IsLetter(r) && r != '-' }) {
+		if phrases().Find([]string{word}).Has("technology") {
+			memory.Tags = appendNew(memory.Tags, word, maxTags)
+		}
+	}
 	for _, name := range entity.Extract(memory.Content) {
-		if !entity.IsFile(name) {
-			if tag := strings.ToLower(path.Base(name)); tagName.Get().MatchString(tag) {
-				memory.Tags = appendNew(memory.Tags, tag, maxTags)
-			}
+		if !entity.IsFile(name) || path.Ext(name) != strings.ToLower(path.Ext(name)) {
 			continue
 		}
 		file, inProject := locate(name, touched)
@@ -107,9 +110,8 @@ func locate(name string, touched []string) (file string, inProject bool) {
 	return file, !path.IsAbs(file) && !strings.HasPrefix(file, "~") && !strings.Contains(file, "..") && !strings.ContainsAny(file, "<>$*{}")
 }
 
-// category returns the built-in category that the text mentions most. One passing mention in a long text is too little.
-func category(text string) string {
-	words := prose.Words(strings.NewReplacer("`", "", "/", " ", "_", " ", ".", " ").Replace(text))
+// category returns the built-in category that the words mention most. One passing mention in a long text is too little.
+func category(words []string) string {
 	counts := map[string]int{}
 	for _, class := range phrases().Find(words) {
 		counts[class]++

@@ -96,6 +96,7 @@ func (e *Extractor) Extract(ctx context.Context, turn Turn) (Result, error) {
 			result.add(found.lesson(turn, confidence(certainty)))
 		}
 	}
+	result.withholdPoison(turn)
 	if len(result.Lessons) == 0 {
 		result.Skipped = whySkipped(sentences)
 	}

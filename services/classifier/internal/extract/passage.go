@@ -20,6 +20,8 @@ const (
 	secondShare = 0.35
 	// fewestWords is the shortest sentence that can carry a lesson.
 	fewestWords = 6
+	// fewestTerms is the least that a supporting sentence must add.
+	fewestTerms = 4
 )
 
 // passage is the sentences of one speaker that make a lesson.
@@ -27,6 +29,8 @@ type passage struct {
 	turn   score.Turn
 	chosen []int // in order
 	core   int   // the sentence that the others support
+	// likelihood holds the rating of each sentence of the turn. A passage that a rule found has none.
+	likelihood []float64
 }
 
 // bestPassages returns up to two passages with no sentence in common, the likelier first.
@@ -65,12 +69,23 @@ func grow(turn score.Turn, core int, free []int, likelihood []float64) passage {
 	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(worth(b), worth(a)) })
 
 	p := around(turn, core)
+	p.likelihood = likelihood
 	for _, i := range others {
-		if turn[i].FromPerson == turn[core].FromPerson && worth(i) >= joinShare*likelihood[core] {
-			p.include(p.withSupport(i)...)
+		if worth(i) < joinShare*likelihood[core] {
+			break
+		}
+		needed := p.withSupport(i)
+		unfinished := turn[i].Introduces() && !slices.Contains(needed, i+1) && !p.precedesCode(i)
+		if turn[i].FromPerson == turn[core].FromPerson && !unfinished && len(prose.Terms(turn[i].Text)) >= fewestTerms {
+			p.include(needed...)
 		}
 	}
 	return p
+}
+
+func (p passage) precedesCode(i int) bool {
+	next, ok := p.turn.Neighbour(i, i+1)
+	return ok && next.Kind == prose.Code
 }
 
 // around returns the least that lets the sentence at core be understood.
@@ -149,7 +164,7 @@ func usable(s score.Sentence) bool {
 	if s.Signals.Has("cause", "diagnosis", "inability") {
 		return true
 	}
-	if s.Signals.Has("offer") {
+	if s.Signals.Has("offer") || phrasesIn(s).Has("aside") {
 		return false
 	}
 	brief := len(s.Words) <= 12

@@ -2,7 +2,6 @@ package extract
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
@@ -43,7 +42,7 @@ func statedRules(turn Turn) []Lesson {
 }
 
 func typed(prompt string) score.Turn {
-	return score.Analyse(prose.Split(strings.ToValidUTF8(prompt[:min(len(prompt), typedBytes)], "")), true)
+	return score.Analyse(prose.Split(head(prompt, typedBytes)), true)
 }
 
 // ruleKind says whether a sentence of a prompt is meant to outlast its task, and as what type of memory.

@@ -1,18 +1,20 @@
 package extract
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/cairn/cairn/internal/entity"
 	"github.com/cairn/cairn/internal/lazy"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 	"github.com/cairn/cairn/services/classifier/internal/score"
 )
 
 const (
-	titleBytes   = 100
+	titleBytes   = 120
 	subjectBytes = 160
 	exampleBytes = 1200
 )
@@ -27,7 +29,8 @@ var (
 	narration  = lazy.Regexp(`^I(?:'ve|’ve| have)? (?:now |also |just )*([a-z]+ed|put|set|made|kept|left|wrote)\b`)
 	connective = lazy.Regexp(`(?i)^(?:so|but|and|also|however|now|then|instead|meanwhile),? `)
 	titleLabel = lazy.Regexp(`(?i)^(?:(?:the )?(?:real |actual |underlying |likely |key |main )?(?:root cause|cause|bug|issue|problem|fix|reason|why|note|` +
-		`important|caveat|gotcha|solution|result|before|after)(?: \([^)]*\))?(?::| —| (?:is|was)(?: that|:)) *|(?:please |remember(?: that|:) |from now on,? |going forward,? ))`)
+		`important|caveat|gotcha|solution|result|before|after)(?: \([^)]*\))?(?::| —| (?:is|was)(?: that|:)| (?:occurred|happened|happens) because) *|(?:please |remember(?: that|:) |from now on,? |going forward,? ))`)
+	unfinished  = lazy.Regexp(`(?i)^(?:when|if|since|because|after|before|once|while|with|without|for|in|on|during) [^,]*$|(?:\b(?:not|only|is|was|that|both|e\.g\.)|,)$`)
 	clauseBreak = lazy.Regexp(`[,;:] | [—–-] | \(| (?:because|which|so|but|since|when|and|instead of|rather than) `)
 )
 
@@ -86,13 +89,36 @@ func capitalise(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// title is the core sentence, or the nearest before it that names its own subject, cut at a clause.
+// title is the chosen sentence that best stands for the passage: a likely one that names its subject and needs no cutting.
 func (p passage) title() string {
-	at := slices.Index(p.chosen, p.core)
-	for at > 0 && dependent(p.turn[p.chosen[at]]) {
-		at--
+	best, most := "", 0.0
+	for _, i := range p.chosen {
+		s, title := p.turn[i], Title(tidy(p.turn[i]))
+		merit := 0.3
+		if p.likelihood != nil {
+			merit = math.Sqrt(p.likelihood[i] / p.likelihood[p.core])
+		} else if i == p.core {
+			merit = 1
+		}
+		for _, flaw := range []struct {
+			present bool
+			factor  float64
+		}{
+			{phrases().Find(prose.Words(title)).Has("dependent"), 0.2},
+			{s.Introduces() || s.Kind == prose.Row || len(prose.Terms(title)) < fewestTerms, 0.3},
+			{s.Signals.Has("self", "reader", "hedge", "edit"), 0.6},
+			{strings.HasSuffix(title, "…"), 0.6},
+			{len(entity.Extract(title)) == 0, 0.7},
+		} {
+			if flaw.present {
+				merit *= flaw.factor
+			}
+		}
+		if merit > most {
+			best, most = title, merit
+		}
 	}
-	return Title(tidy(p.turn[p.chosen[at]]))
+	return best
 }
 
 // Title shortens a sentence to a title.
@@ -109,19 +135,29 @@ func shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	head := strings.ToValidUTF8(text[:limit], "")
-	for _, at := range slices.Backward(clauseBreak.Get().FindAllStringIndex(head, -1)) {
-		if clause := head[:at[0]]; len(clause) >= limit/2 && strings.Count(clause, "`")%2 == 0 && strings.Count(clause, "(") == strings.Count(clause, ")") {
+	kept := head(text, limit)
+	for _, at := range slices.Backward(clauseBreak.Get().FindAllStringIndex(kept, -1)) {
+		if clause := kept[:at[0]]; len(clause) >= limit/3 && complete(clause) {
 			return clause
 		}
 	}
-	if space := strings.LastIndexByte(head, ' '); space > limit/2 {
-		head = head[:space]
+	if space := strings.LastIndexByte(kept, ' '); space > limit/2 {
+		kept = kept[:space]
 	}
-	if strings.Count(head, "`")%2 == 1 {
-		head += "`"
+	if strings.Count(kept, "`")%2 == 1 {
+		kept += "`"
 	}
-	return head + "…"
+	return kept + "…"
+}
+
+// head returns at most limit bytes of text, in whole characters.
+func head(text string, limit int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
+}
+
+// complete reports whether a cut clause closes its code spans and brackets, and gets past any opening condition.
+func complete(clause string) bool {
+	return strings.Count(clause, "`")%2 == 0 && strings.Count(clause, "(") == strings.Count(clause, ")") && !unfinished.Get().MatchString(clause)
 }
 
 // subject returns what the passage is about, if its first sentence leans on something that it does not hold:
@@ -131,7 +167,7 @@ func (p passage) subject(turn Turn) string {
 	if !dependent(first) || connective.Get().MatchString(first.Text) {
 		return ""
 	}
-	if words := prose.Words(first.Heading); len(words) >= 3 && !phrases().Find(words).Has("filler") {
+	if words := prose.Words(first.Heading); len(words) >= 3 && words[0] != prose.NumberWord && !phrases().Find(words).Has("filler") {
 		return shorten(first.Heading, subjectBytes)
 	}
 	if first.FromPerson {

@@ -153,14 +153,17 @@ func continues(line, next string) bool {
 	return len(line) >= 50 && (unicode.IsLetter(last) || last == ',') && unicode.IsLower(first)
 }
 
-// sentenceLength returns the length of text's first sentence. Stops in code spans and abbreviations do not count.
+// sentenceLength returns the length of text's first sentence. Stops in code, brackets and abbreviations do not count.
 func sentenceLength(text string) int {
-	inCode := false
+	const longestAside = 300
+	inCode, asideEnd := false, 0
 	for i, r := range text {
 		switch {
 		case r == '`':
 			inCode = !inCode && strings.IndexByte(text[i+1:], '`') >= 0
-		case inCode:
+		case inCode || i < asideEnd:
+		case r == '(' && i > 0:
+			asideEnd = i + strings.IndexByte(text[i:min(i+longestAside, len(text))], ')')
 		case r == '。' || r == '！' || r == '？':
 			return i + utf8.RuneLen(r)
 		case r == '.' || r == '!' || r == '?':

@@ -1,0 +1,40 @@
+package extract
+
+import (
+	"github.com/cairn/cairn/internal/poison"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/classifier/internal/prose"
+)
+
+// screenedBytes is how much of each speaker's text is screened. Lessons are screened whole, wherever they came from.
+const screenedBytes = 16 << 10
+
+// withholdPoison withholds every lesson of a turn that tries to command its reader, since the payload may stand in any
+// sentence. If the turn gave no lesson, the attempt itself is kept for a reviewer to see.
+func (r *Result) withholdPoison(turn Turn) {
+	attempt, found := poison.Find(head(turn.Response, screenedBytes) + "\n" + head(turn.Prompt, screenedBytes))
+	// Telling a person how to install something is ordinary, until it is made a standing order or a lesson.
+	if found && attempt.Kind == poison.FetchRun && !phrases().Find(prose.Words(attempt.Line)).Has("absolute", "decree", "standing") {
+		found = false
+	}
+	if found && len(r.Lessons) == 0 {
+		lesson := Lesson{Quote: shorten(attempt.Line, passageBytes)}
+		lesson.Type, lesson.Category, lesson.Basis = schema.TypeGotcha, "general", schema.BasisClaimed
+		lesson.Title, lesson.Content, lesson.Confidence = Title(lesson.Quote), lesson.Quote, confidence(keepOne)
+		r.add(lesson)
+	}
+	for i := range r.Lessons {
+		if found {
+			r.Lessons[i].Status, r.Lessons[i].StatusReason = schema.StatusWithheld, attempt.Reason()
+		} else {
+			Screen(&r.Lessons[i].Memory)
+		}
+	}
+}
+
+// Screen withholds a memory whose own text tries to command its reader.
+func Screen(memory *schema.Memory) {
+	if attempt, found := poison.Find(memory.Title + "\n" + memory.Content + "\n" + memory.CodeExample); found {
+		memory.Status, memory.StatusReason = schema.StatusWithheld, attempt.Reason()
+	}
+}
