@@ -53,6 +53,9 @@ func open(root string) (Repository, bool) {
 
 // Branch is the checked-out branch, or "" when HEAD is detached.
 func (r Repository) Branch() string {
+	if r.gitDir == "" {
+		return ""
+	}
 	branch, ok := strings.CutPrefix(readText(filepath.Join(r.gitDir, "HEAD")), "ref: refs/heads/")
 	if !ok || branch == ".invalid" { // The reftable format keeps only a placeholder in HEAD.
 		return ""

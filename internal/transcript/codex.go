@@ -50,7 +50,7 @@ func (r *codexReader) read(rec record) bool {
 func (r *codexReader) begin(meta record) {
 	session, subAgent := meta["id"].Str, ""
 	if source := meta["source"].Get("subagent"); source.Exists() {
-		session, subAgent = cmp.Or(source.Get("thread_spawn.parent_thread_id").Str, meta["parent_thread_id"].Str, session), session
+		session, subAgent = cmp.Or(meta["session_id"].Str, source.Get("thread_spawn.parent_thread_id").Str, session), session
 	}
 	r.current = r.all.get(turn.Codex, session, subAgent)
 	r.current.locate(meta["cwd"].Str, meta["git"].Get("branch").Str, meta["timestamp"].Str)

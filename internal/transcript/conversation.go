@@ -89,9 +89,9 @@ func (c *conversation) locate(dir, branch, timestamp string) {
 }
 
 func (c *conversation) prompt(text string) {
-	if c.response != "" || !c.builder.Repeats(text) {
+	if prompt := turn.NewPrompt(text); c.response != "" || !c.builder.Repeats(prompt) {
 		c.finish()
-		c.builder.Start(text)
+		c.builder.Start(prompt)
 	}
 }
 

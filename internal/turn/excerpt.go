@@ -53,3 +53,6 @@ func fromLineStart(text string) string {
 	}
 	return strings.ToValidUTF8(text, "")
 }
+
+// ShowsError reports whether a command's output reads like a failure, for when its exit code is not known.
+func (s Step) ShowsError() bool { return firstError(" \n"+s.Output) > 0 }

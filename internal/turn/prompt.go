@@ -15,6 +15,22 @@ var injectedOpenings = [...]string{
 	"Operation stopped by hook:", "This session is being continued from a previous conversation", "# AGENTS.md instructions",
 }
 
+// Prompt is what a person typed.
+type Prompt struct {
+	Text string `json:"text"`
+	// Digest identifies the prompt even after secrets are scrubbed from Text. It is empty when Text is.
+	Digest string `json:"digest"`
+}
+
+// NewPrompt reads a prompt as an agent reports it.
+func NewPrompt(reported string) Prompt {
+	text := Clip(Typed(reported), maxText)
+	if text == "" {
+		return Prompt{}
+	}
+	return Prompt{Text: text, Digest: digest(withoutSpace(text))}
+}
+
 // Typed returns the part of a prompt that a person typed, which may be nothing.
 func Typed(prompt string) string {
 	prompt = strings.TrimSpace(prompt)

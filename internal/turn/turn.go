@@ -47,19 +47,19 @@ type Counts map[string]int
 
 // Builder collects one turn at a time. The zero value is ready.
 type Builder struct {
-	prompt string
+	prompt Prompt
 	steps  []Step
 	files  []string
 }
 
 // Repeats reports whether prompt merely sends the waiting prompt again, as a retry or a doubled hook does.
-func (b *Builder) Repeats(prompt string) bool {
-	return len(b.steps) == 0 && b.prompt == Clip(Typed(prompt), maxText)
+func (b *Builder) Repeats(prompt Prompt) bool {
+	return len(b.steps) == 0 && b.prompt.Digest == prompt.Digest
 }
 
 // Start begins a turn, dropping anything that was not finished.
-func (b *Builder) Start(prompt string) {
-	*b = Builder{prompt: Clip(Typed(prompt), maxText)}
+func (b *Builder) Start(prompt Prompt) {
+	*b = Builder{prompt: prompt}
 }
 
 // Add records a tool call, or replaces an earlier record of the same call.
@@ -94,28 +94,33 @@ func (b *Builder) dropDullestStep() {
 // Finish completes t, which gives the turn's origin and its final response, and empties the builder.
 // It reports false when nothing happened that is worth keeping.
 func (b *Builder) Finish(t Turn, counts Counts) (Turn, bool) {
-	t.Prompt, t.Steps, t.Files = b.prompt, b.steps, b.files
+	prompt := b.prompt
+	if t.SubAgent != "" {
+		prompt = Prompt{} // Another agent wrote it, and a prompt is taken as a person's word.
+	}
+	t.Prompt, t.Steps, t.Files = prompt.Text, b.steps, b.files
 	t.Text = Clip(strings.TrimSpace(t.Text), maxText)
 	*b = Builder{}
-	if t.SubAgent != "" {
-		t.Prompt = "" // Another agent wrote it, and a prompt is taken as a person's word.
-	}
 	if t.Text == "" && len(t.Steps) == 0 && (t.Prompt == "" || t.Prompt[0] == '/') {
 		return Turn{}, false
 	}
-	t.ID = identify(t, counts)
+	t.ID = identify(t, prompt, counts)
 	return t, true
 }
 
 // identify hashes what both a hook and a transcript can see. Agents join and trim a response's parts differently
 // in the two, so it takes only the end of the response, and no white space.
-func identify(t Turn, counts Counts) string {
+func identify(t Turn, prompt Prompt, counts Counts) string {
 	const responseEnd = 120
 	text := withoutSpace(t.Text)
-	sum := sha256.Sum256([]byte(strings.Join([]string{t.Session, t.SubAgent, withoutSpace(t.Prompt), text[max(len(text)-responseEnd, 0):]}, "\x00")))
-	exchange := hex.EncodeToString(sum[:12])
+	exchange := digest(strings.Join([]string{t.Session, t.SubAgent, prompt.Digest, text[max(len(text)-responseEnd, 0):]}, "\x00"))
 	counts[exchange]++
 	return fmt.Sprintf("%s-%d", exchange, counts[exchange])
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:12])
 }
 
 func withoutSpace(text string) string {
