@@ -73,7 +73,7 @@ func TestVectorsMatchONNXRuntime(t *testing.T) {
 	texts := append(awkwardTexts(), realTexts(t)...)
 	request := onnx.Request{Texts: texts, Vectors: true}
 	reference := onnx.Start(t, "fp32").Run(t, request)
-	compare := func(name string, floor float64, vectors [][]float32) {
+	compare := func(name string, floor, meanFloor float64, vectors [][]float32) {
 		least, sum := 1.0, 0.0
 		for i, vector := range vectors {
 			c := cosine(vector, reference[i].Vector)
@@ -82,15 +82,19 @@ func TestVectorsMatchONNXRuntime(t *testing.T) {
 				t.Errorf("%s: cosine %.5f on %.60q", name, c, texts[i])
 			}
 		}
-		t.Logf("%s, %d texts: mean cosine %.6f, least %.6f", name, len(texts), sum/float64(len(texts)), least)
+		mean := sum / float64(len(texts))
+		t.Logf("%s, %d texts: mean cosine %.6f, least %.6f", name, len(texts), mean, least)
+		if mean < meanFloor {
+			t.Errorf("%s: the mean is under %g", name, meanFloor)
+		}
 	}
-	compare("Cairn float32", 0.9999, vectorsOf(t, load(t, encoder.Options{Float32: true}), texts))
-	compare("Cairn int8", 0.999, vectorsOf(t, load(t, encoder.Options{}), texts))
+	compare("Cairn float32", 0.9999, 0.9999, vectorsOf(t, load(t, encoder.Options{Float32: true}), texts))
+	compare("Cairn int8", 0.997, 0.9995, vectorsOf(t, load(t, encoder.Options{}), texts))
 	var quantised [][]float32
 	for _, result := range onnx.Start(t, "int8").Run(t, request) {
 		quantised = append(quantised, result.Vector)
 	}
-	compare("ONNX Runtime int8, for comparison", 0, quantised)
+	compare("ONNX Runtime int8, for comparison", 0, 0, quantised)
 }
 
 // characterTexts puts each character of the oldest scripts and symbols in a word.

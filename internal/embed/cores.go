@@ -57,6 +57,7 @@ func (c *cores) release() {
 func (c *cores) yield() {
 	c.mutex.Lock()
 	if c.running <= c.allowed() {
+		c.admit()
 		c.mutex.Unlock()
 		runtime.Gosched()
 		return

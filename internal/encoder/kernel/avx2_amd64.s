@@ -80,58 +80,63 @@ TEXT ·intTileAVX2(SB), NOSPLIT, $0-200
 	VMOVUPS      32(AX), Y5
 	VMOVUPS      (AX), Y6
 	VMOVUPS      32(AX), Y7
-	MOVQ         in_base+24(FP), AX
-	MOVQ         weights_base+72(FP), CX
-	MOVQ         depth+168(FP), DX
-	MOVQ         ahead+184(FP), BX
-	MOVQ         aheadStep+192(FP), SI
-	ADDQ         CX, BX
-	LEAQ         (DX)(DX*2), DI
-	MOVL         $0x00010001, R8
-	VMOVD        R8, X8
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+176(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	PREFETCHT0   (AX)
+	PREFETCHT0   (AX)(CX*1)
+	PREFETCHT0   (AX)(CX*2)
+	PREFETCHT0   (AX)(DX*1)
+	MOVQ         in_base+24(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         depth+168(FP), SI
+	MOVQ         ahead+184(FP), DI
+	MOVQ         aheadStep+192(FP), R8
+	ADDQ         BX, DI
+	LEAQ         (SI)(SI*2), R9
+	MOVL         $0x00010001, R10
+	VMOVD        R10, X8
 	VBROADCASTSS X8, Y8
-	MOVQ         DX, R8
+	MOVQ         SI, R10
 
 step:
-	PREFETCHT1   (BX)
-	VMOVUPS      (CX), Y9
-	VMOVUPS      32(CX), Y10
-	VBROADCASTSS (AX), Y11
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Y9
+	VMOVUPS      32(BX), Y10
+	VBROADCASTSS (DX), Y11
 	VPMADDUBSW   Y9, Y11, Y12
 	VPMADDWD     Y8, Y12, Y12
 	VPADDD       Y12, Y0, Y0
 	VPMADDUBSW   Y10, Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y1, Y1
-	VBROADCASTSS (AX)(DX*1), Y11
+	VBROADCASTSS (DX)(SI*1), Y11
 	VPMADDUBSW   Y9, Y11, Y12
 	VPMADDWD     Y8, Y12, Y12
 	VPADDD       Y12, Y2, Y2
 	VPMADDUBSW   Y10, Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y3, Y3
-	VBROADCASTSS (AX)(DX*2), Y11
+	VBROADCASTSS (DX)(SI*2), Y11
 	VPMADDUBSW   Y9, Y11, Y12
 	VPMADDWD     Y8, Y12, Y12
 	VPADDD       Y12, Y4, Y4
 	VPMADDUBSW   Y10, Y11, Y11
 	VPMADDWD     Y8, Y11, Y11
 	VPADDD       Y11, Y5, Y5
-	VBROADCASTSS (AX)(DI*1), Y11
+	VBROADCASTSS (DX)(R9*1), Y11
 	VPMADDUBSW   Y9, Y11, Y9
 	VPMADDWD     Y8, Y9, Y9
 	VPADDD       Y9, Y6, Y6
 	VPMADDUBSW   Y10, Y11, Y9
 	VPMADDWD     Y8, Y9, Y9
 	VPADDD       Y9, Y7, Y7
-	ADDQ         $0x04, AX
-	ADDQ         $0x40, CX
-	ADDQ         SI, BX
-	SUBQ         $0x00000004, R8
+	ADDQ         $0x04, DX
+	ADDQ         $0x40, BX
+	ADDQ         R8, DI
+	SUBQ         $0x00000004, R10
 	JG           step
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+176(FP), CX
-	SHLQ         $0x02, CX
 	MOVQ         inScales_base+48(FP), DX
 	MOVQ         scales_base+120(FP), BX
 	MOVQ         bias_base+144(FP), SI
@@ -184,36 +189,38 @@ TEXT ·intRowAVX2(SB), NOSPLIT, $0-200
 	MOVQ         starts_base+96(FP), AX
 	VMOVUPS      (AX), Y0
 	VMOVUPS      32(AX), Y1
-	MOVQ         in_base+24(FP), AX
-	MOVQ         weights_base+72(FP), CX
-	MOVQ         depth+168(FP), DX
-	MOVQ         ahead+184(FP), BX
-	MOVQ         aheadStep+192(FP), SI
-	ADDQ         CX, BX
-	LEAQ         (DX)(DX*2), DI
-	MOVL         $0x00010001, DI
-	VMOVD        DI, X2
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+176(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	PREFETCHT0   (AX)
+	MOVQ         in_base+24(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         depth+168(FP), SI
+	MOVQ         ahead+184(FP), DI
+	MOVQ         aheadStep+192(FP), R8
+	ADDQ         BX, DI
+	LEAQ         (SI)(SI*2), R9
+	MOVL         $0x00010001, R9
+	VMOVD        R9, X2
 	VBROADCASTSS X2, Y2
 
 step:
-	PREFETCHT1   (BX)
-	VMOVUPS      (CX), Y3
-	VMOVUPS      32(CX), Y4
-	VBROADCASTSS (AX), Y5
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Y3
+	VMOVUPS      32(BX), Y4
+	VBROADCASTSS (DX), Y5
 	VPMADDUBSW   Y3, Y5, Y3
 	VPMADDWD     Y2, Y3, Y3
 	VPADDD       Y3, Y0, Y0
 	VPMADDUBSW   Y4, Y5, Y3
 	VPMADDWD     Y2, Y3, Y3
 	VPADDD       Y3, Y1, Y1
-	ADDQ         $0x04, AX
-	ADDQ         $0x40, CX
-	ADDQ         SI, BX
-	SUBQ         $0x00000004, DX
+	ADDQ         $0x04, DX
+	ADDQ         $0x40, BX
+	ADDQ         R8, DI
+	SUBQ         $0x00000004, SI
 	JG           step
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+176(FP), CX
-	SHLQ         $0x02, CX
 	MOVQ         inScales_base+48(FP), DX
 	MOVQ         scales_base+120(FP), BX
 	MOVQ         bias_base+144(FP), SI

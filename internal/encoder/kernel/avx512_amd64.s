@@ -88,27 +88,47 @@ TEXT ·intTileAVX512(SB), NOSPLIT, $0-200
 	VMOVUPS      64(AX), Z13
 	VMOVUPS      128(AX), Z14
 	VMOVUPS      192(AX), Z15
-	MOVQ         in_base+24(FP), AX
-	MOVQ         weights_base+72(FP), CX
-	MOVQ         depth+168(FP), DX
-	MOVQ         ahead+184(FP), BX
-	MOVQ         aheadStep+192(FP), SI
-	ADDQ         CX, BX
-	LEAQ         (DX)(DX*2), DI
-	IMUL3Q       $0x10, DX, R8
-	LEAQ         (R8)(R8*2), R9
-	MOVL         $0x00010001, R10
-	VMOVD        R10, X16
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+176(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	PREFETCHT0   128(AX)
+	PREFETCHT0   192(AX)
+	PREFETCHT0   (AX)(CX*1)
+	PREFETCHT0   64(AX)(CX*1)
+	PREFETCHT0   128(AX)(CX*1)
+	PREFETCHT0   192(AX)(CX*1)
+	PREFETCHT0   (AX)(CX*2)
+	PREFETCHT0   64(AX)(CX*2)
+	PREFETCHT0   128(AX)(CX*2)
+	PREFETCHT0   192(AX)(CX*2)
+	PREFETCHT0   (AX)(DX*1)
+	PREFETCHT0   64(AX)(DX*1)
+	PREFETCHT0   128(AX)(DX*1)
+	PREFETCHT0   192(AX)(DX*1)
+	MOVQ         in_base+24(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         depth+168(FP), SI
+	MOVQ         ahead+184(FP), DI
+	MOVQ         aheadStep+192(FP), R8
+	ADDQ         BX, DI
+	LEAQ         (SI)(SI*2), R9
+	IMUL3Q       $0x10, SI, R10
+	LEAQ         (R10)(R10*2), R11
+	MOVL         $0x00010001, R12
+	VMOVD        R12, X16
 	VBROADCASTSS X16, Z16
-	MOVQ         DX, R10
+	MOVQ         SI, R12
 
 step:
-	PREFETCHT1   (BX)
-	VMOVUPS      (CX), Z17
-	VMOVUPS      (CX)(R8*1), Z18
-	VMOVUPS      (CX)(R8*2), Z19
-	VMOVUPS      (CX)(R9*1), Z20
-	VBROADCASTSS (AX), Z21
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Z17
+	VMOVUPS      (BX)(R10*1), Z18
+	VMOVUPS      (BX)(R10*2), Z19
+	VMOVUPS      (BX)(R11*1), Z20
+	VBROADCASTSS (DX), Z21
 	VPMADDUBSW   Z17, Z21, Z22
 	VPMADDWD     Z16, Z22, Z22
 	VPADDD       Z22, Z0, Z0
@@ -121,7 +141,7 @@ step:
 	VPMADDUBSW   Z20, Z21, Z21
 	VPMADDWD     Z16, Z21, Z21
 	VPADDD       Z21, Z3, Z3
-	VBROADCASTSS (AX)(DX*1), Z21
+	VBROADCASTSS (DX)(SI*1), Z21
 	VPMADDUBSW   Z17, Z21, Z22
 	VPMADDWD     Z16, Z22, Z22
 	VPADDD       Z22, Z4, Z4
@@ -134,7 +154,7 @@ step:
 	VPMADDUBSW   Z20, Z21, Z21
 	VPMADDWD     Z16, Z21, Z21
 	VPADDD       Z21, Z7, Z7
-	VBROADCASTSS (AX)(DX*2), Z21
+	VBROADCASTSS (DX)(SI*2), Z21
 	VPMADDUBSW   Z17, Z21, Z22
 	VPMADDWD     Z16, Z22, Z22
 	VPADDD       Z22, Z8, Z8
@@ -147,7 +167,7 @@ step:
 	VPMADDUBSW   Z20, Z21, Z21
 	VPMADDWD     Z16, Z21, Z21
 	VPADDD       Z21, Z11, Z11
-	VBROADCASTSS (AX)(DI*1), Z21
+	VBROADCASTSS (DX)(R9*1), Z21
 	VPMADDUBSW   Z17, Z21, Z17
 	VPMADDWD     Z16, Z17, Z17
 	VPADDD       Z17, Z12, Z12
@@ -160,14 +180,11 @@ step:
 	VPMADDUBSW   Z20, Z21, Z17
 	VPMADDWD     Z16, Z17, Z17
 	VPADDD       Z17, Z15, Z15
-	ADDQ         $0x04, AX
-	ADDQ         $0x40, CX
-	ADDQ         SI, BX
-	SUBQ         $0x00000004, R10
+	ADDQ         $0x04, DX
+	ADDQ         $0x40, BX
+	ADDQ         R8, DI
+	SUBQ         $0x00000004, R12
 	JG           step
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+176(FP), CX
-	SHLQ         $0x02, CX
 	MOVQ         inScales_base+48(FP), DX
 	MOVQ         scales_base+120(FP), BX
 	MOVQ         bias_base+144(FP), SI
@@ -254,26 +271,34 @@ TEXT ·intRowAVX512(SB), NOSPLIT, $0-200
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      128(AX), Z2
 	VMOVUPS      192(AX), Z3
-	MOVQ         in_base+24(FP), AX
-	MOVQ         weights_base+72(FP), CX
-	MOVQ         depth+168(FP), DX
-	MOVQ         ahead+184(FP), BX
-	MOVQ         aheadStep+192(FP), SI
-	ADDQ         CX, BX
-	LEAQ         (DX)(DX*2), DI
-	IMUL3Q       $0x10, DX, DI
-	LEAQ         (DI)(DI*2), R8
-	MOVL         $0x00010001, R9
-	VMOVD        R9, X4
+	MOVQ         out_base+0(FP), AX
+	MOVQ         outStride+176(FP), CX
+	SHLQ         $0x02, CX
+	LEAQ         (CX)(CX*2), DX
+	PREFETCHT0   (AX)
+	PREFETCHT0   64(AX)
+	PREFETCHT0   128(AX)
+	PREFETCHT0   192(AX)
+	MOVQ         in_base+24(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         depth+168(FP), SI
+	MOVQ         ahead+184(FP), DI
+	MOVQ         aheadStep+192(FP), R8
+	ADDQ         BX, DI
+	LEAQ         (SI)(SI*2), R9
+	IMUL3Q       $0x10, SI, R9
+	LEAQ         (R9)(R9*2), R10
+	MOVL         $0x00010001, R11
+	VMOVD        R11, X4
 	VBROADCASTSS X4, Z4
 
 step:
-	PREFETCHT1   (BX)
-	VMOVUPS      (CX), Z5
-	VMOVUPS      (CX)(DI*1), Z6
-	VMOVUPS      (CX)(DI*2), Z7
-	VMOVUPS      (CX)(R8*1), Z8
-	VBROADCASTSS (AX), Z9
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Z5
+	VMOVUPS      (BX)(R9*1), Z6
+	VMOVUPS      (BX)(R9*2), Z7
+	VMOVUPS      (BX)(R10*1), Z8
+	VBROADCASTSS (DX), Z9
 	VPMADDUBSW   Z5, Z9, Z5
 	VPMADDWD     Z4, Z5, Z5
 	VPADDD       Z5, Z0, Z0
@@ -286,14 +311,11 @@ step:
 	VPMADDUBSW   Z8, Z9, Z5
 	VPMADDWD     Z4, Z5, Z5
 	VPADDD       Z5, Z3, Z3
-	ADDQ         $0x04, AX
-	ADDQ         $0x40, CX
-	ADDQ         SI, BX
-	SUBQ         $0x00000004, DX
+	ADDQ         $0x04, DX
+	ADDQ         $0x40, BX
+	ADDQ         R8, DI
+	SUBQ         $0x00000004, SI
 	JG           step
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+176(FP), CX
-	SHLQ         $0x02, CX
 	MOVQ         inScales_base+48(FP), DX
 	MOVQ         scales_base+120(FP), BX
 	MOVQ         bias_base+144(FP), SI

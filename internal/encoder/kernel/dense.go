@@ -62,12 +62,19 @@ func (s *Set) NewDense(weights, bias []float32) *Dense {
 	return d
 }
 
-// balance moves half of each input's weight, on a logarithmic scale, to the input.
+// balance moves half of each input's weight, on a logarithmic scale, to the
+// input. Every output has a scale of its own, so each counts the same.
 func balance(weights []float32, inputs int) []float32 {
 	factors := make([]float32, inputs)
 	for first := 0; first < len(weights); first += inputs {
-		for i, weight := range weights[first:][:len(factors)] {
-			factors[i] += weight * weight
+		row := weights[first:][:len(factors)]
+		var total float32
+		for i := 0; i < len(row); i += 4 {
+			total += (row[i]*row[i] + row[i+1]*row[i+1]) + (row[i+2]*row[i+2] + row[i+3]*row[i+3])
+		}
+		share := 1 / max(total, leastPeak)
+		for i, weight := range row {
+			factors[i] += weight * weight * share
 		}
 	}
 	for i, squares := range factors {

@@ -5,6 +5,7 @@ package kernel
 //go:generate env GOWORK=off go run -C gen . -isa avx2 -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
 //go:generate env GOWORK=off go run -C gen . -isa avx512 -out ../avx512_amd64.s -stubs ../avx512_amd64.go -pkg kernel
 //go:generate env GOWORK=off go run -C gen . -isa vnni -out ../vnni_amd64.s -stubs ../vnni_amd64.go -pkg kernel
+//go:generate env GOWORK=off go run -C gen . -isa neon
 
 const (
 	// TileRows is the number of rows computed at once. A matrix needs storage

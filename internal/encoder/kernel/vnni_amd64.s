@@ -5,68 +5,85 @@
 // func intTileVNNI(out []float32, in []uint8, inScales []float32, weights []int8, starts []int32, scales []float32, bias []float32, depth int, outStride int, ahead int, aheadStep int)
 // Requires: AVX, AVX512F, AVX512VNNI, MMX+
 TEXT ·intTileVNNI(SB), NOSPLIT, $0-200
-	MOVQ    starts_base+96(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS 128(AX), Z10
-	VMOVUPS 192(AX), Z11
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS 128(AX), Z14
-	VMOVUPS 192(AX), Z15
-	MOVQ    in_base+24(FP), AX
-	MOVQ    weights_base+72(FP), CX
-	MOVQ    depth+168(FP), DX
-	MOVQ    ahead+184(FP), BX
-	MOVQ    aheadStep+192(FP), SI
-	ADDQ    CX, BX
-	LEAQ    (DX)(DX*2), DI
-	IMUL3Q  $0x10, DX, R8
-	LEAQ    (R8)(R8*2), R9
-	MOVQ    DX, R10
+	MOVQ       starts_base+96(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VMOVUPS    (AX), Z4
+	VMOVUPS    64(AX), Z5
+	VMOVUPS    128(AX), Z6
+	VMOVUPS    192(AX), Z7
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
+	VMOVUPS    128(AX), Z10
+	VMOVUPS    192(AX), Z11
+	VMOVUPS    (AX), Z12
+	VMOVUPS    64(AX), Z13
+	VMOVUPS    128(AX), Z14
+	VMOVUPS    192(AX), Z15
+	MOVQ       out_base+0(FP), AX
+	MOVQ       outStride+176(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 64(AX)(CX*1)
+	PREFETCHT0 128(AX)(CX*1)
+	PREFETCHT0 192(AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 64(AX)(CX*2)
+	PREFETCHT0 128(AX)(CX*2)
+	PREFETCHT0 192(AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 64(AX)(DX*1)
+	PREFETCHT0 128(AX)(DX*1)
+	PREFETCHT0 192(AX)(DX*1)
+	MOVQ       in_base+24(FP), DX
+	MOVQ       weights_base+72(FP), BX
+	MOVQ       depth+168(FP), SI
+	MOVQ       ahead+184(FP), DI
+	MOVQ       aheadStep+192(FP), R8
+	ADDQ       BX, DI
+	LEAQ       (SI)(SI*2), R9
+	IMUL3Q     $0x10, SI, R10
+	LEAQ       (R10)(R10*2), R11
+	MOVQ       SI, R12
 
 step:
-	PREFETCHT1   (BX)
-	VMOVUPS      (CX), Z16
-	VMOVUPS      (CX)(R8*1), Z17
-	VMOVUPS      (CX)(R8*2), Z18
-	VMOVUPS      (CX)(R9*1), Z19
-	VBROADCASTSS (AX), Z20
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Z16
+	VMOVUPS      (BX)(R10*1), Z17
+	VMOVUPS      (BX)(R10*2), Z18
+	VMOVUPS      (BX)(R11*1), Z19
+	VBROADCASTSS (DX), Z20
 	VPDPBUSD     Z16, Z20, Z0
 	VPDPBUSD     Z17, Z20, Z1
 	VPDPBUSD     Z18, Z20, Z2
 	VPDPBUSD     Z19, Z20, Z3
-	VBROADCASTSS (AX)(DX*1), Z20
+	VBROADCASTSS (DX)(SI*1), Z20
 	VPDPBUSD     Z16, Z20, Z4
 	VPDPBUSD     Z17, Z20, Z5
 	VPDPBUSD     Z18, Z20, Z6
 	VPDPBUSD     Z19, Z20, Z7
-	VBROADCASTSS (AX)(DX*2), Z20
+	VBROADCASTSS (DX)(SI*2), Z20
 	VPDPBUSD     Z16, Z20, Z8
 	VPDPBUSD     Z17, Z20, Z9
 	VPDPBUSD     Z18, Z20, Z10
 	VPDPBUSD     Z19, Z20, Z11
-	VBROADCASTSS (AX)(DI*1), Z20
+	VBROADCASTSS (DX)(R9*1), Z20
 	VPDPBUSD     Z16, Z20, Z12
 	VPDPBUSD     Z17, Z20, Z13
 	VPDPBUSD     Z18, Z20, Z14
 	VPDPBUSD     Z19, Z20, Z15
-	ADDQ         $0x04, AX
-	ADDQ         $0x40, CX
-	ADDQ         SI, BX
-	SUBQ         $0x00000004, R10
+	ADDQ         $0x04, DX
+	ADDQ         $0x40, BX
+	ADDQ         R8, DI
+	SUBQ         $0x00000004, R12
 	JG           step
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+176(FP), CX
-	SHLQ         $0x02, CX
 	MOVQ         inScales_base+48(FP), DX
 	MOVQ         scales_base+120(FP), BX
 	MOVQ         bias_base+144(FP), SI
@@ -148,40 +165,45 @@ step:
 // func intRowVNNI(out []float32, in []uint8, inScales []float32, weights []int8, starts []int32, scales []float32, bias []float32, depth int, outStride int, ahead int, aheadStep int)
 // Requires: AVX, AVX512F, AVX512VNNI, MMX+
 TEXT ·intRowVNNI(SB), NOSPLIT, $0-200
-	MOVQ    starts_base+96(FP), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	MOVQ    in_base+24(FP), AX
-	MOVQ    weights_base+72(FP), CX
-	MOVQ    depth+168(FP), DX
-	MOVQ    ahead+184(FP), BX
-	MOVQ    aheadStep+192(FP), SI
-	ADDQ    CX, BX
-	LEAQ    (DX)(DX*2), DI
-	IMUL3Q  $0x10, DX, DI
-	LEAQ    (DI)(DI*2), R8
+	MOVQ       starts_base+96(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	MOVQ       out_base+0(FP), AX
+	MOVQ       outStride+176(FP), CX
+	SHLQ       $0x02, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	MOVQ       in_base+24(FP), DX
+	MOVQ       weights_base+72(FP), BX
+	MOVQ       depth+168(FP), SI
+	MOVQ       ahead+184(FP), DI
+	MOVQ       aheadStep+192(FP), R8
+	ADDQ       BX, DI
+	LEAQ       (SI)(SI*2), R9
+	IMUL3Q     $0x10, SI, R9
+	LEAQ       (R9)(R9*2), R10
 
 step:
-	PREFETCHT1   (BX)
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (CX)(DI*1), Z5
-	VMOVUPS      (CX)(DI*2), Z6
-	VMOVUPS      (CX)(R8*1), Z7
-	VBROADCASTSS (AX), Z8
+	PREFETCHT1   (DI)
+	VMOVUPS      (BX), Z4
+	VMOVUPS      (BX)(R9*1), Z5
+	VMOVUPS      (BX)(R9*2), Z6
+	VMOVUPS      (BX)(R10*1), Z7
+	VBROADCASTSS (DX), Z8
 	VPDPBUSD     Z4, Z8, Z0
 	VPDPBUSD     Z5, Z8, Z1
 	VPDPBUSD     Z6, Z8, Z2
 	VPDPBUSD     Z7, Z8, Z3
-	ADDQ         $0x04, AX
-	ADDQ         $0x40, CX
-	ADDQ         SI, BX
-	SUBQ         $0x00000004, DX
+	ADDQ         $0x04, DX
+	ADDQ         $0x40, BX
+	ADDQ         R8, DI
+	SUBQ         $0x00000004, SI
 	JG           step
-	MOVQ         out_base+0(FP), AX
-	MOVQ         outStride+176(FP), CX
-	SHLQ         $0x02, CX
 	MOVQ         inScales_base+48(FP), DX
 	MOVQ         scales_base+120(FP), BX
 	MOVQ         bias_base+144(FP), SI

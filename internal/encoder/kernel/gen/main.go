@@ -11,7 +11,7 @@ import (
 )
 
 func main() {
-	name := flag.String("isa", "", "avx2, avx512 or vnni")
+	name := flag.String("isa", "", "avx2, avx512, vnni or neon")
 	flag.Parse()
 	switch *name {
 	case "avx2":
@@ -20,6 +20,11 @@ func main() {
 		isa{name: "AVX512", lanes: 16}.kernels()
 	case "vnni":
 		isa{name: "VNNI", lanes: 16, vnni: true}.intTiles()
+	case "neon":
+		if err := writeNEON("../neon_arm64"); err != nil {
+			log.Fatal(err)
+		}
+		return
 	default:
 		log.Fatalf("unknown instruction set %q", *name)
 	}

@@ -53,7 +53,7 @@ func (s isa) laneSigns() (signs []reg.VecVirtual) {
 
 func (s isa) rotate() {
 	const groupSize = 8 // vectors that fit in registers at once
-	s.begin("rotate", "func(out, in, scales []float32) (peak float32)")
+	s.begin("rotate", rotateSignature)
 	out, in, scales := base("out"), base("in"), base("scales")
 	signs, peak, magnitudeBits := s.laneSigns(), s.zero(), s.bits(math.MaxInt32)
 	keep := func(v reg.VecVirtual, index int) {
@@ -96,7 +96,7 @@ func (s isa) rotate() {
 }
 
 func (s isa) narrow() {
-	s.begin("narrow", "func(out []uint8, in []float32, factor float32, offset int)")
+	s.begin("narrow", narrowSignature)
 	out, in, factor, offset := base("out"), base("in"), s.parameter("factor"), x.XMM()
 	x.VMOVQ(integer("offset"), offset)
 	x.VPBROADCASTB(offset, offset)
@@ -122,7 +122,7 @@ func (s isa) narrow() {
 }
 
 func (s isa) addNorm() {
-	s.begin("addNorm", "func(x, residual, gain, bias []float32, epsilon float32)")
+	s.begin("addNorm", addNormSignature)
 	low := x.XMM()
 	x.VMOVQ(length("x"), low)
 	count := s.broadcast(low)
@@ -169,7 +169,7 @@ func (s isa) addNorm() {
 }
 
 func (s isa) gelu() {
-	s.begin("gelu", "func(x []float32)")
+	s.begin("gelu", geluSignature)
 	row, terms := base("x"), s.constants(geluTerms)
 	low, high, half := s.constant(-geluLimit), s.constant(geluLimit), s.constant(0.5)
 	repeat("step", length("x"), s.lanes, func() {
@@ -187,7 +187,7 @@ func (s isa) gelu() {
 }
 
 func (s isa) softmax() {
-	s.begin("softmax", "func(x []float32, rows, stride int)")
+	s.begin("softmax", softmaxSignature)
 	step := stride("stride")
 	pass := func(label string, body func(place operand.Mem)) {
 		row := base("x")

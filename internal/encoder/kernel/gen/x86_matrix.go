@@ -7,7 +7,7 @@ import (
 )
 
 func (s isa) floatPanel() {
-	s.begin("floatPanel", "func(c, a, b []float32, rows, depth, cStride, aRow, aStep, bStride int)")
+	s.begin("floatPanel", floatPanelSignature)
 	c, a, rows := base("c"), base("a"), integer("rows")
 	cStride, aRow, aStep, bStride := stride("cStride"), stride("aRow"), stride("aStep"), stride("bStride")
 	row := fourApart(aRow)
@@ -43,8 +43,7 @@ func (s isa) intTiles() {
 
 // intTile multiplies rows of bytes by one panel of weights, or with AVX-512 four.
 func (s isa) intTile(name string, rows int) {
-	s.begin(name, "func(out []float32, in []uint8, inScales []float32, weights []int8, starts []int32, "+
-		"scales, bias []float32, depth, outStride, ahead, aheadStep int)")
+	s.begin(name, intSignature)
 	vectors := s.lanes / 4
 	sums := make([][]reg.VecVirtual, rows)
 	starts := base("starts")
@@ -53,9 +52,16 @@ func (s isa) intTile(name string, rows int) {
 			sums[r] = append(sums[r], s.load(at(starts, v*s.bytes())))
 		}
 	}
+	// Fetch the output's lines now, or the stores would stall the next tile.
+	out, outStride := base("out"), stride("outStride")
+	outRow := fourApart(outStride)
+	for r := range rows {
+		for offset := 0; offset < vectors*s.bytes(); offset += cacheLine {
+			x.PREFETCHT0(outRow(out, r).Offset(offset))
+		}
+	}
 	s.accumulate(sums)
 
-	out, outStride := base("out"), stride("outStride")
 	inScales, scales, bias := base("inScales"), base("scales"), base("bias")
 	for r := range sums {
 		inScale := s.broadcast(at(inScales, 4*r))
