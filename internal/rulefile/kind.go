@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/pkg/schema"
 )
 
 var (
@@ -25,22 +26,22 @@ var categories = []struct {
 	{"inngest", lazy.Regexp(`(?i)\binngest\b`)},
 }
 
-func typeOf(p passage, context string) string {
+func typeOf(p passage, context string) schema.Type {
 	const pointer = 300
 	first, _, _ := strings.Cut(strings.TrimPrefix(p.text, "- "), "\n")
 	switch {
 	case mistakes.Get().MatchString(context):
-		return "mistake"
+		return schema.TypeMistake
 	case warning.Get().MatchString(context), p.shape == statement && warning.Get().MatchString(p.text):
-		return "gotcha"
+		return schema.TypeGotcha
 	case p.shape == procedure:
-		return "pattern"
+		return schema.TypePattern
 	case isDirective(first) || firm.Get().MatchString(p.leadIn):
-		return "convention"
+		return schema.TypeConvention
 	case p.shape == listing || len(p.text) < pointer:
-		return "cue"
+		return schema.TypeCue
 	}
-	return "pattern"
+	return schema.TypePattern
 }
 
 // categoryOf trusts a heading over the text, in which one passing word of a long passage decides nothing.

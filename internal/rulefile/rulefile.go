@@ -4,6 +4,8 @@ package rulefile
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"path"
@@ -12,24 +14,19 @@ import (
 	"unicode"
 
 	"github.com/cairn/cairn/internal/textfile"
+	"github.com/cairn/cairn/pkg/schema"
 )
 
 // MaxSize is the largest file that Split reads.
 const MaxSize = 2 << 20
 
+// SourcePrefix, followed by the file's path, is the source in an imported rule's evidence.
+const SourcePrefix = "files/"
+
 const titleLength = 100
 
-// Rule is one instruction, fact or procedure.
-type Rule struct {
-	Type, Category string
-	Title, Content string
-	CodeExample    string
-	// Paths are the globs, from the repository's root, of the files that the rule is about.
-	Paths []string
-}
-
 // Split reads the file whose slash-separated path from the repository's root is name.
-func Split(name string, data []byte) ([]Rule, error) {
+func Split(name string, data []byte) ([]schema.Rule, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB for a rule file or note", MaxSize>>20)
 	}
@@ -47,7 +44,7 @@ func Split(name string, data []byte) ([]Rule, error) {
 	at := place{folder: Folder(name)}
 	at.paths = triggers(at.folder, globs)
 	at.general = IsRuleFile(name) && !strings.Contains(name, "/rules/") && !strings.Contains(name, "/instructions/")
-	var rules []Rule
+	var rules []schema.Rule
 	seen := map[string]bool{}
 	for blocks := parseBlocks(lines); len(blocks) > 0; {
 		if blocks[0].kind == heading {
@@ -63,6 +60,7 @@ func Split(name string, data []byte) ([]Rule, error) {
 			for _, p.text = range pieces(p.text) {
 				if rule := at.rule(p); saysSomething(p) && !seen[rule.Content] {
 					seen[rule.Content] = true
+					rule.File, rule.Key = name, key(rule.Content)
 					rules = append(rules, rule)
 				}
 			}
@@ -70,6 +68,11 @@ func Split(name string, data []byte) ([]Rule, error) {
 		blocks = blocks[end:]
 	}
 	return rules, nil
+}
+
+func key(content string) string {
+	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(content), " ")))
+	return "rule-" + hex.EncodeToString(sum[:12])
 }
 
 func saysSomething(p passage) bool {
@@ -112,7 +115,7 @@ func (at *place) topics() []string {
 }
 
 // rule words a passage so that it can be read away from its file: an agent is shown the content alone.
-func (at *place) rule(p passage) Rule {
+func (at *place) rule(p passage) schema.Rule {
 	topics := at.topics()
 	context := strings.Join(topics, " › ")
 	if at.folder != "" {
@@ -120,7 +123,7 @@ func (at *place) rule(p passage) Rule {
 	}
 	p.leadIn = pieces(p.leadIn)[0]
 	body := p.body()
-	rule := Rule{Content: body, CodeExample: pieces(p.example)[0], Paths: at.paths, Title: at.title(p, topics)}
+	rule := schema.Rule{Content: body, CodeExample: pieces(p.example)[0], Paths: at.paths, Title: at.title(p, topics)}
 	if context != "" && p.shape != statement && p.leadIn == "" {
 		rule.Content = context + ":\n" + body
 	} else if context != "" {

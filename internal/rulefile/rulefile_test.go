@@ -8,6 +8,8 @@ import (
 	"testing"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/cairn/cairn/pkg/schema"
 )
 
 const guide = `# Billing service
@@ -43,7 +45,7 @@ This file provides guidance to coding agents.
 
 ` + "```sh\n# Needs the deploy role\nmake publish\n```\n"
 
-func split(t *testing.T, name, text string) []Rule {
+func split(t *testing.T, name, text string) []schema.Rule {
 	t.Helper()
 	rules, err := Split(name, []byte(text))
 	if err != nil {
@@ -56,7 +58,7 @@ func TestEachRuleReadsAlone(t *testing.T) {
 	t.Parallel()
 	var got []string
 	for _, rule := range split(t, "AGENTS.md", guide) {
-		got = append(got, rule.Type+" | "+rule.Content)
+		got = append(got, string(rule.Type)+" | "+rule.Content)
 	}
 	want := []string{
 		"convention | Keep money in integer cents; never use floating point for a price.",
