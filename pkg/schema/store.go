@@ -6,6 +6,9 @@ import (
 	"github.com/cairn/cairn/pkg/tiers"
 )
 
+// MaxEntries bounds the entries of one batch, the keys of a filter and the limit of a query.
+const MaxEntries = 10_000
+
 // OpenStoreRequest opens a view of the tiered store.
 type OpenStoreRequest struct {
 	Namespace string            `json:"namespace,omitempty" doc:"\"default\" if absent"`

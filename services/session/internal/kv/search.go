@@ -53,7 +53,7 @@ func (r *ranking) best() []hit {
 // search ranks every entry that the filter selects by its similarity to the query.
 func (s *Store) search(ctx context.Context, ref tiers.Ref, filter tiers.Filter, query string, limit int) ([]schema.FoundEntry, error) {
 	query = strings.ToValidUTF8(query[:min(len(query), maxQueryBytes)], "")
-	stems, label := words.Stems(query), s.vectorLabel()
+	asked, label := words.Of(query), s.vectorLabel()
 	var target []byte // stays nil without the model, and shared words then decide alone
 	if vector, err := s.embedder.Query(ctx, query); err == nil {
 		target, _ = vectors.Encode([][]float32{vector})
@@ -68,7 +68,7 @@ func (s *Store) search(ctx context.Context, ref tiers.Ref, filter tiers.Filter, 
 	}
 	ranked, bare := ranking{limit: limit}, ranking{limit: max(limit, maxCatchUp)}
 	err := s.backend.Scan(ctx, ref, filter, func(digest tiers.Digest) {
-		if h, embedded := rate(hit{Digest: digest, coverage: words.Coverage(stems, digest.Text)}); embedded {
+		if h, embedded := rate(hit{Digest: digest, coverage: asked.ShareIn(digest.Text)}); embedded {
 			ranked.add(h)
 		} else {
 			bare.add(h)

@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// MaxBatch bounds the entries of a store, the keys of a filter and the limit of a retrieval.
-	MaxBatch         = 10_000
 	defaultLimit     = 10
 	maxScopeParts    = 32
 	maxMetadataBytes = 64 << 10
@@ -135,8 +133,8 @@ func (c Call) filter(given schema.EntryFilter) (tiers.Filter, error) {
 	if err != nil {
 		return tiers.Filter{}, fault.Invalid("%v", err)
 	}
-	if len(given.Keys) > MaxBatch {
-		return tiers.Filter{}, fault.TooLarge("there are %d keys, over the limit of %d", len(given.Keys), MaxBatch)
+	if len(given.Keys) > schema.MaxEntries {
+		return tiers.Filter{}, fault.TooLarge("there are %d keys, over the limit of %d", len(given.Keys), schema.MaxEntries)
 	}
 	filter := tiers.Filter{Tier: given.Tier, Tags: redactTags(given.Tags, c.Redactor)}
 	for i, key := range given.Keys {
@@ -155,8 +153,8 @@ func (s *Store) Retrieve(ctx context.Context, call Call, query schema.EntryQuery
 	if err != nil {
 		return nil, err
 	}
-	if query.Limit < 0 || query.Limit > MaxBatch {
-		return nil, fault.Invalid("limit is %d: give 1 to %d", query.Limit, MaxBatch)
+	if query.Limit < 0 || query.Limit > schema.MaxEntries {
+		return nil, fault.Invalid("limit is %d: give 1 to %d", query.Limit, schema.MaxEntries)
 	}
 	filter.MinScore = query.MinScore
 	limit := cmp.Or(query.Limit, defaultLimit)

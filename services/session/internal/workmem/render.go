@@ -66,6 +66,15 @@ func (s *State) Block() string {
 	return "# Working Memory\n" + strings.Join(sections, "\n\n")
 }
 
+// BlockWithEpisodes is what a session is told when it resumes.
+func (s *State) BlockWithEpisodes() string {
+	lines := s.EpisodeLines()
+	if len(lines) == 0 {
+		return s.Block()
+	}
+	return strings.TrimLeft(s.Block()+"\n\n"+EpisodesHeading+"\n"+strings.Join(lines, "\n"), "\n")
+}
+
 // GoalLine renders a goal so that it cannot pass for a heading.
 func GoalLine(goal string) string {
 	line := oneLine(goal)
@@ -130,4 +139,17 @@ func oneLine(text string) string {
 		lines[i] = strings.TrimSpace(lines[i])
 	}
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), " ")
+}
+
+// OpenSubjects lists the subjects of the tasks that are not completed, those in progress first.
+func (s *State) OpenSubjects() []string {
+	var started, waiting []string
+	for _, task := range s.Todos {
+		if task.Status == schema.TaskInProgress {
+			started = append(started, task.Subject)
+		} else if !isCompleted(task) {
+			waiting = append(waiting, task.Subject)
+		}
+	}
+	return append(started, waiting...)
 }
