@@ -56,7 +56,9 @@ func contrast(older, newer reading) comparison {
 	c.otherDetail = older.cutShort || newer.cutShort || older.isDenial() != newer.isDenial() ||
 		eitherHas(func(t term) bool { return strings.HasPrefix(t.key, "-") }) ||
 		slices.ContainsFunc(onlyNewer, func(t term) bool { return t.kind != word && t.stance == asserted })
-	c.narrower = slices.ContainsFunc(onlyNewer, func(t term) bool { return t.scope && (t.kind == name || inGroup(vocabulary().settings, t.key)) })
+	c.narrower = slices.ContainsFunc(onlyNewer, func(t term) bool {
+		return t.scope && newer.bearsOnReplacement(t) && (t.kind == name || inGroup(vocabulary().settings, t.key))
+	})
 	return c
 }
 
@@ -67,6 +69,12 @@ func (r reading) without(other reading) []term {
 
 func (r reading) has(t term) bool {
 	return r.stances[t.key] != 0 || t.kind == name && slices.ContainsFunc(r.terms, func(own term) bool { return entity.Same(own.key, t.key) })
+}
+
+// bearsOnReplacement reports whether t stands beside the clause that names what is replaced, if there is one.
+func (r reading) bearsOnReplacement(t term) bool {
+	at := slices.IndexFunc(r.terms, func(other term) bool { return other.stance == retired })
+	return at < 0 || t.clause <= r.terms[at].clause+1
 }
 
 // isDenial reports whether a lesson only says what is not so.

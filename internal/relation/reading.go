@@ -171,6 +171,9 @@ func (p *parser) takeWord(token, lower string) {
 	case filler:
 		p.takeFiller(lower)
 	default:
+		if lower == "before" || lower == "after" { // what follows is a time, and is neither denied nor the subject
+			p.stance, p.inSubject = asserted, false
+		}
 		if isName(token, p.opening) {
 			p.add(nameKey(lower), name)
 		} else {
@@ -246,7 +249,7 @@ func (p *parser) endSentence() {
 
 // isVerb knows the keys of the verbs that most often open an instruction or follow a subject.
 func isVerb(key string) bool {
-	return strings.Contains(" use run store live return requir take default expir listen send ", " "+key+" ")
+	return strings.Contains(" use run store live return requir take default expir listen send start ", " "+key+" ")
 }
 
 // isName tells identifiers and proper nouns from ordinary words.
