@@ -57,6 +57,7 @@ func formats() []format {
 func formatTriggers() []trigger {
 	list := []trigger{
 		{word: "eyJ", match: matchJWT},
+		{word: "-us", match: matchMailchimp},
 		{word: ":AA", match: matchTelegram},
 		{word: ".atlasv1.", match: matchInfix(len(".atlasv1."), 14, 50, isURLSafe)}, // Terraform Cloud
 		{word: "Q~", match: matchInfix(len("Q~"), 4, 30, isOpaque)},                 // Microsoft Entra client secrets
@@ -85,7 +86,7 @@ func (f format) match(text string, start, body int) span {
 		return span{}
 	}
 	// Short lower-case prefixes also begin ordinary names, such as sk-learn-compatible-estimator.
-	if prefix := text[start:body]; isLower(prefix[0]) && isWords(sample) || prefix == "secret_" && !all(sample, isAlnum) {
+	if prefix := text[start:body]; !has(sample, isUpper) && strings.ContainsAny(sample, "-_.") && isWords(sample) || prefix == "secret_" && !all(sample, isAlnum) {
 		return span{}
 	}
 	end := trimFullStop(text, runEnd(text, body, f.alphabet))
@@ -128,6 +129,14 @@ func matchJWT(text string, at int) span {
 func matchTelegram(text string, at int) span {
 	start, end := runStart(text, at, 12, isDigit), runEnd(text, at+1, isURLSafe)
 	if at-start < 8 || end-at < 32 {
+		return span{}
+	}
+	return span{start, end}
+}
+
+func matchMailchimp(text string, at int) span {
+	start, end := runStart(text, at, 33, isHex), runEnd(text, at+len("-us"), isDigit)
+	if at-start < 32 || end == at+len("-us") {
 		return span{}
 	}
 	return span{start, end}

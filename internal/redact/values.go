@@ -83,11 +83,12 @@ func isSecretValue(level sensitivity, kind link, v value, text string) bool {
 	certain := kind == literal || kind == assigned && v.quoted
 	switch {
 	case level == suggestive:
-		return isRandom(secret) && (kind != adjacent && !isDigest(secret) || isVariable(text, v.start))
+		// Cache keys look random too, but are several parts joined by dashes.
+		return isRandom(secret) && (kind != adjacent && !isDigest(secret) && has(secret, isUpper) && strings.Count(secret, "-") < 2 || isVariable(text, v.start))
 	case kind == adjacent && level == credential:
 		return isRandom(secret) && (!isDigest(secret) || len(secret) != commitHashLength && all(secret, isHex))
 	case kind == adjacent:
-		return len(secret) >= 6 && isMixed(secret) && !isTechnicalTerm(secret)
+		return len(secret) >= 6 && secret[0] != '(' && isMixed(secret) && !isTechnicalTerm(secret)
 	case level == password:
 		return certain || (isMixed(secret) || all(secret, isDigit) || strings.ContainsAny(secret[1:], "!@#$%^&")) && !isTechnicalTerm(secret)
 	}
@@ -115,7 +116,7 @@ func isPlaceholder(secret string) bool {
 		return !isMixed(secret) || strings.ContainsAny(secret[len(secret)-1:], ">}])")
 	}
 	lower := strings.ToLower(secret)
-	if containsAny(lower, "${", "{{", "#{", "...", "…", "***") || !has(secret, isDigit) && containsAny(lower, "your", "example", "placeholder", "redacted", "masked") {
+	if containsAny(lower, "${", "{{", "#{", "...", "…", "***", "xxxxxx") || !has(secret, isDigit) && containsAny(lower, "your", "example", "placeholder", "redacted", "masked") {
 		return true
 	}
 	if !has(secret, isLower) && strings.Contains(secret, "_") && isWords(secret) && namesASecret(secret) { // a variable's name
@@ -167,7 +168,7 @@ func namesASecret(text string) bool {
 }
 
 func isTechnicalTerm(word string) bool {
-	return isWords(word) && containsAny(strings.ToLower(word), "base64", "base32", "sha1", "sha2", "sha5", "sha-", "md5", "argon2", "pbkdf2", "utf8", "utf-", "oauth2", "hs256", "rs256", "ed25519", "aes", "-bit", "-char", "-byte", "-digit", "uint8", "int64", "int32")
+	return (isWords(word) || word == "Uint8Array") && containsAny(strings.ToLower(word), "base64", "base32", "sha1", "sha2", "sha5", "sha-", "md5", "argon2", "pbkdf2", "utf8", "utf-", "oauth2", "hs256", "rs256", "ed25519", "aes", "-bit", "-char", "-byte", "-digit", "uint8", "int64", "int32")
 }
 
 func isMixed(text string) bool { return has(text, isDigit) && has(text, isLetter) }
@@ -181,23 +182,26 @@ func isRandom(text string) bool {
 	return len(text) >= shortestRandom && all(text, func(c byte) bool { return isOpaque(c) || c == ':' }) && !isWords(text)
 }
 
-// isWords tells names made of words, in any case style, from random strings, which change between lower case, upper
-// case and digits every byte or two, or else run on for longer than any word.
+// isWords tells names made of words, in any case style, from random strings. Those change between lower case, upper
+// case and digits every few bytes, or hold runs that no word or version number has.
 func isWords(text string) bool {
-	const longestWord = 18
-	changes, run := 0, 0
+	const longestWord, longestNumber, mostConsonants = 18, 8, 6
+	changes, run, consonants := 0, 0, 0
 	for i := range len(text) {
 		c := text[i]
 		if run++; !isAlnum(c) {
 			run = 0
 		} else if i > 0 && isAlnum(text[i-1]) && (isDigit(c) != isDigit(text[i-1]) || isUpper(c) && isLower(text[i-1])) {
-			changes, run = changes+1, 1
+			changes, run, consonants = changes+1, 1, 0
 		} else if i > 1 && isLower(c) && isUpper(text[i-1]) && isUpper(text[i-2]) {
 			changes++
 		}
-		if run > longestWord {
+		if consonants++; !isLetter(c) || strings.IndexByte("aeiouy", c|0x20) >= 0 {
+			consonants = 0
+		}
+		if run > longestWord || isDigit(c) && run > longestNumber || consonants > mostConsonants {
 			return false
 		}
 	}
-	return changes <= 1 || changes*5 < len(text)
+	return changes <= 1 || changes*5 < len(text) && !all(text, isHex)
 }
