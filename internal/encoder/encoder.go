@@ -35,8 +35,9 @@ type embeddings struct {
 }
 
 type layer struct {
-	attend, mix, expand, reduce linear
-	mixNorm, reduceNorm         layerNorm
+	query, key, value   linear // apart, as each balances its inputs differently
+	mix, expand, reduce linear
+	mixNorm, reduceNorm layerNorm
 }
 
 type layerNorm struct{ gain, bias []float32 }
@@ -55,10 +56,10 @@ type Workspace struct {
 	model *Model
 	ids   []int32
 
-	state, projected, attended []float32 // a row a token
-	queries, scores            []float32 // of one head, a column a token
-	inner, update              []float32 // of one block
-	quantised                  *kernel.Scratch
+	state, queries, keys, values, attended []float32 // a row a token
+	strip, scores                          []float32 // of one head, a column a token
+	inner, update                          []float32 // of one block
+	quantised                              *kernel.Scratch
 }
 
 // NewWorkspace allocates all that Encode needs.
@@ -68,9 +69,11 @@ func (m *Model) NewWorkspace() *Workspace {
 		model:     m,
 		ids:       make([]int32, 0, 2*MaxTokens),
 		state:     make([]float32, MaxTokens*hidden),
-		projected: make([]float32, MaxTokens*3*hidden),
+		queries:   make([]float32, MaxTokens*hidden),
+		keys:      make([]float32, MaxTokens*hidden),
+		values:    make([]float32, MaxTokens*hidden),
 		attended:  make([]float32, MaxTokens*hidden),
-		queries:   make([]float32, hidden/m.shape.Heads*kernel.FloatColumns),
+		strip:     make([]float32, hidden/m.shape.Heads*kernel.FloatColumns),
 		scores:    make([]float32, MaxTokens*kernel.FloatColumns),
 		inner:     make([]float32, blockRows*m.shape.Inner),
 		update:    make([]float32, blockRows*hidden),
@@ -81,7 +84,7 @@ func (m *Model) NewWorkspace() *Workspace {
 // Encode sets vector to the unit embedding of text's first maxTokens tokens;
 // zero, or more than MaxTokens, means MaxTokens. It does not allocate.
 //
-// pause, unless nil, is called about once a millisecond. It may block to let
+// pause, unless nil, is called every millisecond or two. It may block to let
 // other work go first, and its error ends the encoding.
 func (w *Workspace) Encode(vector []float32, text string, maxTokens int, pause func() error) error {
 	if maxTokens <= 0 || maxTokens > MaxTokens {
@@ -115,10 +118,13 @@ func (w *Workspace) lookUp() {
 func (w *Workspace) transform(l *layer, pause func() error) error {
 	m, hidden, tokens := w.model, w.model.shape.Hidden, len(w.ids)
 	for first := 0; first < tokens; first += blockRows {
-		l.attend.apply(w.projected[first*3*hidden:], w.state[first*hidden:], min(blockRows, tokens-first), w)
-	}
-	if err := pause(); err != nil {
-		return err
+		if err := pause(); err != nil {
+			return err
+		}
+		rows, state := min(blockRows, tokens-first), w.state[first*hidden:]
+		l.query.apply(w.queries[first*hidden:], state, rows, w)
+		l.key.apply(w.keys[first*hidden:], state, rows, w)
+		l.value.apply(w.values[first*hidden:], state, rows, w)
 	}
 	for head := range m.shape.Heads {
 		w.attend(head)
@@ -146,18 +152,18 @@ func (w *Workspace) attend(head int) {
 	kernels, hidden, tokens := w.model.kernels, w.model.shape.Hidden, len(w.ids)
 	width := hidden / w.model.shape.Heads
 	scale := float32(1 / math.Sqrt(float64(width)))
-	keys := kernel.Rows(w.projected[hidden+head*width:], 3*hidden)
-	values := kernel.Rows(w.projected[2*hidden+head*width:], 3*hidden)
+	keys := kernel.Rows(w.keys[head*width:], hidden)
+	values := kernel.Rows(w.values[head*width:], hidden)
 	scores := kernel.Rows(w.scores, strip)
 	weights := kernel.View{Data: w.scores, Row: 1, Column: strip}
 	for first := 0; first < tokens; first += strip {
 		count := min(strip, tokens-first)
 		for i := range count {
-			for j, value := range w.projected[(first+i)*3*hidden+head*width:][:width] {
-				w.queries[j*strip+i] = value * scale
+			for j, value := range w.queries[(first+i)*hidden+head*width:][:width] {
+				w.strip[j*strip+i] = value * scale
 			}
 		}
-		kernels.Multiply(scores, keys, kernel.Rows(w.queries, strip), tokens, count, width)
+		kernels.Multiply(scores, keys, kernel.Rows(w.strip, strip), tokens, count, width)
 		kernels.Softmax(scores, tokens, count)
 		kernels.Multiply(kernel.Rows(w.attended[first*hidden+head*width:], hidden), weights, values, count, width, tokens)
 	}

@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -77,10 +78,8 @@ func Load(dir string, options Options) (*Model, error) {
 	parts.Go(func() { m.embeddings, errs[s.Layers] = l.embeddings() })
 	m.tokenizer, errs[s.Layers+1] = loadTokenizer(filepath.Join(dir, "vocab.txt"), s.Vocabulary)
 	parts.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return nil, fmt.Errorf("load the model in %s: %w", dir, err)
-		}
+	if err := cmp.Or(errs...); err != nil {
+		return nil, fmt.Errorf("load the model in %s: %w", dir, err)
 	}
 	return m, nil
 }
@@ -106,29 +105,27 @@ type loader struct {
 
 func (l loader) layer(index int) (layer, error) {
 	var out layer
-	var errs [6]error
+	var errs [8]error
 	prefix := fmt.Sprintf("encoder.layer.%d.", index)
-	attention := prefix + "attention.self."
-	scratch := make([]float32, max(3*l.Hidden, l.Inner)*l.Hidden)
-	out.attend, errs[0] = l.linear(scratch, l.Hidden, l.Hidden, attention+"query", attention+"key", attention+"value")
-	out.mix, errs[1] = l.linear(scratch, l.Hidden, l.Hidden, prefix+"attention.output.dense")
-	out.mixNorm, errs[2] = l.norm(prefix + "attention.output.LayerNorm")
-	out.expand, errs[3] = l.linear(scratch, l.Hidden, l.Inner, prefix+"intermediate.dense")
-	out.reduce, errs[4] = l.linear(scratch, l.Inner, l.Hidden, prefix+"output.dense")
-	out.reduceNorm, errs[5] = l.norm(prefix + "output.LayerNorm")
-	return out, errors.Join(errs[:]...)
+	scratch := make([]float32, max(l.Hidden, l.Inner)*l.Hidden)
+	out.query, errs[0] = l.linear(scratch, l.Hidden, l.Hidden, prefix+"attention.self.query")
+	out.key, errs[1] = l.linear(scratch, l.Hidden, l.Hidden, prefix+"attention.self.key")
+	out.value, errs[2] = l.linear(scratch, l.Hidden, l.Hidden, prefix+"attention.self.value")
+	out.mix, errs[3] = l.linear(scratch, l.Hidden, l.Hidden, prefix+"attention.output.dense")
+	out.mixNorm, errs[4] = l.norm(prefix + "attention.output.LayerNorm")
+	out.expand, errs[5] = l.linear(scratch, l.Hidden, l.Inner, prefix+"intermediate.dense")
+	out.reduce, errs[6] = l.linear(scratch, l.Inner, l.Hidden, prefix+"output.dense")
+	out.reduceNorm, errs[7] = l.norm(prefix + "output.LayerNorm")
+	return out, cmp.Or(errs[:]...)
 }
 
-// linear joins the named dense layers into one, whose outputs follow one another.
-func (l loader) linear(scratch []float32, inputs, outputs int, names ...string) (linear, error) {
-	weights, bias := scratch[:len(names)*outputs*inputs], make([]float32, len(names)*outputs)
-	for i, name := range names {
-		if err := errors.Join(
-			l.tensors.read(weights[i*outputs*inputs:][:outputs*inputs], 0, name+".weight", outputs, inputs),
-			l.tensors.read(bias[i*outputs:][:outputs], 0, name+".bias", outputs),
-		); err != nil {
-			return nil, err
-		}
+func (l loader) linear(scratch []float32, inputs, outputs int, name string) (linear, error) {
+	weights, bias := scratch[:outputs*inputs], make([]float32, outputs)
+	if err := errors.Join(
+		l.tensors.read(weights, 0, name+".weight", outputs, inputs),
+		l.tensors.read(bias, 0, name+".bias", outputs),
+	); err != nil {
+		return nil, err
 	}
 	if l.Float32 {
 		return newFloatLinear(l.Kernels, weights, bias), nil
