@@ -96,6 +96,19 @@ type Project struct {
 	RedactSecrets     bool   `yaml:"redact_secrets"`
 	// ExtraSensitivePatterns are regular expressions to redact besides the known credential formats.
 	ExtraSensitivePatterns []string `yaml:"extra_sensitive_patterns"`
+	// DistillRules is a file of the team's own rules for the distiller, relative to cairn.yaml.
+	DistillRules string `yaml:"distill_rules"`
+	GitHub       GitHub `yaml:"github"`
+}
+
+// GitHub connects a project to its repository's workflow runs.
+type GitHub struct {
+	// WebhookSecret signs the webhook. Without one, every delivery is refused.
+	WebhookSecret string `yaml:"webhook_secret" secret:"true"`
+	// Token reads jobs, logs, commits and pull requests.
+	Token string `yaml:"token" secret:"true"`
+	// APIURL is https://api.github.com by default.
+	APIURL string `yaml:"api_url"`
 }
 
 // Embeddings names an OpenAI-compatible embeddings endpoint.
@@ -146,6 +159,7 @@ func Defaults() *Settings {
 			Enabled: true, KBBaseDir: "knowledge", CommitEnabled: true, PushEnabled: true, StorageMaxIterations: 6,
 			RetrievalEnabled: true, RetrievalNumResults: 3, RetrievalCueCharLimit: 1000, SemanticRAGEnabled: true,
 			HistoryDays: 90, HistoryVisibility: "author", MaxFacts: 50, MaxTodos: 20, RedactSecrets: true,
+			GitHub: GitHub{APIURL: "https://api.github.com"},
 		},
 		Projects: map[string]Project{}, lines: map[string]int{},
 	}
