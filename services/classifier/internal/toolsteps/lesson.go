@@ -7,6 +7,9 @@ import (
 	"github.com/cairn/cairn/pkg/schema"
 )
 
+// KeyPrefix, before an attempt's key, gives the merge key of its memory.
+const KeyPrefix = "command/"
+
 // confidence is the top of an extracted lesson's range, because commands showed it.
 const confidence = 0.65
 
@@ -26,9 +29,6 @@ func (a Attempt) Memory() schema.Memory {
 	}
 	return memory
 }
-
-// Quote is the attempt as evidence.
-func (a Attempt) Quote() string { return "$ " + a.Command + "\n" + a.Error }
 
 func code(text string) string {
 	if strings.Contains(text, "`") {

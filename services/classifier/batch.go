@@ -1,0 +1,157 @@
+package classifier
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/embed"
+	"github.com/cairn/cairn/internal/lesson"
+	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/pkg/events"
+	"github.com/cairn/cairn/services/classifier/internal/echo"
+	"github.com/cairn/cairn/services/classifier/internal/extract"
+	"github.com/cairn/cairn/services/classifier/internal/history"
+	"github.com/cairn/cairn/services/classifier/internal/toolsteps"
+)
+
+// turn is one response on its way through the classifier.
+type turn struct {
+	history.Turn
+	past  history.Past
+	shown echo.Shown
+
+	attempts []toolsteps.Attempt
+	learnt   lesson.Classified
+	skipped  extract.Reason
+}
+
+// groupID ties a turn's progress events together.
+func (t *turn) groupID() string { return cmp.Or(t.RunID, t.Origin.ID) }
+
+func (t *turn) taughtSomething() bool {
+	return len(t.learnt.Candidates) > 0 || len(t.learnt.Retractions) > 0
+}
+
+func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, error) {
+	var turns, disabled []*turn
+	for _, message := range batch {
+		var data events.ResponsePersisted
+		if err := message.Data(&data); err != nil {
+			return nil, err
+		}
+		t := &turn{Turn: history.Turn{Origin: message.Origin, ResponsePersisted: data}}
+		s.announceStart(t)
+		if s.env.Settings.For(message.Project).Enabled {
+			turns = append(turns, t)
+		} else {
+			t.skipped, disabled = extract.Disabled, append(disabled, t)
+		}
+	}
+	slices.SortStableFunc(turns, func(a, b *turn) int { return a.Origin.Time.Compare(b.Origin.Time) })
+
+	if err := s.loadContext(ctx, turns); err != nil {
+		return nil, err
+	}
+	if err := s.classifyAll(ctx, turns); err != nil {
+		return nil, err
+	}
+	retract(turns)
+
+	return func(ctx context.Context, tx *bus.Tx) error {
+		saved, err := s.save(ctx, tx, turns)
+		tx.AfterCommit(func() {
+			for _, t := range slices.Concat(saved, disabled) {
+				s.announceOutcome(t)
+			}
+		})
+		return err
+	}, nil
+}
+
+// loadContext gives each turn what came before it in its session, and the memories that the session was shown.
+func (s *Service) loadContext(ctx context.Context, turns []*turn) error {
+	pasts, err := history.Pasts(ctx, s.env.DB, rows(turns))
+	if err != nil {
+		return err
+	}
+	viewers := make([]echo.Viewer, len(turns))
+	for i, t := range turns {
+		t.past = pasts[i]
+		viewers[i] = echo.NewViewer(t.Origin, t.ResponsePersisted, t.past.Served)
+	}
+	shown, err := echo.Load(ctx, s.env.DB, viewers)
+	for i := range shown {
+		turns[i].shown = shown[i]
+	}
+	return err
+}
+
+func (s *Service) classifyAll(ctx context.Context, turns []*turn) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, t := range turns {
+		group.Go(func() error {
+			if err := s.classify(ctx, t); err != nil {
+				return err
+			}
+			return s.embedTurn(ctx, &t.Turn)
+		})
+	}
+	return group.Wait()
+}
+
+// embedTurn leaves the turn without a vector while the model is away. embedStale makes it later.
+func (s *Service) embedTurn(ctx context.Context, t *history.Turn) error {
+	if !t.HasWords() || !s.env.Model.Ready() {
+		return nil
+	}
+	vector, err := vectors.ForTurn(ctx, s.env.Model, t.Prompt, t.Text)
+	if errors.Is(err, embed.ErrUnavailable) {
+		return nil
+	}
+	t.Vector, t.VectorModel = vector, s.env.Model.Model()
+	return err
+}
+
+// save writes the turns and queues what they taught. It works on copies, because a transaction may be tried again.
+func (s *Service) save(ctx context.Context, tx *bus.Tx, classified []*turn) ([]*turn, error) {
+	stamps, err := history.Stamp(ctx, tx, rows(classified))
+	if err != nil {
+		return nil, err
+	}
+	turns := make([]*turn, len(classified))
+	for i, original := range classified {
+		t := new(*original)
+		turns[i] = t
+		// The stamps lock their projects, so two replicas cannot each take a failure for the first of its kind.
+		recurring, err := s.learnFromFailures(ctx, tx, t)
+		if err != nil {
+			return nil, err
+		}
+		t.learnt.Candidates = slices.Concat(t.learnt.Candidates, recurring)
+		if t.Outcome = string(t.skipped); !t.taughtSomething() {
+			continue
+		}
+		t.Outcome = history.Kept
+		t.learnt.Served, t.learnt.UserID, t.learnt.GroupID = t.shown.IDs(), t.UserID, t.groupID()
+		t.learnt.Reasoning = cmp.Or(t.learnt.Reasoning, reasoning(t.learnt))
+		if err := tx.Emit(bus.Candidates, t.Origin, t.learnt); err != nil {
+			return nil, err
+		}
+	}
+	return turns, history.Insert(ctx, tx, rows(turns), stamps)
+}
+
+func rows(turns []*turn) []*history.Turn {
+	all := make([]*history.Turn, len(turns))
+	for i, t := range turns {
+		all[i] = &t.Turn
+	}
+	return all
+}

@@ -1,0 +1,57 @@
+// Package classifier turns agents' responses into candidate memories, and keeps the history of their turns.
+package classifier
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/services/classifier/internal/extract"
+	"github.com/cairn/cairn/services/classifier/internal/score"
+)
+
+// batchSize keeps a batch's work well inside the time that shutdown allows for it.
+const batchSize = 32
+
+// Config is what the classifier needs.
+type Config struct{ service.Env }
+
+// Service is the classifier. Any number of replicas may run.
+type Service struct {
+	env       service.Env
+	extractor *extract.Extractor
+}
+
+// New returns the classifier, without any I/O.
+func New(c Config) (*Service, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	model, err := score.Shipped()
+	if err != nil {
+		return nil, err
+	}
+	return &Service{env: c.Env, extractor: extract.New(model, c.Model)}, nil
+}
+
+// Run classifies responses until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	server := rpc.NewServer(s.env.Bus.Conn, s.env.Logger)
+	rpc.Handle(server, ops.PurgeTurns, s.purge)
+	rpc.Handle(server, ops.MakeReport, s.report)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return server.Run(ctx, s.env.Ready) })
+	group.Go(func() error {
+		return s.env.Bus.Consume(ctx, bus.Consumer{
+			Name: "classifier", Queue: bus.Responses, BatchSize: batchSize, Logger: s.env.Logger, Handle: s.handle, Dead: s.announceFailure,
+		})
+	})
+	group.Go(func() error { return s.repeat(ctx, "embed history", embedInterval, s.embedStale) })
+	group.Go(func() error { return s.repeat(ctx, "expire history", expiryInterval, s.expire) })
+	return group.Wait()
+}

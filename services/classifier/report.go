@@ -1,0 +1,73 @@
+package classifier
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/services/classifier/internal/extract"
+	"github.com/cairn/cairn/services/classifier/internal/history"
+	"github.com/cairn/cairn/services/classifier/internal/toolsteps"
+)
+
+const longestReportDays = 3650
+
+const (
+	countOutcomes = `SELECT outcome, count(*) FROM history WHERE project = $1 AND arrived_at >= $2 GROUP BY outcome ORDER BY 2 DESC, 1`
+	countMemories = `SELECT count(*), count(*) FILTER (WHERE u.times_used > 0), count(*) FILTER (WHERE m.status = 'withheld'),
+			count(*) FILTER (WHERE m.status NOT IN ('active', 'withheld'))
+		FROM memories m LEFT JOIN use_counts u ON u.memory_id = m.id WHERE m.project = $1 AND m.created_at >= $2 AND m.scope <> 'personal'`
+	countServed = `SELECT coalesce(sum(cardinality(memory_ids)) FILTER (WHERE kind = 'cues'), 0),
+			count(*) FILTER (WHERE kind = 'briefing' AND cardinality(memory_ids) > 0), coalesce(sum(tokens), 0)
+		FROM retrievals WHERE project = $1 AND created_at >= $2`
+	listRecurrences = `SELECT m.id, m.title, count(*) FROM (
+			SELECT m.id FROM tool_failures f JOIN memories m ON m.project = f.project AND m.merge_key = '` + toolsteps.KeyPrefix + `' || f.key
+			WHERE f.project = $1 AND f.arrived_at >= $2 AND f.recurred
+		) met JOIN memories m USING (id) WHERE m.scope <> 'personal' GROUP BY m.id ORDER BY 3 DESC, 2 LIMIT 20`
+)
+
+func (s *Service) report(ctx context.Context, caller auth.Caller, days int) (ops.Report, error) {
+	if days < 1 || days > longestReportDays {
+		return ops.Report{}, fault.Invalid("days is %d, and must be from 1 to %d", days, longestReportDays)
+	}
+	report := ops.Report{Since: s.env.Now().UTC().AddDate(0, 0, -days)}
+	var batch pgx.Batch
+	batch.Queue(countOutcomes, caller.Project, report.Since).Query(func(rows pgx.Rows) (err error) {
+		report.Turns, err = sumOutcomes(rows)
+		return err
+	})
+	batch.Queue(countMemories, caller.Project, report.Since).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&report.Memories.Created, &report.Memories.Used, &report.Memories.Withheld, &report.Memories.Retired)
+	})
+	batch.Queue(countServed, caller.Project, report.Since).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&report.Served.Cues, &report.Served.Briefings, &report.Served.Tokens)
+	})
+	batch.Queue(listRecurrences, caller.Project, report.Since).Query(func(rows pgx.Rows) (err error) {
+		report.Recurrences, err = pgx.CollectRows(rows, pgx.RowToStructByPos[ops.Recurrence])
+		return err
+	})
+	if err := s.env.DB.SendBatch(ctx, &batch).Close(); err != nil {
+		return ops.Report{}, fmt.Errorf("report on project %s: %w", caller.Project, err)
+	}
+	return report, nil
+}
+
+func sumOutcomes(rows pgx.Rows) (ops.TurnCounts, error) {
+	counts := ops.TurnCounts{Skipped: []ops.SkipCount{}}
+	var outcome string
+	var turns int
+	_, err := pgx.ForEachRow(rows, []any{&outcome, &turns}, func() error {
+		counts.Seen += turns
+		if outcome == history.Kept {
+			counts.Kept = turns
+		} else {
+			counts.Skipped = append(counts.Skipped, ops.SkipCount{Reason: outcome, Explanation: extract.Reason(outcome).Explain(), Turns: turns})
+		}
+		return nil
+	})
+	return counts, err
+}

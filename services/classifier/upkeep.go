@@ -1,0 +1,86 @@
+package classifier
+
+import (
+	"context"
+	"time"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/services/classifier/internal/history"
+)
+
+const (
+	embedInterval  = 3 * time.Second
+	expiryInterval = time.Hour
+	// retryInterval follows a failure, if it is sooner than the job's own interval.
+	retryInterval = 15 * time.Second
+)
+
+// repeat runs a job now and then at intervals, until ctx ends. It logs the first of a run of failures.
+func (s *Service) repeat(ctx context.Context, name string, interval time.Duration, job func(context.Context) error) error {
+	for failing := false; ; {
+		wait, err := interval, job(ctx)
+		if err != nil {
+			wait = min(interval, retryInterval)
+			if !failing && ctx.Err() == nil {
+				s.env.Logger.Warn("could not "+name+"; will try again", "error", err)
+			}
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(wait):
+		}
+	}
+}
+
+// embedStale embeds the turns that arrived while the model was away, or that another model embedded.
+func (s *Service) embedStale(ctx context.Context) error {
+	for s.env.Model.Ready() {
+		stale, err := history.Stale(ctx, s.env.DB, s.env.Model.Model(), batchSize)
+		if err != nil || len(stale) == 0 {
+			return err
+		}
+		for _, t := range stale {
+			if err := s.embedTurn(ctx, t); err != nil || t.Vector == nil {
+				return err
+			}
+		}
+		if err := s.env.Bus.Transact(ctx, func(tx *bus.Tx) error { return history.SetVectors(ctx, tx, stale) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expire erases the turns and tool failures that are older than their project keeps.
+func (s *Service) expire(ctx context.Context) error {
+	projects, err := history.Projects(ctx, s.env.DB)
+	if err != nil {
+		return err
+	}
+	for _, project := range projects {
+		cutoff := s.env.Now().AddDate(0, 0, -s.env.Settings.For(project).HistoryDays)
+		erased, err := history.Expire(ctx, s.env.DB, project, cutoff)
+		if err != nil {
+			return err
+		}
+		if erased > 0 {
+			s.env.Logger.Info("history expired", "project", project, "turns", erased)
+		}
+	}
+	return nil
+}
+
+func (s *Service) purge(ctx context.Context, caller auth.Caller, sessionID string) (int, error) {
+	if sessionID == "" {
+		return 0, fault.Invalid("name the session to purge")
+	}
+	erased, err := history.Purge(ctx, s.env.DB, caller.Project, sessionID, caller.UserID, caller.Can(auth.Administer))
+	if err == nil {
+		s.env.Logger.Info("session purged", "project", caller.Project, "turns", erased, "by", caller.Actor())
+	}
+	return erased, err
+}
