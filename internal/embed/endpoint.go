@@ -106,6 +106,11 @@ func (e *endpoint) complaint(response *http.Response) error {
 	switch response.StatusCode {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
 		return fmt.Errorf("%w: %w", errRefused, err)
+	case http.StatusInternalServerError:
+		// Some local servers report a long text this way. As an outage it would be retried for ever.
+		if strings.Contains(detail, "too large") || strings.Contains(detail, "context length") {
+			return fmt.Errorf("%w: %w", errRefused, err)
+		}
 	}
 	return err
 }

@@ -29,8 +29,12 @@ func smallEndpoint(w http.ResponseWriter, r *http.Request) {
 	}
 	var data []map[string]any
 	for i, text := range slices.Backward(request.Input) {
-		if len(request.Input) > 10 || text == "" || len(text) > 300 || strings.Contains(text, "\ufffd") {
+		if len(request.Input) > 10 || text == "" || strings.Contains(text, "\ufffd") {
 			http.Error(w, "bad input", http.StatusBadRequest)
+			return
+		}
+		if len(text) > 300 {
+			http.Error(w, "input is too large to process", http.StatusInternalServerError)
 			return
 		}
 		data = append(data, map[string]any{"index": i, "embedding": []int{1, len(text)}})
