@@ -1,0 +1,106 @@
+package distiller
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/db"
+	"github.com/cairn/cairn/internal/failure"
+	"github.com/cairn/cairn/internal/largelog"
+	"github.com/cairn/cairn/pkg/events"
+)
+
+// arrival is a run that is ready to be saved.
+type arrival struct {
+	origin   bus.Origin
+	report   events.RunCompleted
+	log      []byte // compressed
+	failures []finding
+}
+
+func (s *Service) receive(ctx context.Context, batch []*bus.Message) (bus.Save, error) {
+	var arrivals []*arrival
+	for _, m := range batch {
+		var report events.RunCompleted
+		if err := m.Data(&report); err != nil {
+			return nil, err
+		}
+		log := []byte(report.Log)
+		if len(log) == 0 {
+			var err error
+			if log, err = largelog.Get(ctx, s.env.DB, m.Key()); err != nil {
+				return nil, err
+			}
+		}
+		a, err := newArrival(m.Origin, report, log)
+		if err != nil {
+			return nil, err
+		}
+		arrivals = append(arrivals, a)
+	}
+	return func(ctx context.Context, tx *bus.Tx) error {
+		for _, a := range arrivals {
+			if err := a.save(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
+}
+
+// newArrival finds a failed run's failures, so that they are listed before the next pass.
+func newArrival(origin bus.Origin, report events.RunCompleted, log []byte) (*arrival, error) {
+	report.Log = ""
+	a := &arrival{origin: origin, report: report, failures: []finding{}}
+	if report.Status != events.RunSuccess {
+		found, err := failure.FindInFailed(bytes.NewReader(log))
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range found {
+			a.failures = append(a.failures, finding{Signatures: f.Signatures(), Title: f.Title, Detail: f.Detail, Test: f.Test})
+		}
+	}
+	compressed := bytes.NewBuffer([]byte{}) // an empty log is not an expired one
+	writer := s2.NewWriter(compressed, s2.WriterConcurrency(1), s2.WriterBlockSize(logBlock))
+	if err := cmp.Or(writer.EncodeBuffer(log), writer.Close()); err != nil {
+		return nil, fmt.Errorf("compress a log: %w", err)
+	}
+	a.log = compressed.Bytes()
+	return a, nil
+}
+
+const logBlock = 256 << 10
+
+func (a *arrival) save(ctx context.Context, q db.Querier) error {
+	var signature, likeness, lessonKey string
+	if len(a.failures) > 0 {
+		text := a.failures[0].Signatures[0]
+		signature, likeness = digest(text), digest(strings.Join(strings.FieldsFunc(text, unicode.IsDigit), ""))
+		lessonKey = "failure:" + signature
+	}
+	const insert = `INSERT INTO runs (key, project, source, event_id, lane, passed, time, arrived_at, report, log, failures, signature, likeness, lesson_key)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING`
+	o, r := a.origin, a.report
+	_, err := q.Exec(ctx, insert, o.Key(), o.Project, o.Source, o.ID, digest(r.Workflow, r.Job, strings.TrimPrefix(r.Branch, "refs/heads/")),
+		r.Status == events.RunSuccess, o.Time, o.Arrived, r, a.log, a.failures, signature, likeness, lessonKey)
+	if err != nil {
+		return fmt.Errorf("save run %s: %w", r.RunID, err)
+	}
+	return nil
+}
+
+// digest gives a short, fixed name to text of any length. Digests are stored.
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:12])
+}

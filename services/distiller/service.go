@@ -1,0 +1,113 @@
+// Package distiller learns from CI runs. It saves each on arrival, and on a schedule links failures to the changes
+// that fixed them, counts flakes, applies the rules, and credits the memories that runs were served.
+package distiller
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/robfig/cron/v3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/largelog"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/services/distiller/internal/rules"
+)
+
+// Config is what the distiller needs.
+type Config struct {
+	service.Env
+
+	// tick is the longest that it sleeps between looks at the clock, which jumps when a laptop wakes; a minute by default.
+	tick time.Duration
+}
+
+// Service is the distiller. Any number of replicas may run.
+type Service struct {
+	env         Config
+	schedule    cron.Schedule
+	rules       map[string]rules.Set // by file; "" holds the built-in ones alone
+	wakeFetcher chan struct{}
+}
+
+// New checks the schedule and reads the rules files, so that a mistake in either stops the start.
+func New(c Config) (*Service, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	if c.tick == 0 {
+		c.tick = time.Minute
+	}
+	schedule, err := cron.ParseStandard(c.Settings.DistillSchedule)
+	if err != nil {
+		return nil, fmt.Errorf("distill_schedule %q is not a cron expression: %w", c.Settings.DistillSchedule, err)
+	}
+	if schedule.Next(c.Now()).IsZero() {
+		return nil, fmt.Errorf("distill_schedule %q names a day that never comes", c.Settings.DistillSchedule)
+	}
+	s := &Service{env: c, schedule: schedule, rules: map[string]rules.Set{}, wakeFetcher: make(chan struct{}, 1)}
+	files := []string{c.Settings.DistillRules}
+	for _, project := range c.Settings.Projects {
+		files = append(files, project.DistillRules)
+	}
+	for _, file := range files {
+		if _, loaded := s.rules[file]; !loaded {
+			if s.rules[file], err = rules.Load(besideSettings(c.Settings.File, file)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+// besideSettings resolves a relative path against the folder of cairn.yaml.
+func besideSettings(settingsFile, file string) string {
+	if file == "" || filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(filepath.Dir(settingsFile), file)
+}
+
+// Run works until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	server := rpc.NewServer(s.env.Bus.Conn, s.env.Logger)
+	rpc.Handle(server, ops.Distill, s.distillNow)
+	rpc.Handle(server, ops.Failures, s.overview)
+	rpc.Handle(server, ops.FetchGitHubRun, s.queueGitHubRun)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return server.Run(ctx, s.env.Ready) })
+	group.Go(func() error {
+		return s.env.Bus.Consume(ctx, bus.Consumer{Name: largelog.Consumer, Queue: bus.Runs, BatchSize: 8, Logger: s.env.Logger, Handle: s.receive})
+	})
+	group.Go(func() error { return s.repeat(ctx, "the scheduled pass", nil, s.passIfDue) })
+	group.Go(func() error { return s.repeat(ctx, "fetching from GitHub", s.wakeFetcher, s.fetchNext) })
+	return group.Wait()
+}
+
+// repeat calls step again after the time that it gives, or when woken, and outlasts its errors.
+func (s *Service) repeat(ctx context.Context, what string, wake <-chan struct{}, step func(context.Context) (time.Duration, error)) error {
+	var backoff bus.Backoff
+	for ctx.Err() == nil {
+		wait, err := step(ctx)
+		if err != nil {
+			if !backoff.Waited() && ctx.Err() == nil {
+				s.env.Logger.Warn(what+" is paused", "error", err)
+			}
+			backoff.Wait(ctx)
+			continue
+		}
+		backoff = bus.Backoff{}
+		select {
+		case <-time.After(min(wait, s.env.tick)):
+		case <-wake:
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
