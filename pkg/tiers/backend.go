@@ -12,6 +12,9 @@ var (
 	ErrUnknownSnapshot = errors.New("unknown snapshot")
 )
 
+// MaxRetrieveBytes is the most content that one retrieval passes on to its caller.
+const MaxRetrieveBytes = 64 << 20
+
 // Backend keeps the records of the tiered store. It is safe for concurrent use, and each call is atomic.
 //
 // A call with a Ref that is not open returns [ErrUnknownStore]. Any other call counts as a use of the
@@ -31,7 +34,8 @@ type Backend interface {
 	Store(ctx context.Context, ref Ref, records []Record) error
 
 	// Retrieve returns up to limit matching records: the highest score first, then the latest written,
-	// then the narrowest tier, then by ID.
+	// then the narrowest tier, then by ID. To bound its memory, it may stop once their contents add up to
+	// more than [MaxRetrieveBytes].
 	Retrieve(ctx context.Context, ref Ref, filter Filter, limit int) ([]Record, error)
 
 	// Scan calls visit for each matching record, in any order. Visit may keep the digest but not change

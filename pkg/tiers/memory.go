@@ -145,8 +145,12 @@ func (m *memory) Retrieve(_ context.Context, ref Ref, filter Filter, limit int) 
 			slices.Index(order, a.Tier)-slices.Index(order, b.Tier), strings.Compare(a.ID, b.ID))
 	})
 	found = found[:min(len(found), limit)]
+	size := 0
 	for i := range found {
 		found[i] = found[i].clone()
+		if size += len(found[i].Content); size > MaxRetrieveBytes {
+			return found[:i+1], err
+		}
 	}
 	return found, err
 }

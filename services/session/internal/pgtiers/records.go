@@ -90,13 +90,21 @@ LIMIT $%d`
 func (b *Backend) Retrieve(ctx context.Context, ref tiers.Ref, filter tiers.Filter, limit int) (records []tiers.Record, err error) {
 	err = b.use(ctx, "retrieve entries", ref, func(store view) error {
 		clause, args := matching(store, filter)
-		rows, _ := b.pool.Query(ctx, fmt.Sprintf(selectRecords, clause, len(args)+1), append(args, limit)...) // CollectRows reports the error
-		records, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (r tiers.Record, err error) {
-			err = row.Scan(&r.ID, &r.Tier, (*[]byte)(&r.Key), (*[]byte)(&r.Content), &r.Text, &r.Tags, &r.Source,
+		rows, err := b.pool.Query(ctx, fmt.Sprintf(selectRecords, clause, len(args)+1), append(args, limit)...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for size := 0; size <= tiers.MaxRetrieveBytes && rows.Next(); {
+			var r tiers.Record
+			err := rows.Scan(&r.ID, &r.Tier, (*[]byte)(&r.Key), (*[]byte)(&r.Content), &r.Text, &r.Tags, &r.Source,
 				&r.Score, &r.TTL, &r.CreatedAt, &r.UpdatedAt)
-			return r, err
-		})
-		return err
+			if err != nil {
+				return err
+			}
+			records, size = append(records, r), size+len(r.Content)
+		}
+		return rows.Err()
 	})
 	return records, err
 }
