@@ -34,7 +34,8 @@ const (
 type Server interface {
 	Cues(ctx context.Context, project string, request schema.CueRequest) (schema.CueReply, error)
 	Briefing(ctx context.Context, project string, request schema.BriefingRequest) (schema.Briefing, error)
-	WorkingMemory(ctx context.Context, project, session string) (schema.WorkingMemory, error)
+	// WorkingMemory includes the session's episodes in its text if it is being resumed.
+	WorkingMemory(ctx context.Context, project, session string, resumed bool) (schema.WorkingMemory, error)
 	SetGoal(ctx context.Context, project, session, goal string) error
 	EndSession(ctx context.Context, project, session string) error
 	// Publish is a spool.Send.

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/internal/clientstate"
+	"github.com/cairn/cairn/internal/injection"
 	"github.com/cairn/cairn/internal/rulefile"
 	"github.com/cairn/cairn/internal/turn"
 	"github.com/cairn/cairn/pkg/schema"
@@ -51,7 +52,7 @@ func (c *call) ask(ctx context.Context, q question) (a answer) {
 	var workingErr, briefingErr, cuesErr error
 	var group sync.WaitGroup
 	if q.working {
-		group.Go(func() { a.working, workingErr = c.Server.WorkingMemory(ctx, c.project, c.session) })
+		group.Go(func() { a.working, workingErr = c.Server.WorkingMemory(ctx, c.project, c.session, q.resumed) })
 	}
 	if q.briefing { // Before the cues, because it resets what the session has been shown.
 		a.briefing, briefingErr = c.Server.Briefing(ctx, c.project, schema.BriefingRequest{SessionID: audience, AgentType: c.agentType, LoadedFiles: loaded})
@@ -68,8 +69,8 @@ func (c *call) ask(ctx context.Context, q question) (a answer) {
 	if digest == q.known {
 		a.working.Text = ""
 	}
-	if episodes := a.working.Episodes; q.resumed && len(episodes) > 0 && a.working.Text == "" {
-		a.working.Text = "When this session last ended: " + episodes[len(episodes)-1].Summary
+	if a.working.Text != "" {
+		a.working.Text = injection.Wrap(a.working.Text)
 	}
 	a.fit()
 	if a.working.Text != "" || q.briefing {

@@ -117,8 +117,8 @@ func readUser(c *conversation, rec record, content gjson.Result) {
 		if c.response != "" {
 			c.finish()
 		}
-	case hasResult, rec["isMeta"].Bool(), rec["isCompactSummary"].Bool():
-	case turn.Typed(text) != "" || len(texts) == 0:
+	case rec["isMeta"].Bool(), rec["isCompactSummary"].Bool():
+	case turn.Typed(text) != "" || len(texts) == 0 && !hasResult: // Words typed during a tool call come with its result.
 		c.prompt(text)
 	}
 }

@@ -76,7 +76,8 @@ func (c *conversation) locate(dir, branch, timestamp string) {
 		c.origin.Dir = strings.Clone(dir)
 		if repo, ok := projectname.Find(dir); ok && strings.HasPrefix(dir, "/") {
 			c.root = strings.Clone(repo.Root)
-		} else if c.root == "" || !strings.HasPrefix(dir, c.root+"/") {
+		} else if c.root == "" || !strings.HasPrefix(dir, c.root+"/") && !strings.HasPrefix(c.root, dir+"/") {
+			// The checkout is gone, so the first folder stands for its root, until the agent moves beside it.
 			c.root = c.origin.Dir
 		}
 	}
