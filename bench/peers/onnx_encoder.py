@@ -22,8 +22,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
-from tokenizers import Tokenizer
+import onnxruntime  # type: ignore[import, unused-ignore]
+from tokenizers import Tokenizer  # type: ignore[import, unused-ignore]
 
 MAX_TOKENS = 256
 MODELS = {"int8": "onnx/model_quantized.onnx", "fp32": "onnx/model.onnx"}
@@ -95,7 +95,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--cache", type=Path, required=True, help="folder for the model's files")
+    parser.add_argument(
+        "--cache", type=Path, required=True, help="folder for the model's files"
+    )
     parser.add_argument("--model", choices=MODELS, default="int8")
     arguments = parser.parse_args()
     encoder = Encoder(arguments.cache, arguments.model)
@@ -103,7 +105,9 @@ def main() -> None:
         request = json.loads(line)
         made_up = ["word " * (count - 2) for count in request.get("tokens", [])]
         results = [
-            encoder.run(text, max(1, request.get("repeat", 1)), request.get("vectors", False))
+            encoder.run(
+                text, max(1, request.get("repeat", 1)), request.get("vectors", False)
+            )
             for text in request.get("texts", []) + made_up
         ]
         print(json.dumps({"results": results}), flush=True)
