@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/internal/rpc"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
+	"github.com/cairn/cairn/services/classifier/internal/llm"
 	"github.com/cairn/cairn/services/classifier/internal/score"
 )
 
@@ -24,6 +25,7 @@ type Config struct{ service.Env }
 type Service struct {
 	env       service.Env
 	extractor *extract.Extractor
+	judge     *llm.Judge // nil without a language model
 }
 
 // New returns the classifier, without any I/O.
@@ -35,7 +37,11 @@ func New(c Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{env: c.Env, extractor: extract.New(model, c.Model)}, nil
+	judge, err := llm.New(c.Env)
+	if err != nil {
+		return nil, err
+	}
+	return &Service{env: c.Env, judge: judge, extractor: extract.New(model, c.Model)}, nil
 }
 
 // Run classifies responses until ctx ends.
@@ -48,7 +54,7 @@ func (s *Service) Run(ctx context.Context) error {
 	group.Go(func() error { return server.Run(ctx, s.env.Ready) })
 	group.Go(func() error {
 		return s.env.Bus.Consume(ctx, bus.Consumer{
-			Name: "classifier", Queue: bus.Responses, BatchSize: batchSize, Logger: s.env.Logger, Handle: s.handle, Dead: s.announceFailure,
+			Name: "classifier", Queue: bus.Responses, BatchSize: s.turnsPerBatch(), Logger: s.env.Logger, Handle: s.handle, Dead: s.announceFailure,
 		})
 	})
 	group.Go(func() error { return s.repeat(ctx, "embed history", embedInterval, s.embedStale) })

@@ -21,6 +21,9 @@ func (s *Service) classify(ctx context.Context, t *turn) error {
 		Files: t.Files, Opening: t.past.Opening, Previous: t.shown.StripRepeats(t.past.Previous),
 	}
 	result, err := s.extractor.Extract(ctx, own)
+	if err == nil {
+		result, err = s.consult(ctx, t, own, result)
+	}
 	if err != nil {
 		return err
 	}
@@ -37,7 +40,10 @@ func (s *Service) classify(ctx context.Context, t *turn) error {
 			continue
 		}
 		evidence := schema.Evidence{EventID: t.Origin.ID, Source: t.Origin.Source, SessionID: t.SessionID, RunID: t.RunID, Quote: found.Quote}
-		t.learnt.Candidates = append(t.learnt.Candidates, lesson.Candidate{Memory: s.attribute(found.Memory, t), Evidence: evidence, Corrects: found.Corrects})
+		t.learnt.Candidates = append(t.learnt.Candidates, lesson.Candidate{
+			Memory: s.attribute(found.Memory, t), Evidence: evidence,
+			Corrects: found.Corrects, Reinforces: found.Reinforces, Supersedes: found.Supersedes,
+		})
 		if found.Basis == schema.BasisClaimed {
 			t.Claims = append(t.Claims, found.Content)
 		}

@@ -24,6 +24,8 @@ const (
 	countServed = `SELECT coalesce(sum(cardinality(memory_ids)) FILTER (WHERE kind = 'cues'), 0),
 			count(*) FILTER (WHERE kind = 'briefing' AND cardinality(memory_ids) > 0), coalesce(sum(tokens), 0)
 		FROM retrievals WHERE project = $1 AND created_at >= $2`
+	sumSpend = `SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(input_tokens), 0)::bigint, coalesce(sum(output_tokens), 0)::bigint
+		FROM llm_spend WHERE project = $1 AND day >= $2`
 	listRecurrences = `SELECT m.id, m.title, count(*) FROM (
 			SELECT m.id FROM tool_failures f JOIN memories m ON m.project = f.project AND m.merge_key = '` + toolsteps.KeyPrefix + `' || f.key
 			WHERE f.project = $1 AND f.arrived_at >= $2 AND f.recurred
@@ -45,6 +47,9 @@ func (s *Service) report(ctx context.Context, caller auth.Caller, days int) (ops
 	})
 	batch.Queue(countServed, caller.Project, report.Since).QueryRow(func(row pgx.Row) error {
 		return row.Scan(&report.Served.Cues, &report.Served.Briefings, &report.Served.Tokens)
+	})
+	batch.Queue(sumSpend, caller.Project, report.Since).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&report.Model.Calls, &report.Model.InputTokens, &report.Model.OutputTokens)
 	})
 	batch.Queue(listRecurrences, caller.Project, report.Since).Query(func(rows pgx.Rows) (err error) {
 		report.Recurrences, err = pgx.CollectRows(rows, pgx.RowToStructByPos[ops.Recurrence])

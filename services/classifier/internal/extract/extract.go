@@ -53,6 +53,8 @@ type Lesson struct {
 	Quote string
 	// Corrects is set when the speaker says that this replaces what held before.
 	Corrects bool
+	// Reinforces and Supersedes are set only by a language model, to the id of a memory that it found.
+	Reinforces, Supersedes string
 }
 
 // Result is what a turn yields: lessons, or the reason why there are none.

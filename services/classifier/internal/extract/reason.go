@@ -18,6 +18,7 @@ const (
 	NotLasting Reason = "not_lasting"
 	Echo       Reason = "echo"
 	Disabled   Reason = "disabled"
+	Declined   Reason = "declined"
 )
 
 // Explain gives the reason in words.
@@ -35,6 +36,8 @@ func (r Reason) Explain() string {
 		return "nothing in it is likely to matter after this task"
 	case Echo:
 		return "it repeats what Cairn had told the agent"
+	case Declined:
+		return "the language model found no lesson in it"
 	case Disabled:
 		return "learning is turned off for this project"
 	}
