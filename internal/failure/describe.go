@@ -17,11 +17,12 @@ var (
 	// located splits "src/a.ts(3,5): message" and "a.go:3:5: message" into file and message.
 	located = lazy.Regexp(`^(?:e: )?((?:file://)?(?:[A-Za-z]:)?[^\s:()]+\.\w+)(?:: ?\d+(?::\d+)?(?::| -)?|\(\d+(?:,\d+)?\):|:\[\d+,\d+\])(?:\s+(.*))?$`)
 	// level is how a tool says that a line is an error. It adds nothing to a title.
-	level      = lazy.Regexp(`^(?:(?:\[(?:ERROR|error)\]|npm (?:ERR!|error)|E {2,}|::error[^:]*::|(?:fatal )?error:|ERROR:|Error:|\d+:\d+\s+error\s|>\s)\s*)+`)
-	shellLine  = lazy.Regexp(`^\S+: (?:line )?\d+: +(?:\d+ )?`)
-	rustLabel  = lazy.Regexp(`^\|[\s|_-]*\^+-*\s+(\S.*)`)
-	styleEntry = lazy.Regexp(`^\d+:\d+\s+error\s`)
-	fileAlone  = lazy.Regexp(`^\S+\.\w+$`)
+	level           = lazy.Regexp(`^(?:(?:\[(?:ERROR|error)\]|npm (?:ERR!|error)|E {2,}|::error[^:]*::|(?:fatal )?error:|ERROR:|Error:|\d+:\d+\s+error\s|>\s|\|-$)\s*)+`)
+	shellLine       = lazy.Regexp(`^\S+: (?:line )?\d+: +(?:\d+ )?`)
+	rustLabel       = lazy.Regexp(`^\|[\s|_-]*\^+-*\s+(\S.*)`)
+	styleEntry      = lazy.Regexp(`^\d+:\d+\s+error\s`)
+	googleTestStart = lazy.Regexp(`^\[ RUN +\] (\S+)`)
+	fileAlone       = lazy.Regexp(`^\S+\.\w+$`)
 )
 
 // account is a failure in its parts.
@@ -40,6 +41,11 @@ func describe(c *clue) Failure {
 		a = lastWordsAccount(c)
 	default:
 		a = errorAccount(c.line, c.before, c.after)
+	}
+	if a.test == "" && len(c.before) > 0 { // GoogleTest names a test as it starts
+		if started := googleTestStart.Get().FindStringSubmatch(c.before[len(c.before)-1].words()); started != nil {
+			a.test = started[1]
+		}
 	}
 	c.stated = a.lines
 	a.message = strings.Join(strings.Fields(a.message), " ")
@@ -71,6 +77,10 @@ func errorAccount(head line, before, after []line) account {
 				break
 			}
 		}
+	case strings.HasPrefix(words, "--> ") && len(before) > 0:
+		finding := before[len(before)-1]
+		a.file, _ = splitLocation(strings.TrimPrefix(words, "--> "))
+		a.message, a.lines = finding.words(), append([]line{finding}, a.lines...)
 	case styleEntry.Get().MatchString(words):
 		for _, l := range before {
 			if fileAlone.Get().MatchString(l.words()) {

@@ -80,14 +80,12 @@ func report(ranked []*clue) []Failure {
 		if len(failures) == MaxFailures || len(told) == 2*MaxFailures || len(failures) > 0 && c.score < ranked[0].score-alsoRanMargin {
 			break
 		}
-		if len(failures) > 0 && c.weight < weightError || slices.ContainsFunc(told, c.partOf) {
+		if len(failures) > 0 && (c.weight < weightError || c.mark.is(aftermath)) || slices.ContainsFunc(told, c.partOf) {
 			continue
 		}
 		f := describe(c)
 		told = append(told, c)
-		// Beside a test's full report, bare lists of tests and the tests' own logging add nothing.
-		minor := len(failures) > 0 && failures[0].Test != "" && failures[0].Message != "" && (f.Message == "" || c.weight <= weightError)
-		if minor || f.Signature == "" || slices.ContainsFunc(failures, f.repeats) {
+		if f.Signature == "" || len(failures) > 0 && overshadows(failures[0], ranked[0], f, c) || slices.ContainsFunc(failures, f.repeats) {
 			continue
 		}
 		if len(failures) == 0 {
@@ -98,6 +96,15 @@ func report(ranked []*clue) []Failure {
 		failures = append(failures, f)
 	}
 	return failures
+}
+
+// overshadows reports whether a failure adds nothing beside the first. Beside a test's full report, only other tests'
+// reports and compilers' errors do; beside a compiler's error, whatever was merely logged does not.
+func overshadows(first Failure, firstClue *clue, f Failure, c *clue) bool {
+	if first.Test != "" && first.Message != "" {
+		return f.Message == "" || f.Test == "" && c.weight < weightCause
+	}
+	return firstClue.weight == weightCause && c.weight <= weightError
 }
 
 func (f Failure) repeats(earlier Failure) bool {

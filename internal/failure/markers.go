@@ -46,11 +46,11 @@ func causeMarkers() []markerGroup {
 			":9 error ", ":9: Failure$", ".java:[9,9] ", ".go:9:9: ", "^e: file:", "^e: /", "undefined reference to ",
 			"^Undefined symbols for", "^panic: ", "^fatal error: ", "Fatal error: ", "Parse error: ", "^** (", "^CMake Error",
 			"^Failed to compile", "^Type error: ", "^Module not found: ", "ERROR: AddressSanitizer",
-			"^WARNING: DATA RACE", "^Problem 9$", "^An error occurred while loading", ":9: syntax error", "^Failure/Error:",
+			"^WARNING: DATA RACE", "^Problem 9$", "^An error occurred while loading", ":9: syntax error", "Could not resolve dependency:",
 		}},
 		{mark{weightReport, opensTest}, []string{
 			"^FAILED ", " FAILED$", "^FAIL ", "^✗ ", "^✘ ", "^✕ ", "^× ", "^✖ ", "^[FAIL]", "[FAILED]", "^[-] ", "^(fail) ", "^Failed: ",
-			"FAILED (9", "***Failed", "***Exception", "***Timeout", " ... FAIL$", " ... ERROR$", "^rspec ./",
+			"FAILED (9", "***Failed", "***Exception", "***Timeout", " ... FAIL$", " ... ERROR$",
 		}},
 		{mark{weightReport, 0}, []string{
 			"^Traceback (most recent call last)", "^* What went wrong:", "Fatal Python error", "Debugger entered--Lisp error", "^rake aborted!", "command not found",
@@ -60,7 +60,7 @@ func causeMarkers() []markerGroup {
 			".py:9:9: ", ".rb:9:9: ", ".js:9:9: ", ".ts:9:9: ", ".md:9: ", ".md: 9: ", ".md:9 ", ".md:9:9 ", ":9:9: E", ":9:9: F", ":9:9: C", ":9:9: W9", ":9:0: E", ":9:0: C", ":9:0: W", ":9:0: R",
 			"9 | ERROR | ",
 			"error while loading shared libraries", "^Error in ", "^ERROR in ", "Could not resolve dependencies", "could not find compatible versions",
-			"No matching distribution", "Could not find a version", "Could not find gem", "ERR_PNPM_", "ERESOLVE", "No matching version",
+			"No matching distribution", "Could not find a version", "Could not find gem", "ERR_PNPM_", "No matching version",
 			"Cannot find module ", "cannot find package ", "no required module provides", "missing go.sum entry", "^! LaTeX Error", "^! Undefined control",
 			"^Assertion failed", "Assertion `", "^Failed asserting ", "^::error", "No output has been received", "exceeded the maximum",
 			"No space left on device", "out of memory", "OutOfMemoryError", "^Diff in ", "^Would reformat", "^would reformat", "^[warn] Code style issues",
@@ -70,7 +70,7 @@ func causeMarkers() []markerGroup {
 			"^npm ERR! ", "^npm error ", ": not found$", "No such file or directory", "ermission denied",
 			"No rule to make target", "^Caused by: ", "^stack traceback:", "^Could not ", "^Unable to ", "^Cannot ", "^Can't ", "^Couldn't ", "^Failed to ", "^Fatal",
 			"^curl: (", "Connection refused", "onnection timed out", "ECONNREFUSED", "ETIMEDOUT", "ECONNRESET", "EADDRINUSE", "ENOENT", "(HTTP 9)", "9 Killed", "^Killed",
-			"core dumped", "_test.go:9: ", "FAILURE: ", "^Failures:", "^Failed tests:", "^Tests in error:", "expected:<", "expected: <", "^fail: ", "❌", "^Aborted",
+			"core dumped", "_test.go:9: ", "FAILURE: ", "^Failure/Error:", "^Failures:", "^Failed tests:", "^Tests in error:", "expected:<", "expected: <", "^fail: ", "❌", "^Aborted",
 		}},
 	}
 }
@@ -85,7 +85,7 @@ func symptomMarkers() []markerGroup {
 			"^npm ERR! Test failed", "/_logs/", "^npm ERR! argv", "^npm ERR! node ", "^npm ERR! npm ", "^npm ERR! Linux", "^npm ERR!$", "[build failed]", "[setup failed]", "ERROR: InvocationError", ": commands failed",
 			"ninja: build stopped", "^[ERROR]$", "[ERROR] -> [Help", "[ERROR] [Help", "[ERROR] To see the full", "[ERROR] Re-run Maven", "[ERROR] For more information",
 			"[ERROR] After correcting", "[ERROR] mvn ", "[ERROR] Please refer to", "There are test failures", "COMPILATION ERROR", "Tests run: ", "^✖ 9 problem", "^✖ failing tests", "^● Console",
-			"> Task :", "returned a non-zero code", "Exited with code", "ERROR: Job failed", "The operation was canceled", " with exit code 9$",
+			"> Task :", "^rspec ./", ", listed below:", "returned a non-zero code", "Exited with code", "ERROR: Job failed", "The operation was canceled", " with exit code 9$",
 			"did not complete successfully: exit code", "returned non-zero exit status", "^FAILED TEST", " build FAILED", "^FAIL! -- ", "^(See full trace",
 		}},
 		{mark{weightSummary, 0}, []string{

@@ -40,7 +40,7 @@ var volatile = sync.OnceValue(func() []rewrite {
 	return []rewrite{
 		{lazy.Regexp(`(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), "<id>"},
 		{lazy.Regexp(`\b\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?\b`), "<time>"},
-		{lazy.Regexp(`\b0x[0-9a-fA-F]{4,}\b|(?:\b\d{1,3}(?:\.\d{1,3}){3}|\[::1?\])(?::\d+)?|\blocalhost:\d{5}\b`), "<address>"},
+		{lazy.Regexp(`\b0x[0-9a-fA-F]{4,}\b|(?:\b\d{1,3}(?:\.\d{1,3}){3}|\[::1?\])(?::\d{5})?|\blocalhost:\d{5}\b`), "<address>"},
 		{lazy.Regexp(`\b(?:\d+h)?(?:\d+m)?\d+(?:\.\d+)? ?(?:[nuµm]?s|secs?|seconds?|milliseconds?|mins?|minutes?)\b`), "<duration>"},
 		{lazy.Regexp(`(?i)\b(pid|process|goroutine|seed|worker|attempt|id)([ =:#]+)\d+\b`), "$1$2<id>"},
 		{lazy.Regexp(`(?i)\b(port[ =:]+)\d{5}\b`), "$1<id>"},

@@ -14,7 +14,7 @@ func TestSignaturesIgnoreWhereAndWhen(t *testing.T) {
 		{"cannot lock /tmp/tmp.aZkq", "cannot lock /tmp/tmp.Bwwo"},
 		{`cannot read C:\Users\ci\app\main.py`, "cannot read /home/runner/work/app/app/main.py"},
 		{"timed out after 1.5s", "timed out after 1m30s"},
-		{"dial tcp 127.0.0.1:40123: refused", "dial tcp 10.1.2.3:5432: refused"},
+		{"dial tcp 127.0.0.1:40123: refused", "dial tcp 10.1.2.3:51000: refused"},
 		{"nil map at 0xc000123456", "nil map at 0x7ffe01"},
 		{"no order 0b9e1f6e-3c1a-4a55-9c1e-2f6d1b7a9c10 in 9fceb02d", "no order 7d2c4a90-1111-4a55-9c1e-aaaaaaaaaaaa in 03be771a"},
 		{"stale at 2026-01-02T03:04:05Z in pid 12", "stale at 2026-03-09T10:00:00.5Z in pid 977"},
@@ -30,6 +30,7 @@ func TestSignaturesTellErrorsApart(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"undefined: total", "undefined: count"},
 		{"error TS2339: bad", "error TS2345: bad"},
+		{"ECONNREFUSED 127.0.0.1:5432", "ECONNREFUSED 127.0.0.1:6379"},
 		{"HTTP 403", "HTTP 502"},
 		{"Cents(1) = 99, want 100", "Cents(1) = 0, want 100"},
 		{"open /home/ci/app.yaml: denied", "open /home/ci/keys.yaml: denied"},

@@ -37,6 +37,7 @@ type splitter struct {
 	current   *step
 	job       string // the line that names the job
 	inScript  bool   // within GitHub's echo of a step's script and environment
+	afterCode bool   // the last line opened with a linter's code
 	timed     bool   // Travis has just started the clock for a command
 }
 
@@ -70,6 +71,10 @@ func (s *splitter) read(raw []byte) {
 			found.weight = weightSummary
 		}
 	}
+	if s.afterCode && hasPrefix(words, "--> ") { // Ruff puts a finding's place under its code
+		found = mark{weightCause, definite}
+	}
+	s.afterCode = startsWithCode(words)
 	s.collector.add(s.current, text, refine(found, words))
 }
 
@@ -155,6 +160,15 @@ func refine(found mark, words []byte) mark {
 		return mark{weightSummary, aftermath}
 	}
 	return found
+}
+
+// startsWithCode recognises a linter's code, such as F401 or PLR0913.
+func startsWithCode(words []byte) bool {
+	letters := 0
+	for letters < min(len(words), 5) && words[letters]-'A' < 26 {
+		letters++
+	}
+	return letters > 0 && hasShape(words[letters:], "999")
 }
 
 func isPytestHeading(words []byte) bool {

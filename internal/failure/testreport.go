@@ -13,7 +13,7 @@ var (
 	// testDecoration is what runners write around the name of a failed test.
 	testDecoration = lazy.Regexp(`^(?:\[(?:ERROR|error|info)\] +)?(?:-{3,4} (?:FAIL: )?|_+ |(?:FAIL(?:ED)?|ERROR|Fail(?:ure|ed))(?::\s*|\s+)(?:\[.*?\] +)?(?:\(\d+/\d+\) )?|` +
 		`[●•✗✘✕×✖] (?:\[FAILED\] )?|\d+\)\s*(?:Failure:|Error:)?|not ok \d+(?: -)?|\[ *(?:FAIL(?:ED)?|-) *\]|\(fail\)|# +Failed test)|` +
-		`^test (\S+) \.\.\. FAILED$|(?: stdout ----| _+|\s+(?:-- )?Time elapsed.*| \.\.\. \w+| \*\*\* FAILED \*\*\*.*| FAILED| \[\S+:\d+\]:|:|\s*[(\[]?[\d.]+ ?(?:m?s|seconds)[)\]]?)$`)
+		`^\[(?:ERROR|error|info)\] +|^test (\S+) \.\.\. FAILED$|(?: stdout ----| _+|\s+(?:-- )?Time elapsed.*| \.\.\. \w+| \*\*\* FAILED \*\*\*.*| FAILED| \[\S+:\d+\]:|:|\s*[(\[]?[\d.]+ ?(?:m?s|seconds)[)\]]?)$`)
 	valueLine = lazy.Regexp(`^(?i:expected|received|actual|left|right|got|want)\b.*:`)
 )
 

@@ -92,7 +92,12 @@ func flakeMemory(flakes []*run, count int) schema.Memory {
 func triggers(signatures []string, fixed []*run) []string {
 	var all []string
 	for _, r := range fixed {
-		all = append(all, r.signatures()...)
+		for i, f := range r.Failures {
+			// A lesser error that names no test or symbol turns up in too many logs to call up this fix.
+			if i == 0 || f.Test != "" || len(f.Signatures) > 1 {
+				all = append(all, f.Signatures...)
+			}
+		}
 	}
 	all = distinct(append(slices.Clone(signatures), all...))
 	return all[:min(len(all), maxTriggers)]
