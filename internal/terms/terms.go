@@ -13,6 +13,9 @@ import (
 // Term is the hash of a normalised word. It is never stored, so it may change between releases.
 type Term uint32
 
+// grammatical is set in a pair of characters that has hiragana, which mostly spells endings and particles.
+const grammatical Term = 1
+
 const maxWordBytes = 80
 
 // Of returns the terms of text in order, with repeats and without stop words.
@@ -147,10 +150,14 @@ func appendUnspaced(found []Term, run string) []Term {
 	for i, r := range run {
 		end := i + utf8.RuneLen(r)
 		if unicode.Is(unicode.Han, r) || i == 0 && (end == len(run) || unicode.Is(unicode.Hangul, r)) {
-			found = append(found, Term(hash(run[i:end])))
+			found = append(found, termOf(run[i:end]))
 		}
 		if previous >= 0 {
-			found = append(found, Term(hash(run[previous:end])))
+			pair := termOf(run[previous:end])
+			if strings.ContainsFunc(run[previous:end], func(r rune) bool { return unicode.Is(unicode.Hiragana, r) }) {
+				pair |= grammatical
+			}
+			found = append(found, pair)
 		}
 		previous = i
 	}

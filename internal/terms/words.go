@@ -22,7 +22,9 @@ const everydayWords = `add after again all always back bad because before better
 	go good happen help instead issue keep know last let like line list little look make many more most move much need
 	never new next now off old one only other out own problem project put read really remove return right run same say
 	see seem set show something start still stop sure take tell test thing think through time try two up update use user
-	want way while without work write wrong`
+	want way while without work write wrong
+	das de dem den der des die du ein el en es est et ist la las le les los nicht para por que un una und une
+	в и как на не с что 的 了 是 在 我们 你 这个 请 把 和 要 不 有 一下 怎么 什么 如何 为什么 吗 합니다 한다 하는 있다 하지 주세요 나요`
 
 // smallTalkWords steer a conversation without naming a subject.
 const smallTalkWords = `ok okay k yes yeah yep yup y nope nah n sure thanks thank thx ty hi hello hey bye sorry hmm oh
@@ -39,7 +41,7 @@ var (
 // IsEveryday reports whether term is common in any talk about software, however rare it is in a small collection.
 func IsEveryday(term Term) bool {
 	_, found := slices.BinarySearch(everydayList(), term)
-	return found
+	return found || term&grammatical != 0
 }
 
 // IsSmallTalk reports whether a text with these terms names no subject, as "ok", "continue" and "commit" do not.
@@ -77,8 +79,10 @@ func stem(word string) Term {
 	}
 	stemmer := snowballstem.NewEnv(word)
 	english.Stem(stemmer)
-	return Term(hash(stemmer.Current()))
+	return termOf(stemmer.Current())
 }
+
+func termOf(word string) Term { return Term(hash(word)) &^ grammatical }
 
 // hash is 64-bit FNV-1a, folded so that its low bits depend on all of it.
 func hash[T string | []byte](word T) uint64 {

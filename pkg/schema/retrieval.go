@@ -80,3 +80,14 @@ type HistoryResult struct {
 type HistoryReply struct {
 	Results []HistoryResult `json:"results"`
 }
+
+// UsageRequest records one use of each memory, for a caller that lists memories itself.
+type UsageRequest struct {
+	IDs    []string `json:"ids"`
+	UserID string   `json:"user_id,omitempty"`
+}
+
+// UsageReply says how many of the ids named a memory that the caller may see.
+type UsageReply struct {
+	Recorded int `json:"recorded"`
+}

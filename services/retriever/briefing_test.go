@@ -1,0 +1,55 @@
+package retriever
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+func TestBriefing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	fix := func(sightings int) func(*memories.Record) {
+		return func(m *memories.Record) {
+			m.Type, m.Category, m.Confidence, m.Sightings = schema.TypeGotcha, "testing", 0.6, sightings
+			m.Triggers.Errors = []string{"no such table"}
+		}
+	}
+	trusted := r.add(cents, func(m *memories.Record) { m.Confidence, m.Dislikes = 0.8, 50 })
+	plain := r.add(timeZones)
+	once := r.add(migrations, fix(1))
+	recurring := r.add("Run make fixtures before pytest.", fix(3))
+	r.add("The cache might be stale.", func(m *memories.Record) { m.Confidence = 0.4 })
+
+	all := r.brief(schema.BriefingRequest{})
+	r.wantMemories("all", all.Memories, trusted, recurring, plain, once)
+	want := "## general\n⚡ " + cents + "\n⚡ " + timeZones + "\n## testing\n🚨 " + recurring.Content + "\n🚨 " + migrations + "\n"
+	if !strings.Contains(all.Text, want) {
+		t.Errorf("got:\n%s\nwant within it:\n%s", all.Text, want)
+	}
+	r.wantMemories("one category", r.brief(schema.BriefingRequest{Category: "testing", Limit: 1}).Memories, recurring)
+	short := r.brief(schema.BriefingRequest{MaxTokens: 60})
+	if r.wantMemories("short", short.Memories, trusted, recurring); short.Omitted != 2 || len(short.Text) > 4*60 {
+		t.Errorf("omitted %d, with %d bytes", short.Omitted, len(short.Text))
+	}
+}
+
+func TestEntities(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	first := r.add("`applyDiscount` in src/cart/pricing.ts must run before addTax.", func(m *memories.Record) { m.Confidence = 0.9 })
+	second := r.add("Call cart.applyDiscount() once.", func(m *memories.Record) { m.AffectedFiles = []string{"src/cart/pricing.ts"} })
+	r.add("The pricing page lists every discount that we apply.")
+	for _, name := range []string{"pricing.ts", "./src/cart/Pricing.ts", "applyDiscount"} {
+		r.wantMemories(name, testrig.Must(ops.Entity.Call(t.Context(), r.Bus.Conn, r.caller, schema.EntityRequest{Name: name})).Memories, first, second)
+	}
+	related := testrig.Must(ops.Entity.Call(t.Context(), r.Bus.Conn, r.caller, schema.EntityRequest{Name: "applyDiscount"})).Related
+	if want := []schema.RelatedEntity{{Name: "src/cart/pricing.ts", Count: 2}, {Name: "addTax", Count: 1}}; !slices.Equal(related, want) {
+		t.Errorf("related = %v, want %v", related, want)
+	}
+}

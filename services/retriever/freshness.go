@@ -1,0 +1,134 @@
+package retriever
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/db"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/services/retriever/internal/history"
+	"github.com/cairn/cairn/services/retriever/internal/recall"
+)
+
+// How Postgres last behaved.
+const (
+	postgresUp int32 = iota
+	postgresRefusing
+	postgresSilent
+)
+
+// Postgres gets patience to answer, as a busy one must still be waited for. After one time-out it gets only
+// shortPatience until it answers again, so that a hung one does not hold up every request.
+const (
+	patience      = 2 * time.Second
+	shortPatience = 100 * time.Millisecond
+)
+
+const (
+	readCounters = `SELECT coalesce((SELECT value FROM counters WHERE name = $1), 0), coalesce((SELECT value FROM counters WHERE name = $2), 0)`
+	// readCountersAndShown adds the memories that a session has been given as cues since its last briefing.
+	readCountersAndShown = readCounters + `, array(
+		SELECT unnest(memory_ids) FROM retrievals WHERE project = $3 AND session_id = $4 AND user_id = $5 AND kind = 'cues'
+		AND created_at > coalesce((SELECT max(created_at) FROM retrievals
+			WHERE project = $3 AND session_id = $4 AND user_id = $5 AND kind = 'briefing'), '-infinity'))`
+)
+
+// view is a project's memories and the global ones, as fresh as Postgres allows.
+type view struct {
+	own, global *mirror[recall.Shelf]
+	// shown holds the ids of the cues that the session has seen.
+	shown map[string]bool
+	// offline says that Postgres did not answer, so nothing can be recorded.
+	offline bool
+}
+
+// read calls search while no load can change the shelves.
+func (v *view) read(search func([]*recall.Shelf)) {
+	v.own.RLock()
+	defer v.own.RUnlock()
+	v.global.RLock()
+	defer v.global.RUnlock()
+	search([]*recall.Shelf{&v.own.index, &v.global.index})
+}
+
+// freshView loads every change that was committed before it was called. With Postgres down it gives what is held.
+func (s *Service) freshView(ctx context.Context, caller auth.Caller, sessionID string) (*view, error) {
+	v := &view{own: s.shelves.use(caller.Project, s.env.Now()), global: s.global, shown: map[string]bool{}}
+	var own, global int64
+	var shown []string
+	counter := string(db.Memories(caller.Project))
+	err := s.askPostgres(ctx, func(ctx context.Context) error {
+		if sessionID == "" {
+			return s.env.DB.QueryRow(ctx, readCounters, counter, string(db.GlobalMemories)).Scan(&own, &global)
+		}
+		return s.env.DB.QueryRow(ctx, readCountersAndShown, counter, string(db.GlobalMemories), caller.Project, sessionID, caller.UserID).
+			Scan(&own, &global, &shown)
+	})
+	if err == nil {
+		err = errors.Join(v.own.catchUp(ctx, own), v.global.catchUp(ctx, global))
+	}
+	for _, id := range shown {
+		v.shown[id] = true
+	}
+	v.offline = err != nil
+	return v, tolerateOutage(ctx, err, v.own.isWhole())
+}
+
+// freshHistory is freshView for a project's turns.
+func (s *Service) freshHistory(ctx context.Context, project string) (*mirror[history.Log], error) {
+	log := s.histories.use(project, s.env.Now())
+	var target int64
+	err := s.askPostgres(ctx, func(ctx context.Context) (err error) {
+		target, err = db.History(project).Read(ctx, s.env.DB)
+		return err
+	})
+	if err == nil {
+		err = log.catchUp(ctx, target)
+	}
+	return log, tolerateOutage(ctx, err, log.isWhole())
+}
+
+func tolerateOutage(ctx context.Context, err error, haveIndex bool) error {
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return fault.Unavailable("this project's index is still loading: try again shortly")
+	case err == nil || !isOutage(err):
+		return err
+	case !haveIndex:
+		return fault.Unavailable("Postgres is unavailable, and this project is not loaded yet: try again shortly")
+	}
+	return nil
+}
+
+func isOutage(err error) bool { return db.IsOutage(err) || errors.Is(err, context.DeadlineExceeded) }
+
+// askPostgres runs a short read with a time limit, and logs when an outage begins and ends.
+func (s *Service) askPostgres(parent context.Context, read func(context.Context) error) error {
+	limit := patience
+	if s.postgres.Load() == postgresSilent {
+		limit = shortPatience
+	}
+	ctx, cancel := context.WithTimeout(parent, limit)
+	defer cancel()
+	err := read(ctx)
+	if err != nil && ctx.Err() == nil && isOutage(err) {
+		err = read(ctx) // The first may have taken a connection from before a restart.
+	}
+	switch {
+	case err == nil:
+		if s.postgres.Swap(postgresUp) != postgresUp {
+			s.env.Logger.Info("Postgres is answering again")
+		}
+	case parent.Err() == nil && isOutage(err):
+		state := postgresRefusing
+		if ctx.Err() != nil {
+			state = postgresSilent
+		}
+		if s.postgres.Swap(state) == postgresUp {
+			s.env.Logger.Warn("Postgres is unavailable: answering from the indexes in memory", "error", err)
+		}
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+//go:build eval
+
+package recall
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/retriever/internal/evalset"
+)
+
+type cueSet struct {
+	evalset.Collection
+	records []*memories.Record
+	queries []*Query
+}
+
+type cueFigures struct{ First, TopThree, Silence, CuesPerAnswer evalset.Mean }
+
+func loadCueSet(t *testing.T, name string) *cueSet {
+	set, model := &cueSet{Collection: evalset.Load(t, name)[0]}, evalset.OpenModel(t, name)
+	for _, doc := range set.Docs {
+		title := []rune(strings.Join(strings.Fields(doc.Text), " "))
+		memory := schema.Memory{ID: doc.ID, Title: string(title[:min(80, len(title))]), Content: doc.Text, Confidence: 0.9, HumanVerified: true}
+		stored, err := vectors.ForMemory(t.Context(), model, memory.Title, memory.Content)
+		if err != nil {
+			t.Fatal(err)
+		}
+		set.records = append(set.records, &memories.Record{Memory: memory, Vector: stored})
+	}
+	for _, q := range set.Queries {
+		query := NewQuery(&schema.CueRequest{Query: q.Text})
+		for i := range query.Asks {
+			query.Asks[i].Vector = model.Query(query.Asks[i].Text)
+		}
+		set.queries = append(set.queries, query)
+	}
+	return set
+}
+
+// score puts every step-th query, from the first given, to the shelf that shelfFor gives for it.
+func (set *cueSet) score(first, step int, shelfFor func(query int) *Shelf) (f cueFigures) {
+	for i := first; i < len(set.queries); i += step {
+		cues, relevant := Cues([]*Shelf{shelfFor(i)}, set.queries[i], CueOptions{Limit: 3}), set.Queries[i].Relevant
+		if len(relevant) == 0 {
+			f.Silence.Count(len(cues) == 0)
+			continue
+		}
+		at := slices.IndexFunc(cues, func(c schema.Cue) bool { return slices.Contains(relevant, c.ID) })
+		f.First.Count(at == 0)
+		f.TopThree.Count(at >= 0)
+		f.CuesPerAnswer.Add(float64(len(cues)))
+	}
+	return f
+}
+
+func shelve(t testing.TB, records ...*memories.Record) *Shelf {
+	shelf := &Shelf{}
+	for _, record := range records {
+		if err := shelf.Put(record); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return shelf
+}
+
+func TestEvalCues(t *testing.T) {
+	for name, least := range map[string][3]float64{"cues": {0.66, 0.80, 0.88}, "stackfaq": {0.89, 0.93, 0.30}} {
+		set := loadCueSet(t, name)
+		shelf := shelve(t, set.records...)
+		whole := func(int) *Shelf { return shelf }
+		got := set.score(0, 1, whole)
+		t.Logf("%s: %+v\n  even queries %v\n  odd queries  %v", name, got, set.score(0, 2, whole), set.score(1, 2, whole))
+		if got.First.Value() < least[0] || got.TopThree.Value() < least[1] || got.Silence.Value() < least[2] {
+			t.Errorf("%s fell below %v", name, least)
+		}
+
+		// Each query meets a store of its first answer alone, or of what came closest if it has none.
+		t.Logf("  store of one %v", set.score(0, 1, func(i int) *Shelf {
+			wanted := set.Queries[i].Relevant
+			if asks := set.queries[i].Asks; len(wanted) == 0 && len(asks) > 0 {
+				wanted = []string{newSearch(&asks[0], []*Shelf{shelf}, new(Audience).filter()).gather(1)[0].entry().id}
+			}
+			at := slices.IndexFunc(set.records, func(r *memories.Record) bool { return slices.Contains(wanted, r.Memory.ID) })
+			return shelve(t, set.records[max(at, 0)])
+		}))
+
+		for _, query := range set.queries {
+			for i := range query.Asks {
+				query.Asks[i].Vector = vectors.Vector{}
+			}
+		}
+		t.Logf("  by keyword   %v", set.score(0, 1, whole))
+	}
+}

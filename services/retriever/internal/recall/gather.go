@@ -1,0 +1,141 @@
+package recall
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/services/retriever/internal/index"
+)
+
+const (
+	// A shelf of up to exactUpTo memories is compared in full. In a larger one, only the shortlist nearest by their
+	// signs and the keywordShortlist best by keyword are.
+	exactUpTo        = 2048
+	shortlist        = 600
+	keywordShortlist = 200
+
+	// A word's rarity is judged as if there were priorMemories more, of which everydayShare hold each everyday word.
+	// That keeps scores in a store of one memory on the scale of those in a large one.
+	priorMemories = 100
+	everydayShare = 0.1
+	rarestShare   = 0.002
+	// plainQueryWeight is the total weight of a long sentence's words. A longer query's matches are scaled down, since
+	// it has more chances to match.
+	plainQueryWeight = 8
+)
+
+var memoryBM25 = index.BM25{K1: 0.7, B: 0.3}
+
+// search is one Ask's run over the shelves.
+type search struct {
+	*Ask
+	shelves []*Shelf
+	admits  func(*entry) bool
+	// exact turns off the first pass.
+	exact bool
+
+	documents  int
+	words      []terms.Term
+	weights    map[terms.Term]float32
+	total      float32 // Of the weights.
+	damping    float32
+	meanLength float32
+	// trust is how far the model can be believed on this text, from 0 to 1.
+	trust float32
+}
+
+func newSearch(ask *Ask, shelves []*Shelf, admits func(*entry) bool) *search {
+	s := &search{Ask: ask, shelves: shelves, admits: admits, words: terms.Distinct(ask.terms), weights: map[terms.Term]float32{}, trust: 1}
+	var length int
+	for _, shelf := range shelves {
+		s.documents += shelf.keywords.Documents()
+		length += shelf.keywords.TotalLength()
+	}
+	s.meanLength = float32(length+1) / float32(s.documents+1)
+	for _, word := range s.words {
+		holders := 0.0
+		if terms.IsEveryday(word) {
+			holders = everydayShare * priorMemories
+		}
+		for _, shelf := range shelves {
+			holders += float64(len(shelf.keywords.Postings(word)))
+		}
+		rarity := float32(math.Log(holders/float64(s.documents+priorMemories)+rarestShare) / math.Log(rarestShare))
+		s.weights[word] = max(rarity*rarity, 0.001)
+		s.total += s.weights[word]
+	}
+	s.damping = float32(1 / math.Sqrt(float64(max(1, s.total/plainQueryWeight))))
+	if !ask.Multilingual {
+		s.trust = min(1, 0.3+terms.LatinShare(ask.Text))
+	}
+	return s
+}
+
+// tally is what a memory has of the query's words: their BM25, and their weight alone.
+type tally struct{ bm25, covered float32 }
+
+// scratch is reused between searches. Its tallies are all zero when it is not in use.
+type scratch struct {
+	tallies []tally
+	touched []int32
+}
+
+var scratches = sync.Pool{New: func() any { return &scratch{} }}
+
+// gather returns the size best candidates by meaning and keywords.
+func (s *search) gather(size int) []candidate {
+	best := index.NewTop[candidate](size)
+	work := scratches.Get().(*scratch)
+	defer scratches.Put(work)
+	for _, shelf := range s.shelves {
+		s.countWords(shelf, work)
+		for _, slot := range s.contenders(shelf, work) {
+			c := s.rough(place{shelf, slot}, work.tallies[slot])
+			if score := c.relevance(); best.Admits(score) && s.admits(c.entry()) {
+				best.Add(c, score)
+			}
+		}
+		for _, slot := range work.touched {
+			work.tallies[slot] = tally{}
+		}
+	}
+	return best.Items
+}
+
+func (s *search) countWords(shelf *Shelf, work *scratch) {
+	work.tallies, work.touched = index.Reach(work.tallies, len(shelf.entries)), work.touched[:0]
+	for _, word := range s.words {
+		weight := s.weights[word]
+		for _, posting := range shelf.keywords.Postings(word) {
+			t := &work.tallies[posting.Slot()]
+			if t.covered == 0 {
+				work.touched = append(work.touched, int32(posting.Slot()))
+			}
+			t.covered += weight
+			t.bm25 += weight * memoryBM25.Weight(posting.Count(), shelf.keywords.Length(posting.Slot())/s.meanLength)
+		}
+	}
+}
+
+// contenders returns the slots that are worth a cosine, in order.
+func (s *search) contenders(shelf *Shelf, work *scratch) []int {
+	if s.exact || len(shelf.entries) <= exactUpTo {
+		slots := make([]int, len(shelf.entries))
+		for i := range slots {
+			slots[i] = i
+		}
+		return slots
+	}
+	allowed := func(slot int) bool { return s.admits(&shelf.entries[slot]) }
+	byKeyword := index.NewTop[int](keywordShortlist)
+	for _, slot := range work.touched {
+		if score := work.tallies[slot].bm25; byKeyword.Admits(score) && allowed(int(slot)) {
+			byKeyword.Add(int(slot), score)
+		}
+	}
+	slots := append(shelf.table.Near(s.Vector, shortlist, allowed), byKeyword.Items...)
+	slices.Sort(slots)
+	return slices.Compact(slots)
+}

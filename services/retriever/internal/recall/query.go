@@ -1,0 +1,116 @@
+package recall
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/internal/failure"
+	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const (
+	// A query is searched by its parts as well once it is longer than this, or has more lines.
+	plainBytes = 600
+	plainLines = 3
+	// wholeBytes is about what the model reads, and endBytes a long sentence.
+	wholeBytes = 1200
+	endBytes   = 300
+	// Past commandBytes, a command is the text of a file or script.
+	commandBytes = 8 << 10
+)
+
+// Query is a request for cues, ready to be embedded and then searched.
+type Query struct {
+	// Asks are searched one by one, and a memory scores by the one it fits best.
+	Asks      []Ask
+	situation situation
+}
+
+// Ask is one text to search for.
+type Ask struct {
+	Text string
+	// Vector is Text's, or the zero Vector for a search by keyword alone.
+	Vector vectors.Vector
+	// Baseline is the cosine that the model gives to unrelated texts.
+	Baseline float32
+	// Multilingual says that the model understands scripts other than Latin.
+	Multilingual bool
+
+	terms []terms.Term
+	// incidental marks machine output, which calls up only a strong match.
+	incidental bool
+}
+
+// NewQuery works out what a request asks. Small talk asks nothing. A long text, such as a pasted log, asks what its
+// first and last sentences do and what went wrong in it.
+func NewQuery(request *schema.CueRequest) *Query {
+	q := &Query{}
+	q.situation.addFiles(request.Files)
+	q.situation.addCommand(head(request.Command, commandBytes))
+	text := strings.TrimSpace(request.Query)
+	if len(text) > plainBytes || strings.Count(text, "\n") >= plainLines {
+		q.ask(firstSentence(text), false)
+		q.ask(lastSentence(text), false)
+		q.addFailures(failure.InText(text))
+	}
+	q.ask(head(text, wholeBytes), len(text) > 4*wholeBytes)
+
+	if message := strings.TrimSpace(request.Error); message != "" {
+		q.situation.addErrorLines(message)
+		if failures := failure.InText(message); len(failures) > 0 {
+			q.addFailures(failures)
+		} else {
+			q.ask(tail(message, endBytes), true)
+		}
+	}
+	return q
+}
+
+func (q *Query) addFailures(failures []failure.Failure) {
+	if len(failures) > 0 {
+		q.situation.addFailures(failures)
+		q.ask(head(failures[0].Title, endBytes), true)
+	}
+}
+
+func (q *Query) ask(text string, incidental bool) {
+	list := terms.Of(text)
+	if !terms.IsSmallTalk(list) && !slices.ContainsFunc(q.Asks, func(a Ask) bool { return a.Text == text }) {
+		q.Asks = append(q.Asks, Ask{Text: text, terms: list, incidental: incidental})
+	}
+}
+
+// firstSentence returns the opening line, up to its last question mark if it has one. It passes over a bare greeting.
+func firstSentence(text string) string {
+	for line := range strings.Lines(head(text, endBytes)) {
+		if end := strings.LastIndexAny(line, "?？"); end > 0 {
+			line = line[:end] + "?"
+		}
+		if !terms.IsSmallTalk(terms.Of(line)) {
+			return strings.TrimSpace(line)
+		}
+	}
+	return ""
+}
+
+// lastSentence returns the closing line, or its last sentence if the line is long. It passes over a bare "thanks".
+func lastSentence(text string) string {
+	ending := tail(text, endBytes)
+	for i, line := range slices.Backward(strings.Split(ending, "\n")) {
+		if start := strings.LastIndex(line, ". "); i == 0 && len(ending) < len(text) && start >= 0 {
+			line = line[start+1:]
+		}
+		if !terms.IsSmallTalk(terms.Of(line)) {
+			return strings.TrimSpace(line)
+		}
+	}
+	return ""
+}
+
+func head(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }
+
+func tail(text string, size int) string {
+	return strings.ToValidUTF8(text[max(0, len(text)-size):], "")
+}

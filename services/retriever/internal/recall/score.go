@@ -1,0 +1,129 @@
+package recall
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/services/retriever/internal/index"
+)
+
+// A score is on the scale of a cosine. These weigh what is added to it.
+var (
+	passageWeight float32 = 0.35
+	keywordWeight float32 = 0.105
+	phraseWeight  float32 = 0.015
+	// coverageWorth stands in for the cosine of a memory that has every word of the query, when there is no vector.
+	coverageWorth float32 = 0.9
+	// literalWorth is the least that such a memory's meaning counts for, since the model is blind to codes and names.
+	literalWorth float32 = 0.36
+	// A memory that resembles many others is near many queries. It loses blandnessWeight times what its mean cosine
+	// with its nearest rivals exceeds usualLikeness by, and gains a little when it stands apart.
+	blandnessWeight float32 = 0.33
+	usualLikeness   float32 = 0.4
+)
+
+const (
+	leastLikeness = 0.3
+	rivals        = 10
+	// poolSize candidates are scored in full.
+	poolSize = 32
+
+	confidenceWeight = 0.02
+	votesWeight      = 0.06
+)
+
+// candidate is a memory with the parts of its score.
+type candidate struct {
+	place
+	meaning, passage, keywords, phrases, distinctness float32
+	trigger, confidence, votes                        float32
+	// strongOnly holds the memory to the bar of a very strong match.
+	strongOnly bool
+}
+
+func (c *candidate) relevance() float32 {
+	return c.meaning + c.passage + c.keywords + c.phrases + c.distinctness
+}
+
+func (c *candidate) score() float32 { return c.relevance() + c.trigger + c.confidence + c.votes }
+
+func (c *candidate) explain() map[string]float64 {
+	return map[string]float64{
+		"meaning": round(c.meaning), "passage": round(c.passage), "keywords": round(c.keywords), "phrases": round(c.phrases),
+		"distinctness": round(c.distinctness), "trigger": round(c.trigger), "confidence": round(c.confidence), "votes": round(c.votes),
+	}
+}
+
+// weighStanding adds the small parts that settle near-ties.
+func (c *candidate) weighStanding(now time.Time) {
+	s := &c.entry().standing
+	confidence := s.confidenceAt(now)
+	c.confidence = confidenceWeight * (confidence + s.track - 0.9)
+	c.votes = votesWeight * s.approval()
+	c.strongOnly = c.strongOnly || confidence < doubtful
+}
+
+// rough scores a memory by its whole vector and its words.
+func (s *search) rough(p place, t tally) candidate {
+	c := candidate{place: p, keywords: keywordWeight * s.damping * t.bm25, strongOnly: s.incidental}
+	coverage := t.covered / s.total
+	c.meaning = coverageWorth * coverage
+	if vector := p.vector(); s.comparable(p) {
+		c.meaning = s.trust*s.calibrate(s.Vector.Cosine(vector)) + (1-s.trust)*c.meaning
+		c.meaning = max(c.meaning, literalWorth*coverage*coverage*min(1, 2*s.total))
+	}
+	return c
+}
+
+func (s *search) comparable(p place) bool {
+	return len(s.Vector.Values) > 0 && len(p.vector().Values) == len(s.Vector.Values)
+}
+
+func (s *search) calibrate(cosine float32) float32 { return (cosine - s.Baseline) / (1 - s.Baseline) }
+
+// refine adds the parts that cost too much to compute for every memory.
+func (s *search) refine(pool []candidate) {
+	for i := range pool {
+		c := &pool[i]
+		c.phrases = phraseWeight * s.damping * s.sharedPairs(c.entry().wording)
+		if !s.comparable(c.place) {
+			continue
+		}
+		if passages := c.entry().passages; passages != nil {
+			c.passage = passageWeight * s.trust * (s.calibrate(passages.closest(s.Vector)) - s.calibrate(s.Vector.Cosine(c.vector())))
+		}
+		c.distinctness = blandnessWeight * s.trust * (usualLikeness - s.likeness(c.place, pool[:min(len(pool), poolSize)]))
+	}
+}
+
+// sharedPairs weighs the pairs of neighbouring words that the query and a memory both have.
+func (s *search) sharedPairs(wording []terms.Term) (weight float32) {
+	var counted [][2]terms.Term
+	for i := 1; i < len(s.terms); i++ {
+		pair := [2]terms.Term{s.terms[i-1], s.terms[i]}
+		for j := 1; j < len(wording); j++ {
+			if wording[j] == pair[1] && wording[j-1] == pair[0] && !slices.Contains(counted, pair) {
+				counted = append(counted, pair)
+				weight += min(1, s.weights[pair[0]]+s.weights[pair[1]])
+			}
+		}
+	}
+	return weight
+}
+
+// likeness returns a memory's mean cosine with its nearest rivals, other than copies of itself.
+// Rivals that a small store lacks count as usual.
+func (s *search) likeness(p place, pool []candidate) float32 {
+	nearest, vector := index.NewTop[float32](rivals), p.vector()
+	for i := range pool {
+		if cosine := s.calibrate(vector.Cosine(pool[i].vector())); cosine < sameMeaning {
+			nearest.Add(cosine, cosine)
+		}
+	}
+	sum := usualLikeness * float32(rivals-len(nearest.Items))
+	for _, cosine := range nearest.Items {
+		sum += cosine
+	}
+	return max(leastLikeness, sum/rivals)
+}

@@ -1,0 +1,140 @@
+package retriever
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+)
+
+// loader runs loads for as long as the service does, so that a request that gives up does not end one.
+type loader struct {
+	ctx     context.Context
+	running sync.WaitGroup
+}
+
+// loadFunc reads the rows stamped later than since, and passes each to apply with its stamp. Since is 0 the first time.
+type loadFunc[T any] func(ctx context.Context, since int64, apply func(stamp int64, change func(*T))) error
+
+// mirror keeps an index in step with the rows that one counter stamps.
+type mirror[T any] struct {
+	loader *loader
+	load   loadFunc[T]
+
+	// RWMutex guards index. It is taken for one row at a time, so a search never waits for a whole load.
+	sync.RWMutex
+	index T
+
+	state   sync.Mutex
+	stamp   int64 // Every change up to it is in the index.
+	whole   bool  // The first load has ended.
+	loading *loading
+}
+
+type loading struct {
+	done chan struct{}
+	err  error
+}
+
+// catchUp returns once the index holds every change up to target.
+func (m *mirror[T]) catchUp(ctx context.Context, target int64) error {
+	for {
+		m.state.Lock()
+		if m.stamp >= target {
+			m.whole = m.whole || m.loading == nil
+			m.state.Unlock()
+			return nil
+		}
+		if m.loading == nil {
+			m.loading = &loading{done: make(chan struct{})}
+			since := m.stamp
+			m.loader.running.Go(func() { m.loadSince(since, target) })
+		}
+		current := m.loading
+		m.state.Unlock()
+		select {
+		case <-current.done:
+			if current.err != nil {
+				return current.err
+			}
+		case <-ctx.Done():
+			return fmt.Errorf("wait for the index to load: %w", ctx.Err())
+		}
+	}
+}
+
+func (m *mirror[T]) loadSince(since, target int64) {
+	if !m.isWhole() { // A first load that failed may have left rows which have since been retired.
+		var empty T
+		m.change(func(index *T) { *index = empty })
+	}
+	// Stamps commit in order, so a read that sees one has seen all before it.
+	err := m.load(m.loader.ctx, since, func(stamp int64, change func(*T)) {
+		target = max(target, stamp)
+		m.change(change)
+	})
+	m.state.Lock()
+	defer m.state.Unlock()
+	if err == nil {
+		m.stamp, m.whole = target, true
+	} else if since == 0 {
+		m.whole = false
+	}
+	m.loading.err = err
+	close(m.loading.done)
+	m.loading = nil
+}
+
+func (m *mirror[T]) change(change func(*T)) {
+	m.Lock()
+	defer m.Unlock()
+	change(&m.index)
+}
+
+// isWhole reports whether the index is fit to answer from, even if it is behind.
+func (m *mirror[T]) isWhole() bool {
+	m.state.Lock()
+	defer m.state.Unlock()
+	return m.whole
+}
+
+// mirrors holds a mirror for each project that has been asked about lately.
+type mirrors[T any] struct {
+	create func(project string) *mirror[T]
+
+	mu        sync.Mutex
+	byProject map[string]usedMirror[T]
+}
+
+type usedMirror[T any] struct {
+	*mirror[T]
+	usedAt time.Time
+}
+
+func (c *mirrors[T]) use(project string, now time.Time) *mirror[T] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	m := c.byProject[project].mirror
+	if m == nil {
+		m = c.create(project)
+	}
+	if c.byProject == nil {
+		c.byProject = map[string]usedMirror[T]{}
+	}
+	c.byProject[project] = usedMirror[T]{m, now}
+	return m
+}
+
+// peek returns a project's mirror, or nil, without counting as a use.
+func (c *mirrors[T]) peek(project string) *mirror[T] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.byProject[project].mirror
+}
+
+func (c *mirrors[T]) evictUnusedSince(cutoff time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.byProject, func(_ string, m usedMirror[T]) bool { return m.usedAt.Before(cutoff) })
+}

@@ -1,0 +1,150 @@
+package retriever
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/micro"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const (
+	// endpointsVersion is that of the public endpoints' JSON, which only ever gains fields.
+	endpointsVersion  = "1.0.0"
+	maxPublicInFlight = 64
+	publicTimeout     = 30 * time.Second
+	publicDrainTime   = 5 * time.Second
+)
+
+// endpoint answers the JSON of one public request.
+type endpoint func(ctx context.Context, caller auth.Caller, body []byte) (any, error)
+
+func endpointOf[In, Out any](handler func(context.Context, auth.Caller, In) (Out, error)) endpoint {
+	return func(ctx context.Context, caller auth.Caller, body []byte) (any, error) {
+		var in In
+		if err := json.Unmarshal(body, &in); err != nil {
+			return nil, fault.Invalid("the request does not fit this endpoint: %v", err)
+		}
+		return handler(ctx, caller, in)
+	}
+}
+
+// inFlight bounds the requests in hand, and lets shutdown wait for them.
+type inFlight struct {
+	slots   chan struct{}
+	closing <-chan struct{}
+}
+
+// start runs work once there is room, unless the service is closing.
+func (f inFlight) start(work func()) {
+	select {
+	case f.slots <- struct{}{}:
+		go func() {
+			defer func() { <-f.slots }()
+			work()
+		}()
+	case <-f.closing:
+	}
+}
+
+// wait takes every slot, so nothing is running when it returns and nothing can start.
+func (f inFlight) wait() {
+	for range cap(f.slots) {
+		f.slots <- struct{}{}
+	}
+}
+
+// servePublic answers cairn.rpc.<project>.cues, .briefing and .history until ctx ends.
+func (s *Service) servePublic(ctx context.Context, listening func()) error {
+	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	requests := inFlight{make(chan struct{}, maxPublicInFlight), ctx.Done()}
+	defer requests.wait()
+	for ctx.Err() == nil {
+		// A micro service stops itself when NATS drops messages that it was too slow for, so it is added again.
+		stopped := make(chan struct{})
+		markStopped := sync.OnceFunc(func() { close(stopped) })
+		service, err := micro.AddService(s.env.Bus.Conn, micro.Config{
+			Name: "cairn-retriever", Version: endpointsVersion, Description: "Cues, briefings and history search",
+			DoneHandler: func(micro.Service) { markStopped() },
+		})
+		if err != nil {
+			return fmt.Errorf("add the public endpoints: %w", err)
+		}
+		for name, handle := range map[string]endpoint{"cues": endpointOf(s.cues), "briefing": endpointOf(s.briefing), "history": endpointOf(s.history)} {
+			handler := micro.HandlerFunc(func(request micro.Request) {
+				if rpc.IsInbox(request.Reply()) {
+					requests.start(func() { s.replyPublic(working, request, handle) })
+				}
+			})
+			if err := service.AddEndpoint(name, handler, micro.WithEndpointSubject("cairn.rpc.*."+name)); err != nil {
+				return errors.Join(fmt.Errorf("add the %s endpoint: %w", name, err), service.Stop())
+			}
+		}
+		listening()
+		select {
+		case <-stopped:
+		case <-ctx.Done():
+			_ = service.Stop() // It fails only when the connection is gone.
+		}
+	}
+	time.AfterFunc(publicDrainTime, abandon)
+	return nil
+}
+
+// replyPublic publishes the reply itself, because a micro.Request may not be answered after its handler has returned.
+func (s *Service) replyPublic(ctx context.Context, request micro.Request, handle endpoint) {
+	reply := nats.NewMsg(request.Reply())
+	var err error
+	if reply.Data, err = s.answerPublic(ctx, request, handle); err != nil {
+		shown := rpc.Public(err, s.env.Logger.With("subject", request.Subject()))
+		reply.Header.Set(micro.ErrorCodeHeader, strconv.Itoa(shown.Status))
+		reply.Header.Set(micro.ErrorHeader, strings.Join(strings.Fields(shown.Detail), " "))
+		reply.Data, _ = json.Marshal(shown)
+	}
+	_ = s.env.Bus.Conn.PublishMsg(reply) // The caller times out.
+}
+
+func (s *Service) answerPublic(ctx context.Context, request micro.Request, handle endpoint) (answer []byte, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, publicTimeout)
+	defer cancel()
+	project := strings.Split(request.Subject(), ".")[2]
+	if err := schema.ValidateProject(project); err != nil {
+		return nil, fault.FromValidation(err)
+	}
+	project = s.env.Aliases.Resolve(ctx, project)
+	body := bytes.TrimSpace(bytes.TrimPrefix(request.Data(), []byte("\ufeff")))
+	if len(body) == 0 {
+		body = []byte("{}")
+	}
+	if body, _, err = s.env.Redactors.For(project).JSON(body); err != nil {
+		return nil, fault.Invalid("the request is not JSON: %v", err)
+	}
+	// NATS does not say who sent a message, so the request's user_id is trusted, and without one it is for nobody.
+	out, err := handle(ctx, auth.Caller{Project: project, Kind: auth.Service}, body)
+	if err != nil {
+		return nil, err
+	}
+	if answer, err = json.Marshal(out); err == nil && int64(len(answer)) > s.env.Bus.Conn.MaxPayload() {
+		return nil, fault.TooLarge("the reply is %d bytes, and the limit is 8 MiB: ask for less", len(answer))
+	}
+	return answer, err
+}
