@@ -108,6 +108,8 @@ func (p payload) step(root string, scrub func(string) string) turn.Step {
 	switch {
 	case strings.HasSuffix(p.event, "Failure"), failure != "" && step.Command == "":
 		return step.WithResult(scrub(failure), true)
+	case step.Tool == "apply_patch":
+		return step.WithResult(scrub(response.Str), false)
 	case step.Command == "":
 		return step
 	case response.Get("llmContent").Exists():

@@ -120,9 +120,11 @@ func (p *player) codexRecord(record gjson.Result) {
 	switch item.Get("type").Str {
 	case "user_message":
 		p.call(p.agent, "UserPromptSubmit", object{"prompt": item.Get("message").Str})
-	case "task_complete":
-		p.response = item.Get("last_agent_message").Str
-		p.stop()
+	case "agent_message":
+		if item.Get("phase").Str == "final_answer" {
+			p.response = item.Get("message").Str
+			p.stop()
+		}
 	case "function_call", "custom_tool_call":
 		p.calls[id] = item
 	case "custom_tool_call_output":
@@ -175,7 +177,7 @@ func compareWithImport(t *testing.T, agent, text string) int {
 	for i, got := range p.turns {
 		want[i].Source, want[i].Data.Branch = "agents/"+agent, "" // The branch is read from a checkout, and there is none.
 		for step := range min(len(got.Data.Steps), len(want[i].Data.Steps)) {
-			if isRollout && strings.HasSuffix(want[i].Data.Steps[step].Output, got.Data.Steps[step].Output[len(got.Data.Steps[step].Output)*3/4:]) {
+			if isRollout && got.Data.Steps[step].Command != "" && strings.HasSuffix(want[i].Data.Steps[step].Output, got.Data.Steps[step].Output[len(got.Data.Steps[step].Output)*3/4:]) {
 				got.Data.Steps[step].Output = want[i].Data.Steps[step].Output // The player passes on only a command's last poll.
 			}
 		}

@@ -171,7 +171,7 @@ func (r *codexReader) output(id, output string) {
 		return
 	}
 	earlier := step.Output
-	step = step.WithResult(output, strings.HasPrefix(output, "apply_patch verification failed"))
+	step = step.WithResult(output, false)
 	if earlier != "" {
 		step = step.After(earlier)
 	}

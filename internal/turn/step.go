@@ -69,6 +69,7 @@ func within(names []string, root, dir string) []string {
 
 // WithResult adds what the tool returned. Only a command's output and an error are kept, never a file's contents.
 func (s Step) WithResult(output string, failed bool) Step {
+	failed = failed || s.Tool == "apply_patch" && strings.HasPrefix(output, "apply_patch verification failed")
 	output, code, known := cutExitCode(output, failed)
 	switch {
 	case known:
