@@ -13,6 +13,9 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/cairn/cairn/internal/lazy"
 	"github.com/cairn/cairn/internal/textfile"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -23,7 +26,13 @@ const MaxSize = 2 << 20
 // SourcePrefix, followed by the file's path, is the source in an imported rule's evidence.
 const SourcePrefix = "files/"
 
-const titleLength = 100
+const (
+	titleLength = 100
+	// bytesPerStrayNUL tells text with a slip in it from compressed data, in which one byte in 256 is NUL.
+	bytesPerStrayNUL = 1000
+)
+
+var terminalCodes = lazy.Regexp(`\x1b\[[0-9;]*m|\x00`)
 
 // Split reads the file whose slash-separated path from the repository's root is name.
 func Split(name string, data []byte) ([]schema.Rule, error) {
@@ -31,9 +40,10 @@ func Split(name string, data []byte) ([]schema.Rule, error) {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB for a rule file or note", MaxSize>>20)
 	}
 	text := textfile.Decode(data)
-	if strings.ContainsRune(text, 0) {
+	if strings.Count(text, "\x00") > len(text)/bytesPerStrayNUL+1 {
 		return nil, errors.New("it is not text")
 	}
+	text = norm.NFC.String(terminalCodes.Get().ReplaceAllString(text, ""))
 	lines := strings.Split(strings.ReplaceAll(text, "\u00a0", " "), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " \t\x1a")

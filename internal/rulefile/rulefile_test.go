@@ -85,6 +85,7 @@ func TestFilesReadAlikeHoweverSaved(t *testing.T) {
 		"UTF-16":          string(wide),
 		"Windows-1252":    strings.ReplaceAll(guide, "é", "\xe9"),
 		"trailing spaces": strings.ReplaceAll(guide, "\n", "  \n"),
+		"decomposed":      strings.ReplaceAll(guide, "é", "e\u0301"),
 		"star bullets":    strings.ReplaceAll(guide, "\n- ", "\n* "),
 	} {
 		if got := split(t, "AGENTS.md", text); !reflect.DeepEqual(got, want) {
@@ -122,7 +123,7 @@ func TestPointersYieldNothingAndBadFilesAreRefused(t *testing.T) {
 	if rules := split(t, "CLAUDE.md", "# CLAUDE.md\n\nSee @AGENTS.md\n"); len(rules) != 0 {
 		t.Errorf("got %+v", rules)
 	}
-	for cause, data := range map[string]string{"not text": "PK\x03\x04\x00 and the rest of an archive", "2 MiB": strings.Repeat("a", MaxSize+1)} {
+	for cause, data := range map[string]string{"not text": "PK\x03\x04\x00\x00\x00 and the rest of an archive", "2 MiB": strings.Repeat("a", MaxSize+1)} {
 		if _, err := Split("AGENTS.md", []byte(data)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want an error naming %q, got %v", cause, err)
 		}

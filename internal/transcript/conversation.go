@@ -84,8 +84,11 @@ func (c *conversation) locate(dir, branch, timestamp string) {
 	if branch != "" && branch != c.origin.Branch && branch != "HEAD" {
 		c.origin.Branch = turn.Clip(branch, 200)
 	}
-	if at, err := time.Parse(time.RFC3339, timestamp); err == nil {
-		c.origin.Time = at
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
+		if at, err := time.Parse(layout, strings.Replace(timestamp, " ", "T", 1)); err == nil {
+			c.origin.Time = at
+			break
+		}
 	}
 }
 
