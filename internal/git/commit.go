@@ -79,3 +79,25 @@ func (r *Repo) Uncommitted(ctx context.Context, under ...string) ([]string, erro
 	}
 	return paths, err
 }
+
+// Committed returns the files that are in HEAD, and whether each is in the work tree just as it is there.
+func (r *Repo) Committed(ctx context.Context) (map[string]bool, error) {
+	files := map[string]bool{}
+	if head, err := r.Head(ctx); err != nil || head == "" {
+		return files, err
+	}
+	listed, err := r.git(ctx, "ls-tree", "-r", "--name-only", "-z", "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range fields(listed) {
+		files[path] = true
+	}
+	changed, err := r.Uncommitted(ctx)
+	for _, path := range changed {
+		if files[path] {
+			files[path] = false
+		}
+	}
+	return files, err
+}

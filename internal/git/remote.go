@@ -252,3 +252,16 @@ func (r *Repo) lacks(ctx context.Context, tip, commit string) (bool, error) {
 	}
 	return false, err
 }
+
+// Holds reports whether the current branch has taken in tip, and tip is where the remote was last seen.
+func (r *Repo) Holds(ctx context.Context, up *Upstream, tip string) (bool, error) {
+	head, err := r.Head(ctx)
+	if err != nil || head == "" {
+		return false, err
+	}
+	if seen, err := r.seen(ctx, up); err != nil || seen != tip {
+		return false, err
+	}
+	behind, err := r.lacks(ctx, head, tip)
+	return !behind, err
+}

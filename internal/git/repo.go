@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -71,6 +72,15 @@ func Init(ctx context.Context, dir string) (*Repo, error) {
 // Clone clones url to dir, which must be missing or empty.
 func Clone(ctx context.Context, url, dir string, timeout time.Duration) (*Repo, error) {
 	return create(ctx, dir, command{args: []string{"clone", "--quiet", "--origin=origin", "--", url}, timeout: timeout}, "")
+}
+
+// Copy clones a repository or a bundle to dir, and leaves it with no remote, so that nothing is pushed to the source.
+func Copy(ctx context.Context, source, dir string) error {
+	clone, err := Clone(ctx, source, dir, upkeepTimeout)
+	if err == nil {
+		_, err = clone.git(ctx, "remote", "remove", "origin")
+	}
+	return err
 }
 
 // create builds a repository beside dir and then moves part of it into place, so that a crash leaves no half of one.
@@ -186,4 +196,21 @@ func (r *Repo) command(args ...string) command {
 func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
 	out, err := r.command(args...).run(ctx)
 	return strings.TrimSuffix(out, "\n"), err
+}
+
+// Cloning reports whether `git clone` has yet to fill the work tree, when every file would seem to have been removed.
+func (r *Repo) Cloning(ctx context.Context) (bool, error) {
+	if _, err := os.Stat(filepath.Join(r.gitDir, "index")); err == nil {
+		return false, nil
+	}
+	head, err := r.Head(ctx)
+	if err != nil {
+		return false, err
+	}
+	if head == "" {
+		packs, _ := os.ReadDir(filepath.Join(r.commonDir, "objects", "pack")) // a new repository may lack the folder
+		return slices.ContainsFunc(packs, func(pack fs.DirEntry) bool { return strings.HasPrefix(pack.Name(), "tmp_") }), nil
+	}
+	files, err := r.git(ctx, "ls-tree", "HEAD")
+	return files != "", err
 }

@@ -1,0 +1,181 @@
+package kb
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
+)
+
+// importChunk bounds a transaction, during which the project's other writes wait.
+const importChunk = 200
+
+// actor names the author of a commit in the audit trail, where it must not pass for a signed-in user.
+func actor(author string) string {
+	if author == "" || author == "Cairn" {
+		return "git"
+	}
+	return author + " via git"
+}
+
+func (f *folder) importRemovals(ctx context.Context, s *survey, ids []string, removers map[string]string) error {
+	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
+		for _, id := range ids {
+			r, err := c.Get(ctx, id)
+			if err != nil {
+				return err
+			}
+			path := s.vacated[id].path
+			if _, err := c.Tx.Exec(ctx, `UPDATE kb_files SET digest = '', intended = '{}', stamp = 0, redacted = false WHERE project = $1 AND path = $2`, f.project, path); err != nil {
+				return err
+			}
+			if r.Status == schema.StatusDeleted {
+				continue
+			}
+			r.Status, r.StatusReason = schema.StatusDeleted, "its file was removed"
+			if err := c.Save(ctx, r, ledger.Cause{Actor: actor(removers[path]), Action: "deleted", Detail: r.StatusReason, FromFile: true}); err != nil {
+				return err
+			}
+			s.result.Removed++
+		}
+		return nil
+	})
+}
+
+func (f *folder) importFiles(ctx context.Context, s *survey, chunk []*finding) error {
+	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
+		var records []*fileRecord
+		var ids []string
+		for _, found := range chunk {
+			var err error
+			if found.exists {
+				err = f.importChange(ctx, c, s, found)
+			} else if err = importNew(ctx, c, found); err == nil {
+				s.result.Added++
+			}
+			// Merged with Cairn's own changes, a valid file can still pass a limit. Nothing has been written for it then.
+			if status := fault.Status(err); status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity {
+				s.report(found.path, err.Error())
+				continue
+			} else if err != nil {
+				return err
+			}
+			records, ids = append(records, &found.fileRecord), append(ids, found.memoryID)
+		}
+		statements := &pgx.Batch{}
+		statements.Queue(`SET LOCAL plan_cache_mode = force_custom_plan`)
+		statements.Queue(`DELETE FROM kb_files WHERE memory_id = ANY ($1)`, ids)
+		queueFiles(statements, f.project, records)
+		return c.Tx.SendBatch(ctx, statements).Close()
+	})
+}
+
+func importNew(ctx context.Context, c *ledger.Change, found *finding) error {
+	r := &memories.Record{Memory: found.memory, LessonTime: found.memory.CreatedAt}
+	r.ID = found.memoryID
+	if r.LessonTime.After(c.Now) {
+		r.LessonTime = c.Now
+	}
+	switch {
+	case found.memory.ID == "":
+		r.HumanVerified = true
+	case found.byHand && !r.HumanVerified:
+		r.HumanVerified, r.Confidence = true, schema.ConfidenceVerified
+	case r.Source == schema.SourceManual && (r.CreatedAt.IsZero() || found.byHand): // Cairn always writes the date
+		r.HumanVerified, found.byHand = true, true
+	}
+	found.byHand = found.byHand || r.CreatedAt.IsZero()
+	return c.Insert(ctx, r, ledger.Cause{Actor: actor(found.author), Action: "created", Detail: "from " + found.path, FromFile: hasFile(r)})
+}
+
+// importChange applies the fields that the file changed since Cairn last saw it. So the file wins any conflict,
+// and Cairn's unwritten changes to other fields survive.
+func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, found *finding) error {
+	r, err := c.Get(ctx, found.memoryID)
+	if err != nil {
+		return err
+	}
+	base := r.Memory
+	if found.before != nil {
+		last, err := loadFiles(ctx, c.Tx, f.project, withText, `path = $2 AND memory_id = $3`, found.before.path, r.ID)
+		if err != nil {
+			return err
+		}
+		if file := last[found.before.path]; file != nil {
+			if parsed, err := schema.ParseMarkdown(file.path, file.text); err == nil {
+				base = parsed
+			}
+		}
+	}
+	fields := slices.DeleteFunc(schema.ChangedFields(base, found.memory), func(field string) bool {
+		return field == "id" || (field == "created_at" && found.memory.CreatedAt.IsZero())
+	})
+	cause := ledger.Cause{Actor: actor(found.author), Action: "edited", Detail: strings.Join(fields, ", ")}
+	switch {
+	case r.Status == schema.StatusDeleted && (len(fields) > 0 || !found.before.inUse()):
+		fields = append(fields, "status", "status_reason", "superseded_by")
+		cause.Action, cause.Detail = "restored", "its file is back"
+		s.result.Added++
+	case r.Path != found.path:
+		cause.Action, cause.Detail = "moved", "from "+r.Path
+		s.result.Renamed++
+	case len(fields) > 0:
+		s.result.Changed++
+	default: // only the layout, or keys that Cairn does not read
+		found.byHand = found.byHand || (found.before != nil && found.before.byHand)
+		return nil
+	}
+
+	before := r.Memory
+	copyFields(&r.Memory, &found.memory, fields)
+	if r.Path = found.path; r.Title != before.Title || r.Content != before.Content {
+		r.Vector, r.VectorModel = nil, ""
+	}
+	if found.byHand && len(fields) > 0 {
+		if err := countAsVerified(ctx, c, r, fields); err != nil {
+			return err
+		}
+	}
+	cause.FromFile = hasFile(r) && len(found.disagreements(r.Memory)) == 0
+	return c.Save(ctx, r, cause)
+}
+
+// countAsVerified marks a memory that a person edited, unless they set the confidence or the mark themselves.
+func countAsVerified(ctx context.Context, c *ledger.Change, r *memories.Record, fields []string) error {
+	setConfidence, setMark := slices.Contains(fields, "confidence"), slices.Contains(fields, "human_verified")
+	if setConfidence && (slices.Contains(fields, "content") || slices.Contains(fields, "title")) {
+		// Whoever edits an older copy of the file brings back its confidence without meaning to.
+		var older bool
+		const held = `SELECT EXISTS (SELECT FROM audit WHERE memory_id = $1 AND abs(confidence - $2) < 0.0001)`
+		if err := c.Tx.QueryRow(ctx, held, r.ID, r.Confidence).Scan(&older); err != nil {
+			return err
+		}
+		setConfidence, setMark = !older, setMark && !older
+	}
+	if !setMark {
+		r.HumanVerified = true
+	}
+	if !setConfidence && r.HumanVerified {
+		r.Confidence = schema.ConfidenceVerified
+	}
+	r.ConfirmedAt, r.LessonTime = c.Now, c.Now
+	return nil
+}
+
+// copyFields copies the fields that have the given names in JSON.
+func copyFields(to, from *schema.Memory, names []string) {
+	target, source := reflect.ValueOf(to).Elem(), reflect.ValueOf(from).Elem()
+	for i := range target.NumField() {
+		if name, _, _ := strings.Cut(target.Type().Field(i).Tag.Get("json"), ","); slices.Contains(names, name) {
+			target.Field(i).Set(source.Field(i))
+		}
+	}
+}

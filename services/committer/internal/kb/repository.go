@@ -1,0 +1,147 @@
+package kb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/internal/git"
+	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+// repository is one clone, or a plain folder if commits are off. Several projects may share it.
+type repository struct {
+	env service.Env
+	dir string
+	// named says that repo_name chose it, so that it is waited for and not created.
+	named       bool
+	remote      string
+	pushEnabled bool
+
+	// tree is held to read or change the work tree. Nothing that holds it waits for a fetch or a push.
+	tree mutex
+	// network is held, before tree, for a whole exchange with the remote. It guards upstream.
+	network  mutex
+	upstream *git.Upstream
+	// upstreamOf is the clone and branch that upstream was looked up for.
+	upstreamOf string
+	committed  chan struct{}
+	// maintained is HEAD as of the last upkeep.
+	maintained string
+
+	mu       sync.Mutex
+	clone    *git.Repo
+	cloneID  string
+	folders  []*folder
+	exchange schema.RemoteStatus
+	// rewritten is set while the remote's history does not continue what was last seen of it.
+	rewritten bool
+}
+
+// newRepository reads the settings of every project that shares dir. A push carries all their commits, so any one can forbid it.
+func newRepository(env service.Env, dir, project string) *repository {
+	r := &repository{env: env, dir: dir, pushEnabled: true, tree: make(mutex, 1), network: make(mutex, 1), committed: make(chan struct{}, 1)}
+	for _, name := range append(slices.Sorted(maps.Keys(env.Settings.Projects)), project) {
+		if settings := env.Settings.For(name); repositoryDir(env.Settings, name) == dir {
+			r.named = r.named || settings.RepoName != ""
+			if settings.CommitEnabled {
+				r.remote, r.pushEnabled = cmp.Or(r.remote, settings.Remote), r.pushEnabled && settings.PushEnabled
+			}
+		}
+	}
+	return r
+}
+
+func (r *repository) locked(work func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	work()
+}
+
+// opened returns the clone, or nil if it has not been opened.
+func (r *repository) opened() (clone *git.Repo) {
+	r.locked(func() { clone = r.clone })
+	return clone
+}
+
+func (r *repository) allFolders() (folders []*folder) {
+	r.locked(func() { folders = slices.Clone(r.folders) })
+	return folders
+}
+
+// open returns the clone and its identity, after cloning or creating it if need be. The caller holds tree.
+func (r *repository) open(ctx context.Context) (clone *git.Repo, id string, err error) {
+	if clone = r.opened(); clone != nil {
+		if id, err := clone.ID(); err == nil && id == r.cloneID {
+			return clone, id, nil
+		}
+	}
+	r.locked(func() { r.clone = nil })
+	switch {
+	case git.Exists(r.dir):
+		clone, err = r.openExisting(ctx)
+	case r.remote != "":
+		if clone, err = git.Clone(ctx, r.remote, r.dir, r.env.Settings.PushTimeout); err != nil && ctx.Err() == nil {
+			r.env.Logger.Warn("cannot clone the remote; writing to a new repository, which will join it later", "repository", r.dir, "error", err)
+			clone, err = git.Init(ctx, r.dir)
+		}
+	case r.named:
+		err = r.missing("Clone it there, or run `git init` there")
+	default:
+		clone, err = git.Init(ctx, r.dir)
+	}
+	if err == nil {
+		id, err = clone.ID()
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	r.locked(func() { r.clone, r.cloneID = clone, id })
+	return clone, id, nil
+}
+
+func (r *repository) openExisting(ctx context.Context) (*git.Repo, error) {
+	clone, err := git.Open(ctx, r.dir)
+	if err != nil {
+		return nil, err
+	}
+	if cloning, err := clone.Cloning(ctx); err != nil {
+		return nil, err
+	} else if cloning {
+		return nil, fmt.Errorf("%s has no files checked out yet\n  Let the clone finish, or run `git checkout` there", r.dir)
+	}
+	return clone, nil
+}
+
+// openPlain makes sure of the folder for a project whose commits are off.
+func (r *repository) openPlain() error {
+	if _, err := os.Stat(r.dir); err != nil && r.named {
+		return r.missing("Create that folder")
+	}
+	return os.MkdirAll(r.dir, 0o755)
+}
+
+func (r *repository) missing(step string) error {
+	return fmt.Errorf("the repository that repo_name names is missing at %s\n  %s. Memories are kept, and written once it appears", r.dir, step)
+}
+
+func (r *repository) maintain(ctx context.Context) {
+	clone := r.opened()
+	if clone == nil {
+		return
+	}
+	head, err := clone.Head(ctx)
+	if err == nil && head != r.maintained {
+		err = clone.Maintain(ctx)
+	}
+	if err == nil {
+		r.maintained = head
+	} else if ctx.Err() == nil {
+		r.env.Logger.Warn("repository upkeep failed", "repository", r.dir, "error", err)
+	}
+}
