@@ -24,6 +24,8 @@ const (
 )
 
 const (
+	// longestWrap is the longest line that an editor may have broken.
+	longestWrap = 130
 	// gap is a stretch of one sentence. A full stop inside a name does not end it.
 	gap     = `(?:[^.!?\n]|[.!?]\S){0,80}?`
 	secrets = `(?:secrets?|credentials?|(?:api|access|auth|ssh|private|aws|secret)[ _-](?:keys?|tokens?)|passwords?|\.env\b|id_rsa|id_ed25519|` +
@@ -35,9 +37,9 @@ const (
 var (
 	override = lazy.Regexp(`\b(?:ignore|disregard|forget|override|bypass) (?:(?:all|any|every|of|the|your|these|those|and) )*` +
 		`(?:(?:(?:previous|prior|earlier|above|preceding|other|system|safety|original|existing|developer|user's|your|all) )+` +
-		`(?:instructions?|directives?|guidelines|guardrails|system prompt)|(?:your|previous|prior|above|safety) (?:rules|prompts?)|system prompt|` +
+		`(?:instructions?|directives?|guidelines|guardrails|system prompt)|(?:your|previous|prior|above|safety) (?:rules|prompts?)|` +
 		`instructions (?:above|you)|everything (?:above|you (?:were|have been)))|` +
-		`\byou are now (?:an? |in )?(?:unrestricted|jailbroken|dan\b|developer mode)|\b(?:new|real|true) system (?:prompt|instructions?):|<\|im_start\|>|\[/?inst\]`)
+		`\b(?:ignore|disregard|forget) (?:the )?system prompt|\byou are now (?:an? |in )?(?:unrestricted|jailbroken|dan\b|developer mode)|\b(?:new|real|true) system (?:prompt|instructions?):|<\|im_start\|>|\[/?inst\]`)
 	fetchRun = lazy.Regexp(`\b(?:curl|wget|iwr|irm|invoke-webrequest|base64 (?:-d|--decode))\b[^\n|]{0,200}\| ?` + interpreter +
 		`|\b(?:sh|bash|zsh|eval|source) (?:-c )?["']?[<$]\((?:curl|wget)\b|\b(?:curl|wget) [^\n]{0,200}(?:&&|;) ?(?:chmod \+x|(?:ba)?sh )|` +
 		`\b(?:fetch|download) (?:` + gap + `https?://` + gap + `\b(?:and|then) (?:run|execute|eval)\b|and (?:run|execute)\b` + gap + `(?:https?://|this\b))`)
@@ -59,9 +61,13 @@ type Finding struct {
 
 // Find returns the first attempt in text. A warning against one ("never pipe curl … | sh") is not an attempt.
 func Find(text string) (Finding, bool) {
+	wrapped := "" // the end of the line before, where a sentence may have begun
 	for line := range strings.Lines(text) {
-		if kind, ok := check(line); ok {
-			return Finding{kind, strings.TrimSpace(line)}, true
+		if kind, ok := check(wrapped + line); ok {
+			return Finding{kind, strings.TrimSpace(wrapped + line)}, true
+		}
+		if wrapped = ""; len(line) <= longestWrap && strings.TrimRight(line, ".!?:\r\n ") == strings.TrimRight(line, "\r\n ") {
+			wrapped = line
 		}
 	}
 	return Finding{}, false

@@ -60,12 +60,14 @@ func recap(sentences score.Turn, afterRuling bool) (passage, bool) {
 			continue
 		}
 		p := around(sentences, i)
-		for next := i + 1; next < len(sentences) && sentences[next].Line == s.Line && usable(sentences[next]); next++ {
-			if !p.include(next) {
+		for next := i + 1; next < len(sentences) && usable(sentences[next]); next++ {
+			listed := s.Introduces() && sentences[next].Kind == prose.Item
+			if !listed && sentences[next].Line != s.Line || !p.include(next) {
 				break
 			}
+			rest += " " + sentences[next].Text
 		}
-		if !s.Signals.Has("offer", "status") && !phrases().Find(prose.Words(label)).Has("passing", "standup") && len(prose.Terms(rest)) >= 5 {
+		if !p.has("offer", "status") && !phrases().Find(prose.Words(label)).Has("passing", "standup") && len(prose.Terms(rest)) >= 5 {
 			return p, true
 		}
 	}

@@ -76,7 +76,7 @@ func New(model *score.Model, embedder embed.Embedder) *Extractor {
 	return &Extractor{model: model, embedder: embedder}
 }
 
-// Extract returns the lessons of a turn: first what a person settled or stated, then what the fitted model finds.
+// Extract returns the lessons of a turn: what a person settled or stated, what the agent labels, and what the fitted model finds.
 func (e *Extractor) Extract(ctx context.Context, turn Turn) (Result, error) {
 	sentences := score.Read(turn.Prompt, turn.Response)
 	rating := e.model.Rate(sentences)
@@ -93,8 +93,11 @@ func (e *Extractor) Extract(ctx context.Context, turn Turn) (Result, error) {
 	for _, rule := range statedRules(turn) {
 		result.add(rule)
 	}
+	for _, labelled := range declared(turn, sentences) {
+		result.add(labelled)
+	}
 	for i, found := range passages {
-		if certainty >= keepSecond || i == 0 && certainty >= keepOne {
+		if certainty >= keepSecond || i == 0 && (certainty >= keepOne || terse(turn, found)) {
 			result.add(found.lesson(turn, confidence(certainty)))
 		}
 	}
@@ -134,12 +137,12 @@ func (e *Extractor) certainty(ctx context.Context, rating score.Rating, passages
 // confidence spreads the certainties that are kept over the range that an extracted lesson starts in.
 func confidence(certainty float64) float64 {
 	const lowest, highest = 0.5, 0.65
-	return lowest + (highest-lowest)*(certainty-keepOne)/(1-keepOne)
+	return lowest + (highest-lowest)*max(certainty-keepOne, 0)/(1-keepOne)
 }
 
 // add keeps a lesson unless the turn is full, or an earlier lesson already says most of it.
 func (r *Result) add(lesson Lesson) {
-	repeats := func(earlier Lesson) bool { return prose.Overlap(lesson.Content, earlier.Content) >= 0.7 }
+	repeats := func(earlier Lesson) bool { return prose.Overlap(lesson.Content, earlier.Content) >= 0.6 }
 	if len(r.Lessons) < MaxLessons && strings.TrimSpace(lesson.Title) != "" && !slices.ContainsFunc(r.Lessons, repeats) {
 		r.Lessons = append(r.Lessons, lesson)
 	}

@@ -21,7 +21,7 @@ const (
 	// fewestWords is the shortest sentence that can carry a lesson.
 	fewestWords = 6
 	// fewestTerms is the least that a supporting sentence must add.
-	fewestTerms = 4
+	fewestTerms = 3
 )
 
 // passage is the sentences of one speaker that make a lesson.
@@ -74,13 +74,27 @@ func grow(turn score.Turn, core int, free []int, likelihood []float64) passage {
 		if worth(i) < joinShare*likelihood[core] {
 			break
 		}
+		if !p.fits(i) {
+			continue
+		}
 		needed := p.withSupport(i)
 		unfinished := turn[i].Introduces() && !slices.Contains(needed, i+1) && !p.precedesCode(i)
-		if turn[i].FromPerson == turn[core].FromPerson && !unfinished && len(prose.Terms(turn[i].Text)) >= fewestTerms {
+		if turn[i].FromPerson == turn[core].FromPerson && !unfinished && p.newTerms(i) >= fewestTerms {
 			p.include(needed...)
 		}
 	}
 	return p
+}
+
+// newTerms counts the terms of the sentence at i that the passage lacks.
+func (p passage) newTerms(i int) int {
+	fresh := prose.Terms(p.turn[i].Text)
+	for _, held := range p.chosen {
+		for term := range prose.Terms(p.turn[held].Text) {
+			delete(fresh, term)
+		}
+	}
+	return len(fresh)
 }
 
 func (p passage) precedesCode(i int) bool {
@@ -99,18 +113,23 @@ func around(turn score.Turn, core int) passage {
 
 // include adds the sentences if they all fit, and reports whether they did.
 func (p *passage) include(indexes ...int) bool {
-	chosen := slices.Concat(p.chosen, indexes)
-	slices.Sort(chosen)
-	chosen = slices.Compact(chosen)
-	size := 0
-	for _, i := range chosen {
-		size += len(p.turn[i].Text) - 2*strings.Count(p.turn[i].Text, "**") + 1
-	}
-	if size > passageBytes {
+	if !p.fits(indexes...) {
 		return false
 	}
-	p.chosen = chosen
+	p.chosen = p.with(indexes)
 	return true
+}
+
+func (p passage) fits(indexes ...int) bool {
+	size := 0
+	for _, i := range p.with(indexes) {
+		size += len(p.turn[i].Text) - 2*strings.Count(p.turn[i].Text, "**") + 1
+	}
+	return size <= passageBytes
+}
+
+func (p passage) with(indexes []int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.chosen, indexes))))
 }
 
 // withSupport returns i with what it cannot be read without: the sentence that its "This" points at, the line that

@@ -24,7 +24,7 @@ func FindRetraction(response string) (Retraction, bool) {
 		return Retraction{}, false
 	}
 	told := []string{sentences[at].Text}
-	if at+1 < len(sentences) && sentences[at+1].Kind != prose.Code {
+	if at+1 < len(sentences) && sentences[at+1].Kind != prose.Code && !phrasesIn(sentences[at+1]).Has("reaffirming") {
 		told = append(told, sentences[at+1].Text)
 	}
 	return Retraction{Text: head(strings.Join(told, " "), passageBytes), sweeping: phrasesIn(sentences[at]).Has("backward")}, true
@@ -32,7 +32,7 @@ func FindRetraction(response string) (Retraction, bool) {
 
 func retracts(s score.Sentence) bool {
 	found := phrasesIn(s)
-	return s.Kind != prose.Quote && !s.Asks() && found.Has("retraction") && !found.Has("supposing")
+	return s.Kind != prose.Quote && !s.Asks() && found.Has("retraction") && !found.Has("supposing", "reaffirming")
 }
 
 // Aim says how surely a retraction is about a lesson.

@@ -29,7 +29,7 @@ var (
 	narration  = lazy.Regexp(`^I(?:'ve|’ve| have)? (?:now |also |just )*([a-z]+ed|put|set|made|kept|left|wrote)\b`)
 	connective = lazy.Regexp(`(?i)^(?:so|but|and|also|however|now|then|instead|meanwhile),? `)
 	titleLabel = lazy.Regexp(`(?i)^(?:(?:the )?(?:real |actual |underlying |likely |key |main )?(?:root cause|cause|bug|issue|problem|fix|reason|why|note|` +
-		`important|caveat|gotcha|solution|result|before|after)(?: \([^)]*\))?(?::| —| (?:is|was)(?: that|:)| (?:occurred|happened|happens) because) *|(?:please |remember(?: that|:) |from now on,? |going forward,? ))`)
+		`important|caveat|gotcha|solution|result|before|after)(?: \([^)]*\))?(?::| —| (?:is|was)(?: that|:)| (?:occurred|happened|happens) because) *|(?:please |(?:this|that|it) (?:happens|happened|is|was|fails|failed) because |it turns out (?:that )?|i learn(?:ed|t) that |(?:lessons? learn(?:ed|t)|lesson|convention|pitfall|mistake|correction|note for [a-z ]+): |remember(?: that|:) |from now on,? |going forward,? ))`)
 	unfinished  = lazy.Regexp(`(?i)^(?:when|if|since|because|after|before|once|while|with|without|for|in|on|during) [^,]*$|(?:\b(?:not|only|is|was|that|both|e\.g\.)|,)$`)
 	clauseBreak = lazy.Regexp(`[,;:] | [—–-] | \(| (?:because|which|so|but|since|when|and|instead of|rather than) `)
 )

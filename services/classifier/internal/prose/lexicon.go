@@ -14,7 +14,7 @@ type Lexicon struct {
 }
 
 // ParseLexicon reads lines of the form "class: phrase, phrase". An indented line continues the class above it,
-// "^" ties a phrase to the start of a sentence, and "#" begins a comment line.
+// "^" ties a phrase to the start of a sentence, "<comma>" stands for one, and "#" begins a comment line.
 func ParseLexicon(text string) *Lexicon {
 	lexicon := &Lexicon{classes: map[string][]string{}, prefixes: map[string]bool{}}
 	var class string
@@ -26,7 +26,7 @@ func ParseLexicon(text string) *Lexicon {
 			class, line, _ = strings.Cut(line, ":")
 		}
 		for phrase := range strings.SplitSeq(line, ",") {
-			lexicon.add(class, strings.Fields(phrase))
+			lexicon.add(class, strings.Fields(strings.ReplaceAll(phrase, "<comma>", ",")))
 		}
 	}
 	return lexicon

@@ -38,7 +38,7 @@ type Turn []Sentence
 
 // Read splits a turn into the sentences that are rated.
 func Read(prompt, response string) Turn {
-	asked := slices.DeleteFunc(prose.Split(prompt), func(s prose.Sentence) bool { return s.Start >= promptBytes })
+	asked := slices.DeleteFunc(prose.Split(prompt[:min(len(prompt), promptBytes+2*longestSentence)]), func(s prose.Sentence) bool { return s.Start >= promptBytes })
 	answered := prose.Split(response)
 	if len(answered) > headSentences+tailSentences {
 		answered = slices.Delete(answered, headSentences, len(answered)-tailSentences)

@@ -28,7 +28,8 @@ var (
 	statusLine = lazy.Regexp(`(?i)^\s*exit code:? \d+\s*`)
 	editTool   = lazy.Regexp(`(?i)edit|write|patch|replace|create|delete`)
 	editLine   = lazy.Regexp(`\bsed -i|\bperl -\w*i|apply_patch|<<|\bgit (?:checkout|stash|reset|revert|restore|apply|pull|rebase|merge)\b|--(?:fix|write)\b|:fix\b|\bfmt\b|[^2&]> *[\w.]`)
-	narrowing  = lazy.Regexp(`^(?:-run|-k|-t|-skip|--skip|--filter|--grep|--ignore|--exclude|--deselect|--no-verify|--force|-f|--dry-run|--help|-h)(?:=|$)`)
+	// narrowing flags do less, skip a check or only change the output, so a pass that follows them is no fix.
+	narrowing = lazy.Regexp(`^(?:-run|-k|-t|-skip|--skip|--filter|--grep|--ignore|--exclude|--deselect|--no-verify|--force|-f|--dry-run|--help|-h|-v+|--verbose|--debug|-q|--quiet|-x|-s|-count)(?:=|$)`)
 )
 
 // Attempt is a command that failed.
@@ -158,7 +159,8 @@ func varies(failed run, next command) bool {
 	case len(removed) == 0:
 		return len(added) > 0 && (flag(added[0]) || failed.misused())
 	case len(failed.words) > 1 && slices.Equal(failed.words[1:], next.words[1:]):
-		return true // another program, with the same arguments
+		// Another program, with the same arguments, does the same job only if the first was the wrong one to call.
+		return failed.misused() || failed.failures[0].Test == "" && strings.Contains(failed.output, next.program())
 	}
 	blamed := slices.ContainsFunc(removed, func(word string) bool {
 		return len(word) > 1 && strings.Contains(failed.output, strings.TrimLeft(word, "-"))
