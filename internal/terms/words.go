@@ -38,10 +38,16 @@ var (
 	smallTalkList = sync.OnceValue(func() []Term { return slices.Sorted(slices.Values(Of(smallTalkWords))) })
 )
 
-// IsEveryday reports whether term is common in any talk about software, however rare it is in a small collection.
-func IsEveryday(term Term) bool {
-	_, found := slices.BinarySearch(everydayList(), term)
-	return found || term&grammatical != 0
+// UsualShare guesses what share of all texts about software have term. A small collection cannot tell a common word
+// from a rare one by itself.
+func UsualShare(term Term) float64 {
+	if term&grammatical != 0 {
+		return 0.4
+	}
+	if _, everyday := slices.BinarySearch(everydayList(), term); everyday {
+		return 0.1
+	}
+	return 0
 }
 
 // IsSmallTalk reports whether a text with these terms names no subject, as "ok", "continue" and "commit" do not.

@@ -149,7 +149,7 @@ func TestConfidenceAndVotesOnlySettleNearTies(t *testing.T) {
 func TestADecayedMemoryNeedsAStrongMatch(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	m, loose := r.add(cents), ask("what type should an invoice total have")
+	m, loose := r.add(cents), ask("add a price field to the product model, as a decimal amount")
 	r.wantCues(loose, m)
 	r.Clock.Advance(120 * 24 * time.Hour)
 	r.wantCues(loose)

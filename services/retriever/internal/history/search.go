@@ -14,15 +14,17 @@ import (
 
 // A score is a turn's cosine with the query, plus these parts.
 var (
-	turnWeight    float32 = 0.3
-	windowWeight  float32 = 0.35
-	sessionWeight float32 = 0.5
+	turnWeight    float32 = 0.4
+	windowWeight  float32 = 0.45
+	sessionWeight float32 = 0.7
 	// answerWeight passes on the relevance of a question to the turn that follows it.
-	answerWeight float32 = 0.5
-	dateWeight   float32 = 0.7
+	answerWeight float32 = 0.4
+	// A date in the query mostly multiplies relevance, since it may not be the date of the conversation.
+	dateWeight float32 = 0.1
+	dateFactor float32 = 0.5
 	// substanceWeight favours a turn that says something over a bare "thanks".
 	substanceWeight float32 = 0.2
-	promptWeight    float32 = 0
+	promptWeight    float32 = 0.2
 )
 
 const (
@@ -91,8 +93,8 @@ func (l *Log) Search(q *Query) []schema.HistoryResult {
 				closeness = named.closeness(t.time)
 			}
 			own := cosine + turnWeight*turns.share(slot)
-			score := own + answerWeight*asked + windowWeight*windows.share(slot) + sessionWeight*sessions.share(int32(number)) +
-				dateWeight*closeness + substanceWeight*substance(l.keywords.Length(int(slot)))
+			score := own + answerWeight*asked + windowWeight*windows.share(slot) + sessionWeight*sessions.share(int32(number))
+			score += (dateWeight+dateFactor*max(score, 0))*closeness + substanceWeight*substance(l.keywords.Length(int(slot)))
 			if t.hasPrompt {
 				score += promptWeight
 			}

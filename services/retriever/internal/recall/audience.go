@@ -12,7 +12,6 @@ import (
 	"github.com/cairn/cairn/pkg/schema"
 )
 
-
 // Audience says who is asking and which memories they want. Every search applies it in the same way.
 type Audience struct {
 	// Project is the project that the caller works in.

@@ -16,10 +16,9 @@ const (
 	shortlist        = 600
 	keywordShortlist = 200
 
-	// A word's rarity is judged as if there were priorMemories more, of which everydayShare hold each everyday word.
+	// A word's rarity is judged as if there were priorMemories more, with the usual words in them.
 	// That keeps scores in a store of one memory on the scale of those in a large one.
 	priorMemories = 100
-	everydayShare = 0.1
 	rarestShare   = 0.002
 	// plainQueryWeight is the total weight of a long sentence's words. A longer query's matches are scaled down, since
 	// it has more chances to match.
@@ -55,10 +54,7 @@ func newSearch(ask *Ask, shelves []*Shelf, admits func(*entry) bool) *search {
 	}
 	s.meanLength = float32(length+1) / float32(s.documents+1)
 	for _, word := range s.words {
-		holders := 0.0
-		if terms.IsEveryday(word) {
-			holders = everydayShare * priorMemories
-		}
+		holders := terms.UsualShare(word) * priorMemories
 		for _, shelf := range shelves {
 			holders += float64(len(shelf.keywords.Postings(word)))
 		}
@@ -68,7 +64,7 @@ func newSearch(ask *Ask, shelves []*Shelf, admits func(*entry) bool) *search {
 	}
 	s.damping = float32(1 / math.Sqrt(float64(max(1, s.total/plainQueryWeight))))
 	if !ask.Multilingual {
-		s.trust = min(1, 0.3+terms.LatinShare(ask.Text))
+		s.trust = min(1, 0.2+terms.LatinShare(ask.Text))
 	}
 	return s
 }
