@@ -81,7 +81,7 @@ func credentials(random *rand.Rand) []planted {
 		{"mysql", "mysql -u root -p", password, " app"},
 		{"docker login", "docker login -u ci -p ", password, ""},
 		{"flag", "deploy --password ", password, ""},
-		{".env", "DB_PASSWORD=", "correcthorse", ""},
+		{".env", "DB_PASSWORD=", "correct.horse", ""},
 		{"symbols", "export PGPASSWORD=", "k#" + password + "!&*^z", ""},
 		{"passphrase", `passphrase = "`, "correct horse battery staple", `"`},
 		{"YAML", "\n  password: ", "swordfish", "\n"},

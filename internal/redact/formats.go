@@ -79,7 +79,7 @@ func (f format) match(text string, start, body int) span {
 	}
 	sample := window(text, body, sampleLength)
 	sample = sample[:runEnd(sample, 0, f.alphabet)]
-	if len(sample) < f.shortest || isFiller(sample) {
+	if len(sample) < f.shortest {
 		return span{}
 	}
 	if f.longest > 0 && (len(sample) > f.longest || has(window(text, body+len(sample), 1), isAlnum)) {
@@ -115,7 +115,7 @@ func trimFullStop(text string, end int) int { return len(strings.TrimRight(text[
 // matchJWT also takes a token that was cut short, since its claims are readable.
 func matchJWT(text string, at int) span {
 	const longestHeader = 1024
-	if !startsWord(text, at) || at > 0 && text[at-1] == '-' && strings.Contains(text[max(0, at-sampleLength):at], "eyJ") {
+	if !startsWord(text, at) || at > 0 && isURLSafe(text[at-1]) && !isAlnum(text[at-1]) && strings.Contains(text[max(0, at-sampleLength):at], "eyJ") {
 		return span{}
 	}
 	near := window(text, at, longestHeader)

@@ -74,7 +74,11 @@ func isSecretMember(name, text string) bool {
 
 func isSecretValue(level sensitivity, kind link, v value, text string) bool {
 	secret := text[v.start:v.end]
-	if len(secret) < shortestPassword || isPlaceholder(secret) || isLocation(secret) || !v.quoted && isCode(secret, window(text, v.end, 1), kind) {
+	if len(secret) < shortestPassword || isPlaceholder(secret) || isLocation(secret) {
+		return false
+	}
+	mayBeCode := !v.quoted && (!isVariable(text, v.start) || namesASecret(secret) || strings.ContainsAny(secret, "(["))
+	if mayBeCode && isCode(secret, window(text, v.end, 1), kind) {
 		return false
 	}
 	if strings.Contains(secret, " ") { // a passphrase, unless it is a message about one

@@ -28,7 +28,10 @@ func store(t *testing.T, rig *testrig.Rig, id string, memory schema.Memory) {
 	}
 }
 
-type absentModel struct{ service.Model }
+type (
+	loadedModel = service.Model
+	absentModel struct{ loadedModel }
+)
 
 func (absentModel) Ready() bool { return false }
 
