@@ -74,7 +74,7 @@ func Clone(ctx context.Context, url, dir string, timeout time.Duration) (*Repo, 
 	return create(ctx, dir, command{args: []string{"clone", "--quiet", "--origin=origin", "--", url}, timeout: timeout}, "")
 }
 
-// Copy clones a repository or a bundle to dir, and leaves it with no remote, so that nothing is pushed to the source.
+// Copy clones a repository to dir, and leaves it with no remote, so that nothing is pushed to the source.
 func Copy(ctx context.Context, source, dir string) error {
 	clone, err := Clone(ctx, source, dir, upkeepTimeout)
 	if err == nil {

@@ -54,11 +54,3 @@ func (r *Repo) Maintain(ctx context.Context) error {
 	}
 	return nil
 }
-
-// Bundle writes the current branch and its history to one file, from which git can clone.
-func (r *Repo) Bundle(ctx context.Context, file string) error {
-	bundle := r.command("bundle", "create", "--quiet", file, "HEAD", "--branches")
-	bundle.timeout = upkeepTimeout
-	_, err := bundle.run(ctx)
-	return err
-}

@@ -159,6 +159,29 @@ func (k *Keeper) upkeep(t *term) {
 	}
 }
 
+// Still runs work while Cairn changes nothing in any repository, as a backup needs.
+func (k *Keeper) Still(ctx context.Context, work func() error) error {
+	var repositories []*repository
+	k.mu.Lock()
+	if k.term != nil {
+		repositories = slices.SortedFunc(maps.Values(k.term.repositories), func(a, b *repository) int { return cmp.Compare(a.dir, b.dir) })
+	}
+	k.mu.Unlock()
+	// The locks whose holders may be slow are taken first, so that writing stops last.
+	var locks []mutex
+	for _, r := range repositories {
+		locks = append(locks, r.packing, r.network)
+	}
+	for _, r := range repositories {
+		locks = append(locks, r.tree)
+	}
+	for _, lock := range slices.Backward(locks) {
+		inner := work
+		work = func() error { return lock.hold(ctx, inner) }
+	}
+	return work()
+}
+
 func repositoryDir(settings *config.Settings, project string) string {
 	name := cmp.Or(settings.For(project).RepoName, project)
 	if filepath.IsAbs(name) {

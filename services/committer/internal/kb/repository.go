@@ -31,7 +31,8 @@ type repository struct {
 	// upstreamOf is the clone and branch that upstream was looked up for.
 	upstreamOf string
 	committed  chan struct{}
-	// maintained is HEAD as of the last upkeep.
+	// packing is held during upkeep. It guards maintained, which is HEAD as of the last.
+	packing    mutex
 	maintained string
 
 	mu       sync.Mutex
@@ -45,7 +46,10 @@ type repository struct {
 
 // newRepository reads the settings of every project that shares dir. A push carries all their commits, so any one can forbid it.
 func newRepository(env service.Env, dir, project string) *repository {
-	r := &repository{env: env, dir: dir, pushEnabled: true, tree: make(mutex, 1), network: make(mutex, 1), committed: make(chan struct{}, 1)}
+	r := &repository{
+		env: env, dir: dir, pushEnabled: true,
+		tree: make(mutex, 1), network: make(mutex, 1), packing: make(mutex, 1), committed: make(chan struct{}, 1),
+	}
 	for _, name := range append(slices.Sorted(maps.Keys(env.Settings.Projects)), project) {
 		if settings := env.Settings.For(name); repositoryDir(env.Settings, name) == dir {
 			r.named = r.named || settings.RepoName != ""
@@ -135,13 +139,16 @@ func (r *repository) maintain(ctx context.Context) {
 	if clone == nil {
 		return
 	}
-	head, err := clone.Head(ctx)
-	if err == nil && head != r.maintained {
-		err = clone.Maintain(ctx)
-	}
-	if err == nil {
-		r.maintained = head
-	} else if ctx.Err() == nil {
+	err := r.packing.hold(ctx, func() error {
+		head, err := clone.Head(ctx)
+		if err == nil && head != r.maintained {
+			if err = clone.Maintain(ctx); err == nil {
+				r.maintained = head
+			}
+		}
+		return err
+	})
+	if err != nil && ctx.Err() == nil {
 		r.env.Logger.Warn("repository upkeep failed", "repository", r.dir, "error", err)
 	}
 }

@@ -161,6 +161,9 @@ func (f *folder) readChanged(ctx context.Context, s *survey, found map[string]st
 			s.report(path, "the file's name is not UTF-8; rename it")
 			continue
 		}
+		if found[path] == 0 {
+			found[path] = s.tree.restamp(path)
+		}
 		data, err := s.tree.read(path)
 		if data != nil {
 			s.result.FilesRead++

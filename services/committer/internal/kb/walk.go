@@ -28,9 +28,12 @@ func digest(data []byte) string {
 // stamp changes whenever a file does, so that an unchanged one need not be read. Zero proves nothing.
 type stamp = int64
 
+// clockTick is longer than the step of the clock that dates files.
+const clockTick = 25 * time.Millisecond
+
 // stampOf is zero for a file so fresh that another save could still get the same time.
 func stampOf(info fs.FileInfo, now time.Time) stamp {
-	tick := 50 * time.Millisecond
+	tick := clockTick
 	if info.ModTime().Nanosecond() == 0 {
 		tick = 2 * time.Second // the file system may keep only seconds
 	}
@@ -44,6 +47,18 @@ func stampOf(info fs.FileInfo, now time.Time) stamp {
 	hash := fnv.New64a()
 	_, _ = hash.Write(text) // it cannot fail
 	return stamp(hash.Sum64() | 1)
+}
+
+// restamp waits out a fresh file's tick, so that the read that follows need not be repeated by the next scan.
+func (w *worktree) restamp(file string) stamp {
+	info, err := os.Lstat(w.abs(file))
+	if err != nil {
+		return 0
+	}
+	if age := time.Since(info.ModTime()); age >= 0 && age < clockTick {
+		time.Sleep(clockTick - age)
+	}
+	return stampOf(info, time.Now())
 }
 
 // isMemoryFile goes by the name alone.
