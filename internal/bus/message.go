@@ -97,8 +97,8 @@ func (m *Message) Data(into any) error {
 	return nil
 }
 
-// Raw returns the message as it was published.
-func (m *Message) Raw() (header nats.Header, body []byte) { return m.raw.Headers(), m.raw.Data() }
+// Header returns the headers that the message was published with.
+func (m *Message) Header() nats.Header { return m.raw.Headers() }
 
 // decode returns a Message even with an error, so that it can be dead-lettered.
 func decode(q Queue, raw jetstream.Msg) (*Message, error) {

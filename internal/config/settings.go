@@ -3,12 +3,12 @@ package config
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/cairn/cairn/internal/datadir"
 )
 
 // Settings are the server's settings. Each key is also a variable: llm.base_url is CAIRN_LLM_BASE_URL.
@@ -22,6 +22,8 @@ type Settings struct {
 	// DatabaseURL and NATSURL select outside servers in place of the embedded ones.
 	DatabaseURL string `yaml:"database_url" secret:"true"`
 	NATSURL     string `yaml:"nats_url" secret:"true"`
+	// AdminToken fixes the administrator's token, for gateways that share no data folder. By default one is generated.
+	AdminToken string `yaml:"admin_token" secret:"true"`
 	// StreamMaxBytes bounds each stream; 2 GiB by default. A full work queue refuses new messages.
 	StreamMaxBytes int64 `yaml:"stream_max_bytes"`
 	// StreamReplicas is 1 by default, and 3 on a NATS cluster.
@@ -50,7 +52,7 @@ type Settings struct {
 
 	// LogLevels maps a service's name, or "default", to debug, info, warn or error.
 	LogLevels LogLevels `yaml:"log_levels"`
-	// LogFormat is "text" or "json"; by default text on a terminal.
+	// LogFormat is "text" (the default) or "json".
 	LogFormat string `yaml:"log_format"`
 	UI        UI     `yaml:"ui"`
 
@@ -150,7 +152,7 @@ func (l *LogLevels) UnmarshalYAML(node *yaml.Node) error {
 // Defaults returns the settings of a server with no configuration. ReposDir is filled by Load.
 func Defaults() *Settings {
 	return &Settings{
-		DataDir: DefaultDataDir(), HTTP: "127.0.0.1:7700", NATS: "127.0.0.1:7722",
+		DataDir: datadir.Default(), HTTP: "127.0.0.1:7700", NATS: "127.0.0.1:7722",
 		StreamMaxBytes: 2 << 30, StreamReplicas: 1,
 		PushTimeout: 30 * time.Second, PushMaxConsecutiveFailures: 5, FetchInterval: time.Minute,
 		DistillSchedule: "0 3 * * *", KVBackend: "postgres",
@@ -163,18 +165,6 @@ func Defaults() *Settings {
 		},
 		Projects: map[string]Project{}, lines: map[string]int{},
 	}
-}
-
-// DefaultDataDir is $CAIRN_DATA_DIR, else cairn under the user's data folder.
-func DefaultDataDir() string {
-	if dir := os.Getenv("CAIRN_DATA_DIR"); dir != "" {
-		return dir
-	}
-	if base := os.Getenv("XDG_DATA_HOME"); base != "" {
-		return filepath.Join(base, "cairn")
-	}
-	home, _ := os.UserHomeDir() // with no home, the folder is relative
-	return filepath.Join(home, ".local", "share", "cairn")
 }
 
 // For returns the settings in force for one project.

@@ -50,6 +50,8 @@ type Retraction struct {
 	Content string `json:"content"`
 	// Reason quotes the retraction.
 	Reason string `json:"reason"`
+	// Doubtful withholds the memory for review instead of retiring it.
+	Doubtful bool `json:"doubtful,omitempty"`
 }
 
 // The outcomes of a use.

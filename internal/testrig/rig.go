@@ -46,7 +46,7 @@ func New(t testing.TB, tweaks ...func(*config.Settings)) *Rig {
 		tweak(settings)
 	}
 	r := &Rig{T: t, DatabaseURL: pgtest.Database(t), Clock: &Clock{}, ready: make(chan struct{}, 1)}
-	r.Settings, r.Now, r.Model = settings, r.Clock.Now, loadedModel{embedtest.Model(t)}
+	r.Settings, r.Now, r.Model = settings, r.Clock.Now, Model(t)
 	r.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	r.Ready = func() {
 		select {
@@ -110,6 +110,9 @@ func Must[T any](value T, err error) T {
 	}
 	return value
 }
+
+// Model returns the real model, loaded.
+func Model(t testing.TB) service.Model { return loadedModel{embedtest.Model(t)} }
 
 type loadedModel struct{ embed.Embedder }
 

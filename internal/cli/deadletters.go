@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/httpcall"
+)
+
+type deadLetterList struct {
+	DeadLetters []bus.DeadLetter `json:"dead_letters"`
+}
+
+func (a *app) deadLettersCommand() *cobra.Command {
+	list := func(cmd *cobra.Command, _ []string) error {
+		all, err := a.deadLetters(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if len(all.DeadLetters) == 0 {
+			a.note("There are no dead letters.")
+		}
+		return a.table(all, func(w io.Writer) {
+			for _, letter := range all.DeadLetters {
+				fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\n", letter.ID, letter.CreatedAt.Format(time.DateTime), letter.Consumer,
+					letter.Project, oneLine(letter.EventID, 40), oneLine(letter.Reason, 200))
+			}
+		})
+	}
+	cmd := parent("dead-letters", "List, retry and discard the events that a stage gave up on",
+		&cobra.Command{Use: "list", Short: "List dead letters, oldest first", Args: cobra.NoArgs, RunE: list},
+		a.deadLetterAction("retry", "Put dead letters back on their queues", "Retried", http.MethodPost, "/v1/dead-letters/%s/retry"),
+		a.deadLetterAction("discard", "Delete dead letters for good", "Discarded", http.MethodDelete, "/v1/dead-letters/%s"))
+	cmd.RunE = list
+	return cmd
+}
+
+// deadLetters reads every page, keeping to --project if it was given.
+func (a *app) deadLetters(ctx context.Context) (deadLetterList, error) {
+	all := deadLetterList{DeadLetters: []bus.DeadLetter{}}
+	for after := int64(0); ; {
+		var page deadLetterList
+		if err := a.call(ctx, http.MethodGet, fmt.Sprintf("/v1/dead-letters?after=%d", after), nil, &page); err != nil || len(page.DeadLetters) == 0 {
+			return all, err
+		}
+		for _, letter := range page.DeadLetters {
+			if after = letter.ID; a.projectFlag == "" || letter.Project == a.projectFlag {
+				all.DeadLetters = append(all.DeadLetters, letter)
+			}
+		}
+	}
+}
+
+func (a *app) deadLetterAction(name, short, done, method, path string) *cobra.Command {
+	var everything bool
+	cmd := &cobra.Command{
+		Use: name + " ID...", Short: short,
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			if everything == (len(ids) > 0) {
+				return errors.New("give either ids or --all")
+			}
+			if everything {
+				all, err := a.deadLetters(cmd.Context())
+				if err != nil {
+					return err
+				}
+				for _, letter := range all.DeadLetters {
+					ids = append(ids, strconv.FormatInt(letter.ID, 10))
+				}
+			}
+			for _, id := range ids {
+				if err := a.call(cmd.Context(), method, httpcall.Path(path, id), nil, nil); err != nil {
+					return err
+				}
+			}
+			return a.print(map[string]int{"count": len(ids)}, func(w io.Writer) { fmt.Fprintf(w, "%s %d.\n", done, len(ids)) })
+		},
+	}
+	cmd.Flags().BoolVar(&everything, "all", false, "every dead letter")
+	return cmd
+}

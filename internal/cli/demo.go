@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/cairn/cairn/internal/config"
+	"github.com/cairn/cairn/internal/datadir"
+	"github.com/cairn/cairn/internal/embed"
+	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/server"
+	"github.com/cairn/cairn/pkg/client"
+	"github.com/cairn/cairn/pkg/events"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const (
+	demoProject = "demo"
+	demoQuery   = "Add a discount field to the invoice: which type should the money amount be?"
+)
+
+func demoTurns() []events.ResponsePersisted {
+	return []events.ResponsePersisted{
+		{
+			Prompt: "Add a refund endpoint. We always keep money amounts in integer cents, never in floats.",
+			Text:   "I've added `POST /refunds` and its tests. All 42 pass.",
+		},
+		{
+			Prompt: "Why do German users see English product pages?",
+			Text: "## Root cause\n\nThe page cache in `web/cache.go` builds its key from the URL alone and ignores the `Accept-Language` header, " +
+				"so whichever language is rendered first is served to everyone until the entry expires.\n\nI've added the locale to the key.",
+		},
+		{
+			Prompt: "Some customers were charged twice. Find out why.",
+			Text: "The root cause is that the payment provider retries a webhook whenever the handler takes longer than 10 seconds, " +
+				"so `handleCharge` can run twice for one payment. Every webhook handler must be idempotent, keyed on the event id.",
+		},
+		{
+			Prompt: "Never edit the files under `db/generated` by hand. Always regenerate them with `make sqlc`.",
+			Text:   "Understood. I reverted my edit and regenerated them.",
+		},
+		{Prompt: "commit and push", Text: "Done. I committed the changes and pushed the branch."},
+	}
+}
+
+// runDemo publishes sample turns as any agent would, and shows what the running server made of them.
+func (a *app) runDemo(ctx context.Context, settings *config.Settings, running datadir.Running) error {
+	token, err := datadir.Dir(settings.DataDir).AdminToken()
+	if err != nil {
+		return err
+	}
+	c, err := client.New(client.Config{URL: running.URL, Token: token, Project: demoProject})
+	if err != nil {
+		return err
+	}
+	if settings.Embeddings.BaseURL == "" {
+		if _, err := embed.Fetch(ctx, server.ModelConfig(settings, nil, nil)); err != nil {
+			a.note("The model is not here yet, so the demo searches by keyword.")
+		}
+	}
+	announced, err := publishDemo(ctx, c, running, token)
+	if err != nil {
+		return fmt.Errorf("run the demo: %w", err)
+	}
+	page, err := c.Memories(ctx, schema.MemoryFilter{Status: schema.StatusActive})
+	if err != nil {
+		return err
+	}
+	slices.Reverse(page.Memories)
+	caller := httpcall.New(httpcall.Endpoint{URL: running.URL, Token: token}, demoProject)
+	reply, err := httpcall.Call[schema.CueReply](ctx, caller, http.MethodPost, "/cues", schema.CueRequest{Query: demoQuery})
+	if err != nil {
+		return err
+	}
+	return a.print(map[string]any{"memories": page.Memories, "commits": announced, "cues": reply.Cues}, func(w io.Writer) {
+		fmt.Fprintf(w, "\nFrom %d sample turns, Cairn learnt %d lessons:\n", len(demoTurns()), len(page.Memories))
+		for _, m := range page.Memories {
+			fmt.Fprintf(w, "\n  %s %s\n     %s\n", m.Type.Icon(), oneLine(m.Content, 240), m.Path)
+			if commit := announced[m.ID]; commit != "" {
+				fmt.Fprintf(w, "     commit %.10s\n", commit)
+			}
+		}
+		fmt.Fprintf(w, "\nThe repository is %s.\n\nAn agent asked %q is told:\n\n", filepath.Join(settings.ReposDir, demoProject), demoQuery)
+		fmt.Fprintf(w, "  %s\n\nTry: cairn cues --project demo \"a webhook ran twice\"\n", strings.ReplaceAll(reply.Text, "\n", "\n  "))
+	})
+}
+
+// publishDemo returns the commit that memory.stored announced for each memory.
+func publishDemo(ctx context.Context, c *client.Client, running datadir.Running, token string) (map[string]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	for i, turn := range demoTurns() {
+		turn.Project, turn.SessionID = demoProject, fmt.Sprintf("demo-%d", i+1)
+		e, err := events.New(events.TypeResponsePersisted, "/cairn/demo", turn.SessionID, turn)
+		if err == nil {
+			err = c.Publish(ctx, e)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := awaitSettled(ctx, c); err != nil {
+		return nil, err
+	}
+	stats, err := c.Stats(ctx, "")
+	if err := errors.Join(err, c.CreateSubscription(ctx, "demo")); err != nil {
+		return nil, err
+	}
+	defer func() { _ = c.DeleteSubscription(context.WithoutCancel(ctx), "demo") }()
+	conn, err := events.Connect(running.NATSURL, token)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	commits := map[string]string{}
+	listening, stop := context.WithTimeout(ctx, 5*time.Second)
+	defer stop()
+	return commits, conn.Subscribe(listening, demoProject, "demo", func(_ context.Context, e event.Event) error {
+		var stored events.MemoryStored
+		if e.Type() == events.TypeMemoryStored && e.DataAs(&stored) == nil {
+			commits[stored.Memory.ID] = stored.Commit
+		}
+		if len(commits) >= stats.Total {
+			stop()
+		}
+		return nil
+	})
+}
+
+// awaitSettled waits until everything accepted is searchable and in git.
+func awaitSettled(ctx context.Context, c *client.Client) error {
+	for {
+		status, err := c.Status(ctx)
+		if err != nil || status.Pending+status.Unwritten == 0 {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}

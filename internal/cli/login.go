@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/httpcall"
+)
+
+func (a *app) loginCommand() *cobra.Command {
+	var forget bool
+	cmd := &cobra.Command{
+		Use: "login URL", Short: "Sign in to a team's server, with a token read from standard input", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if forget {
+				if err := os.Remove(httpcall.LoginFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+					return err
+				}
+				return a.print(map[string]bool{"signed_in": false}, func(w io.Writer) { fmt.Fprintln(w, "Signed out.") })
+			}
+			if len(args) == 0 {
+				return errors.New("give the server's URL, as in: cairn login https://cairn.example.com")
+			}
+			secret, err := a.readToken()
+			if err != nil {
+				return err
+			}
+			endpoint := httpcall.Endpoint{URL: httpcall.NormalURL(args[0]), Token: secret}
+			token, err := httpcall.Call[auth.Token](cmd.Context(), httpcall.New(endpoint, ""), http.MethodGet, "/v1/me", nil)
+			if err == nil {
+				err = httpcall.SaveLogin(endpoint)
+			}
+			if err != nil {
+				return err
+			}
+			return a.print(token, func(w io.Writer) {
+				fmt.Fprintf(w, "Signed in to %s as %s (%s).\n", endpoint.URL, token.Name, token.Role)
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&forget, "forget", false, "sign out, and go back to the local server")
+	return cmd
+}
+
+// readToken keeps the token out of the arguments, which other users and the shell's history can see.
+func (a *app) readToken() (string, error) {
+	if file, ok := a.stdin.(*os.File); ok && isTerminal(file) {
+		fmt.Fprint(a.stderr, "Token: ")
+		typed, err := term.ReadPassword(int(file.Fd()))
+		fmt.Fprintln(a.stderr)
+		return strings.TrimSpace(string(typed)), err
+	}
+	piped, err := readLimited(a.stdin, "token", 1<<10)
+	return strings.TrimSpace(piped), err
+}

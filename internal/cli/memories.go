@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/pkg/client"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const maxPage = 200
+
+func (a *app) rememberCommand() *cobra.Command {
+	var entry schema.NewMemory
+	cmd := &cobra.Command{
+		Use: "remember [TEXT]", Short: "Save a lesson of your own",
+		Example: `  cairn remember "Money is kept in integer cents." --category schema`,
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) (err error) {
+			if entry.Content, err = a.text(args, "lesson", schema.MaxMemoryBytes); err != nil {
+				return err
+			}
+			if entry.Title == "" {
+				entry.Title = firstSentence(entry.Content)
+			}
+			m, err := c.CreateMemory(ctx, entry)
+			return a.printChanged("Saved", m, err)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&entry.Type), "type", string(schema.TypeConvention), "pattern, mistake, convention, dependency, gotcha, success or cue")
+	flags.StringVar(&entry.Category, "category", "general", "a built-in category, or your own")
+	flags.StringVar(&entry.Title, "title", "", "the title (default: the first sentence)")
+	flags.StringSliceVar(&entry.Tags, "tag", nil, "tags")
+	flags.StringArrayVar(&entry.AffectedFiles, "file", nil, "a file that it concerns")
+	flags.StringArrayVar(&entry.Triggers.Paths, "on-path", nil, "a glob of files that call it up")
+	flags.StringArrayVar(&entry.Triggers.Commands, "on-command", nil, "a command prefix that calls it up")
+	flags.StringVar((*string)(&entry.Scope), "scope", "", "project (the default), global or personal")
+	flags.StringVar(&entry.AgentType, "agent-type", "", "serve it only to agents of this type")
+	return cmd
+}
+
+func firstSentence(text string) string {
+	line, _, _ := strings.Cut(strings.TrimLeft(text, "# \t\n"), "\n")
+	sentence, _, _ := strings.Cut(line, ". ")
+	return oneLine(strings.TrimSuffix(sentence, "."), 80)
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var filter schema.MemoryFilter
+	var limit int
+	cmd := &cobra.Command{
+		Use: "list [WORDS]", Short: "List memories, newest first",
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, words []string) error {
+			filter.Q = strings.Join(words, " ")
+			listed := schema.MemoryPage{Memories: []schema.Memory{}}
+			for more := true; more; more = listed.NextCursor != "" && len(listed.Memories) != limit {
+				if filter.Cursor, filter.Limit = listed.NextCursor, maxPage; limit > 0 {
+					filter.Limit = min(maxPage, limit-len(listed.Memories))
+				}
+				page, err := c.Memories(ctx, filter)
+				if err != nil {
+					return err
+				}
+				listed = schema.MemoryPage{Memories: append(listed.Memories, page.Memories...), NextCursor: page.NextCursor}
+			}
+			if len(listed.Memories) == 0 {
+				a.note("No memories match in project %s.", c.Project())
+			} else if listed.NextCursor != "" {
+				defer a.note("There are more: --limit 0 lists all.")
+			}
+			return a.table(listed, func(w io.Writer) {
+				for _, m := range listed.Memories {
+					fmt.Fprintf(w, "%.8s\t%s\t%s\t%.0f%%\t%s\n", m.ID, m.Type, m.Category, 100*m.Confidence, oneLine(m.Title, 100))
+				}
+			})
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&filter.Type), "type", "", "only this type")
+	flags.StringVar(&filter.Category, "category", "", "only this category")
+	flags.StringVar(&filter.Tag, "tag", "", "only those with this tag")
+	flags.StringVar((*string)(&filter.Status), "status", string(schema.StatusActive), "active, superseded, stale, withheld or deleted")
+	flags.StringVar((*string)(&filter.Source), "source", "", "agent, manual, distiller or import")
+	flags.StringVar(&filter.AgentType, "agent-type", "", "only those for this type of agent")
+	flags.Float64Var(&filter.MinQuality, "min-quality", 0, "only those of at least this quality")
+	flags.IntVar(&limit, "limit", 50, "how many to list; 0 for all")
+	return cmd
+}
+
+func (a *app) showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show ID", Short: "Show a memory; an id can be shortened", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeIDs(schema.StatusActive),
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
+			m, err := c.Memory(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.print(m, func(w io.Writer) { describe(w, m) })
+		}),
+	}
+}
+
+// describe writes a whole memory for a person to read.
+func describe(w io.Writer, m schema.Memory) {
+	fmt.Fprintf(w, "%s %s\n\n%s\n\n", m.Type.Icon(), m.Title, m.Content)
+	if m.CodeExample != "" {
+		fmt.Fprintf(w, "    %s\n\n", strings.ReplaceAll(m.CodeExample, "\n", "\n    "))
+	}
+	confidence := fmt.Sprintf("%.0f%%", 100*m.Confidence)
+	if m.HumanVerified {
+		confidence += ", verified"
+	}
+	for _, field := range [][2]string{
+		{"id", m.ID},
+		{"kind", fmt.Sprintf("%s, %s, %s scope", m.Type, m.Category, m.Scope)},
+		{"status", strings.TrimSuffix(fmt.Sprintf("%s: %s", m.Status, m.StatusReason), ": ")},
+		{"confidence", confidence},
+		{"source", fmt.Sprintf("%s, %s, %s", m.Source, m.Basis, m.CreatedAt.Format("2006-01-02"))},
+		{"used", fmt.Sprintf("%d times", m.TimesUsed)},
+		{"for", m.AgentType},
+		{"tags", strings.Join(m.Tags, ", ")},
+		{"files", strings.Join(m.AffectedFiles, ", ")},
+		{"replaced by", m.SupersededBy},
+		{"conflicts", strings.Join(m.ConflictsWith, ", ")},
+		{"path", m.Path},
+	} {
+		if field[1] != "" {
+			fmt.Fprintf(w, "%-12s%s\n", field[0], field[1])
+		}
+	}
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	return a.changeCommand("verify ID...", "Vouch for memories, which sets their confidence to 95%", "Verified", schema.StatusActive, (*client.Client).VerifyMemory)
+}
+
+func (a *app) forgetCommand() *cobra.Command {
+	return a.changeCommand("forget ID...", "Delete memories; restore undoes it", "Deleted", schema.StatusActive, (*client.Client).DeleteMemory)
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	return a.changeCommand("restore ID...", "Serve deleted, superseded, stale or withheld memories again", "Restored", schema.StatusDeleted, (*client.Client).RestoreMemory)
+}
+
+func (a *app) changeCommand(use, short, done string, offered schema.Status, change func(*client.Client, context.Context, string) (schema.Memory, error)) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeIDs(offered),
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, ids []string) error {
+			for _, id := range ids {
+				m, err := change(c, ctx, id)
+				if err := a.printChanged(done, m, err); err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	}
+}
+
+func (a *app) printChanged(done string, m schema.Memory, err error) error {
+	if err != nil {
+		return err
+	}
+	return a.print(m, func(w io.Writer) { fmt.Fprintf(w, "%s %.8s: %s\n", done, m.ID, m.Title) })
+}
+
+// completeIDs offers the shell the newest memories of a status, with their titles.
+func (a *app) completeIDs(status schema.Status) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+		if c, err := a.client(); err == nil {
+			page, _ := c.Memories(cmd.Context(), schema.MemoryFilter{Status: status, Limit: maxPage})
+			for _, m := range page.Memories {
+				ids = append(ids, cobra.CompletionWithDesc(fmt.Sprintf("%.8s", m.ID), printable(oneLine(m.Title, 60))))
+			}
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp
+	}
+}

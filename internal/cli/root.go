@@ -1,0 +1,95 @@
+// Package cli is the cairn command line, a file for each group of commands.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/internal/version"
+)
+
+// exitStatus ends the program with a status and no message, for a command that has said all there is to say.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// Main runs the command line and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+
+	root := (&app{stdin: stdin, stdout: stdout, stderr: stderr}).root()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err != nil {
+		fmt.Fprintln(stderr, "cairn:", err)
+		return 1
+	}
+	return 0
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use: "cairn", Short: "Shared, long-term memory for a team's coding agents", Version: version.String(),
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\n  See `%s --help`", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.PersistentFlags().StringVarP(&a.projectFlag, "project", "p", "", "the project (default: this repository's)")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Run and inspect",
+		a.upCommand(),
+		a.downCommand(),
+		a.serveCommand(),
+		a.fetchCommand(),
+		a.statusCommand(),
+		a.configCommand(),
+		a.versionCommand(),
+	)
+	group("Connect agents",
+		a.loginCommand(),
+	)
+	group("Feed and follow",
+		a.publishCommand(),
+		a.subscribeCommand(),
+	)
+	group("Save and ask",
+		a.rememberCommand(),
+	)
+	group("Curate",
+		a.listCommand(),
+		a.showCommand(),
+		a.editCommand(),
+		a.verifyCommand(),
+		a.forgetCommand(),
+		a.restoreCommand(),
+	)
+	group("Administer",
+		a.tokenCommand(),
+		a.projectCommand(),
+		a.deadLettersCommand(),
+	)
+	return root
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/httpcall"
+)
+
+// parent returns a command that only groups others, and refuses a word that is none of them.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	return parent("token", "Create, list and revoke tokens", a.tokenCreateCommand(), a.tokenListCommand(), &cobra.Command{
+		Use: "revoke ID", Short: "Revoke a token at once, and close its connections", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := a.call(cmd.Context(), http.MethodDelete, httpcall.Path("/v1/tokens/%s", args[0]), nil, nil); err != nil {
+				return err
+			}
+			return a.print(map[string]string{"revoked": args[0]}, func(w io.Writer) { fmt.Fprintf(w, "Revoked %s.\n", args[0]) })
+		},
+	})
+}
+
+func (a *app) tokenCreateCommand() *cobra.Command {
+	var grant auth.Grant
+	var permissions []string
+	var lifetime string
+	cmd := &cobra.Command{
+		Use: "create NAME", Short: "Create a token, and print it this once", Args: cobra.ExactArgs(1),
+		Example: "  cairn token create ci --kind service --projects shop --expires 90d",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			grant.Name, grant.Permissions = args[0], []auth.Permission{}
+			for _, permission := range permissions {
+				grant.Permissions = append(grant.Permissions, auth.Permission(permission))
+			}
+			if len(grant.Projects) == 0 && grant.Role != auth.Admin {
+				project, err := a.project()
+				if err != nil {
+					return err
+				}
+				grant.Projects = []string{project}
+			}
+			if lifetime != "" {
+				duration, err := parseLifetime(lifetime)
+				if err != nil {
+					return err
+				}
+				grant.ExpiresAt = new(time.Now().Add(duration))
+			}
+			var created map[string]string
+			if err := a.call(cmd.Context(), http.MethodPost, "/v1/tokens", grant, &created); err != nil {
+				return err
+			}
+			a.note("Created token %s for %s, a %s in %s. It is not shown again.", created["id"], grant.Name, grant.Role, reach(grant))
+			return a.print(created, func(w io.Writer) { fmt.Fprintln(w, created["token"]) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&grant.Kind, "kind", auth.Person, "person or service")
+	flags.StringVar((*string)(&grant.Role), "role", string(auth.Writer), "reader, writer, reviewer or admin")
+	flags.StringSliceVar(&grant.Projects, "projects", []string{}, "the projects that it reaches, or * (default: this one)")
+	flags.StringSliceVar(&permissions, "permission", nil, "memory_feedback:review or memory:global")
+	flags.StringVar(&lifetime, "expires", "", "its lifetime, such as 12h or 90d (default: no end)")
+	return cmd
+}
+
+func parseLifetime(text string) (time.Duration, error) {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		return time.Duration(days) * 24 * time.Hour, nil
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, fmt.Errorf("--expires %q is not a lifetime such as 12h or 90d", text)
+	}
+	return duration, nil
+}
+
+func reach(grant auth.Grant) string {
+	return cmp.Or(strings.Join(grant.Projects, ","), auth.AllProjects)
+}
+
+func (a *app) tokenListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the tokens that have not been revoked", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var list struct {
+				Tokens []auth.Token `json:"tokens"`
+			}
+			if err := a.call(cmd.Context(), http.MethodGet, "/v1/tokens", nil, &list); err != nil {
+				return err
+			}
+			return a.table(list, func(w io.Writer) {
+				fmt.Fprintln(w, "ID\tNAME\tKIND\tROLE\tPROJECTS\tEXPIRES")
+				for _, token := range list.Tokens {
+					expires := "never"
+					if token.ExpiresAt != nil {
+						expires = token.ExpiresAt.Format(time.RFC3339)
+					}
+					fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", token.ID, token.Name, token.Kind, token.Role, reach(token.Grant), expires)
+				}
+			})
+		},
+	}
+}

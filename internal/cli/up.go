@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/internal/config"
+	"github.com/cairn/cairn/internal/datadir"
+	"github.com/cairn/cairn/internal/server"
+)
+
+// serverFlags are the settings that can be given as flags.
+type serverFlags struct{ config, data, http, nats string }
+
+func (f *serverFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.config, "config", "", "settings file (default: cairn.yaml here or in the data folder)")
+	cmd.Flags().StringVar(&f.data, "data", "", "data folder (default "+datadir.Default()+")")
+}
+
+func (f *serverFlags) addListeners(cmd *cobra.Command) {
+	f.add(cmd)
+	cmd.Flags().StringVar(&f.http, "http", "", "HOST:PORT for HTTP (default "+config.Defaults().HTTP+")")
+	cmd.Flags().StringVar(&f.nats, "nats", "", "HOST:PORT for the embedded NATS (default "+config.Defaults().NATS+")")
+}
+
+func (f *serverFlags) load() (*config.Settings, error) {
+	return config.Load(config.Sources{
+		File: cmp.Or(f.config, os.Getenv("CAIRN_CONFIG")), Environ: os.Environ(),
+		Flags: map[string]string{"data_dir": f.data, "http": f.http, "nats": f.nats},
+	})
+}
+
+func (a *app) upCommand() *cobra.Command {
+	var flags serverFlags
+	var detach, demo bool
+	cmd := &cobra.Command{
+		Use: "up", Short: "Start every service, with embedded NATS and Postgres", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			settings, err := flags.load()
+			if err != nil {
+				return err
+			}
+			greet := func(ctx context.Context, running datadir.Running) error {
+				if err := a.printRunning(datadir.Dir(settings.DataDir), running); err != nil || !demo {
+					return err
+				}
+				return a.runDemo(ctx, settings, running)
+			}
+			if detach {
+				running, err := a.startDetached(cmd.Context(), settings)
+				if err != nil {
+					return err
+				}
+				return greet(cmd.Context(), running)
+			}
+			return a.runInForeground(cmd.Context(), settings, greet)
+		},
+	}
+	flags.addListeners(cmd)
+	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "run in the background, logging to the data folder")
+	cmd.Flags().BoolVar(&demo, "demo", false, "feed a few sample turns through the pipeline, into the project demo")
+	return cmd
+}
+
+// runInForeground serves until ctx ends. A greeting that fails is reported, and the server carries on.
+func (a *app) runInForeground(ctx context.Context, settings *config.Settings, greet func(context.Context, datadir.Running) error) error {
+	var greeting sync.WaitGroup
+	defer greeting.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return server.Run(ctx, server.Config{Settings: settings, Log: a.stderr, Progress: a.stderr, Started: func(info server.Info) {
+		greeting.Go(func() {
+			if err := greet(ctx, datadir.Running{PID: os.Getpid(), URL: info.URL, NATSURL: info.NATSURL}); err != nil && ctx.Err() == nil {
+				a.note("cairn: %v", err)
+			}
+		})
+	}})
+}
+
+func (a *app) printRunning(dir datadir.Dir, running datadir.Running) error {
+	return a.table(running, func(w io.Writer) {
+		fmt.Fprintf(w, "Cairn is running.\n  HTTP\t%s\n  NATS\t%s\n  Token\t%s\n", running.URL, running.NATSURL, dir.AdminTokenFile())
+		if string(dir) != datadir.Default() {
+			fmt.Fprintf(w, "For other commands to find it: export CAIRN_DATA_DIR=%q\n", string(dir))
+		}
+		fmt.Fprintln(w, "Next: run `cairn init` in a repository to connect its agents.")
+	})
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var flags serverFlags
+	cmd := &cobra.Command{
+		Use: "serve SERVICE...", Short: "Run some services against outside NATS and Postgres servers",
+		Long: "Run some services against the servers that CAIRN_DATABASE_URL and CAIRN_NATS_URL name.\n" +
+			"The services are ingest, classifier, committer, distiller, retriever, session and gateway.",
+		Args: cobra.MinimumNArgs(1), ValidArgs: config.Services(),
+		RunE: func(cmd *cobra.Command, services []string) error {
+			settings, err := flags.load()
+			if err != nil {
+				return err
+			}
+			return server.Run(cmd.Context(), server.Config{Settings: settings, Services: services, Log: a.stderr, Started: func(info server.Info) {
+				info.Env.Logger.Info("serving", "services", services, "url", info.URL)
+			}})
+		},
+	}
+	flags.addListeners(cmd)
+	return cmd
+}

@@ -1,0 +1,110 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/config"
+	"github.com/cairn/cairn/internal/db"
+	"github.com/cairn/cairn/internal/embed"
+	"github.com/cairn/cairn/internal/natsserver"
+	"github.com/cairn/cairn/internal/postgres"
+)
+
+// ModelConfig selects the embedding model that the settings name.
+func ModelConfig(s *config.Settings, logger *slog.Logger, progress io.Writer) embed.Config {
+	return embed.Config{
+		ModelDir: s.ModelDir, BaseURL: s.Embeddings.BaseURL, Model: s.Embeddings.Model, APIKey: s.Embeddings.APIKey,
+		Logger: logger, Progress: progress,
+	}
+}
+
+func (p *process) openDatabase(ctx context.Context) (err error) {
+	url := p.Settings.DatabaseURL
+	if url == "" {
+		if url, err = p.startPostgres(ctx); err != nil {
+			return err
+		}
+	}
+	if p.env.DB, err = db.Open(ctx, url); err != nil {
+		return err
+	}
+	p.closers = append(p.closers, p.env.DB.Close)
+	return nil
+}
+
+// startPostgres runs the private server, and starts it again whenever it dies.
+func (p *process) startPostgres(ctx context.Context) (url string, err error) {
+	config := postgres.Config{Dir: p.dir.Postgres(), NoFsync: p.NoFsync, Logger: p.env.Logger}
+	running, err := postgres.Start(ctx, config)
+	if err != nil {
+		return "", err
+	}
+	url = running.URL()
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for {
+			select {
+			case <-running.Done():
+				p.env.Logger.Error("Postgres stopped; starting it again")
+			case <-watching.Done():
+			}
+			_ = running.Stop()
+			for backoff := (bus.Backoff{}); ; {
+				if !backoff.Wait(watching) || watching.Err() != nil {
+					return
+				}
+				next, err := postgres.Start(watching, config)
+				if err == nil {
+					running = next
+					break
+				}
+				p.env.Logger.Error("start Postgres again", "error", err)
+			}
+		}
+	}()
+	p.closers = append(p.closers, func() { stop(); <-stopped })
+	return url, nil
+}
+
+func (p *process) openNATS(ctx context.Context) (err error) {
+	options := []nats.Option{
+		nats.Name("cairn"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.PingInterval(5 * time.Second),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { p.env.Logger.Warn("NATS", "error", err) }),
+	}
+	var conn *nats.Conn
+	if p.Settings.NATSURL != "" {
+		if conn, err = nats.Connect(p.Settings.NATSURL, options...); err != nil {
+			return fmt.Errorf("connect to NATS: %w\n  Start it, or leave nats_url unset to use the embedded server", err)
+		}
+		p.info.NATSURL = "nats://" + conn.ConnectedAddr()
+	} else {
+		embedded, err := natsserver.Start(natsserver.Config{
+			Address: p.Settings.NATS, Dir: p.dir.NATS(), NoFsync: p.NoFsync, Verifier: p.env.Tokens, Logger: p.env.Logger,
+		})
+		if err != nil {
+			return err
+		}
+		p.closers = append(p.closers, embedded.Stop)
+		if conn, err = embedded.Connect(options...); err != nil {
+			return fmt.Errorf("connect to the embedded NATS: %w", err)
+		}
+		p.info.NATSURL = embedded.URL()
+	}
+	p.closers = append(p.closers, func() {
+		_ = conn.FlushTimeout(time.Second) // the last acknowledgements
+		conn.Close()
+	})
+	if p.env.Bus, err = bus.New(conn, p.env.DB, p.env.Logger); err != nil {
+		return err
+	}
+	return p.env.Bus.CreateStreams(ctx, p.Settings.StreamMaxBytes, p.Settings.StreamReplicas)
+}

@@ -1,0 +1,31 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/services/committer"
+	"github.com/cairn/cairn/services/gateway"
+	"github.com/cairn/cairn/services/ingest"
+)
+
+type runner interface {
+	Run(context.Context) error
+}
+
+func (p *process) build(name string, env service.Env) (runner, error) {
+	switch name {
+	case "ingest":
+		return ingest.New(ingest.Config{Env: env})
+	case "committer":
+		return committer.New(committer.Config{Env: env})
+	case "gateway":
+		return gateway.New(gateway.Config{Env: env, Listener: p.listener, Readiness: p.readiness})
+	default:
+		return nil, fmt.Errorf("unknown service %q", name)
+	}
+}
+
+// needsModel reports whether a service embeds text.
+func needsModel(name string) bool { return name != "ingest" && name != "gateway" }

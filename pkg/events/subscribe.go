@@ -1,0 +1,56 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cairn/cairn/internal/wire"
+)
+
+const (
+	redeliveryDelay = time.Second
+	prefetch        = 8
+)
+
+// Subscribe calls handle for each memory.stored and memory.retired event of a subscription, one at a time, until ctx ends.
+//
+// Create the subscription first, with the same token, at PUT /subscriptions/{name}. It remembers its place for 30 days.
+// An event comes again if handle returns an error or takes over a minute, and may repeat anyway, always with the same id.
+func (c *Conn) Subscribe(ctx context.Context, project, name string, handle func(context.Context, event.Event) error) error {
+	consumer, err := c.js.Consumer(ctx, StreamEvents, wire.SubscriberConsumer(project, name))
+	if err != nil {
+		return fmt.Errorf("open subscription %s of %s (has this token created it?): %w", name, project, c.explain(err))
+	}
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(prefetch), jetstream.WithMessagesErrOnMissingHeartbeat(false))
+	if err != nil {
+		return fmt.Errorf("read subscription %s: %w", name, err)
+	}
+	defer messages.Stop()
+	for {
+		message, err := messages.Next(jetstream.NextContext(ctx))
+		if err != nil && ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("read subscription %s: %w", name, errors.Join(err, c.conn.LastError()))
+		}
+		e, err := wire.Decode(message.Headers(), message.Data())
+		switch {
+		case err != nil || message.Subject() != Subject(project, e.Type()) || e.Source() != "/cairn/"+project:
+			err = message.Term() // not one of Cairn's announcements
+		case handle(ctx, e) != nil:
+			err = message.NakWithDelay(redeliveryDelay)
+		default:
+			err = message.Ack()
+		}
+		if errors.Is(err, nats.ErrConnectionClosed) {
+			return fmt.Errorf("acknowledge an event of subscription %s: %w", name, err)
+		}
+	}
+}

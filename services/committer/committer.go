@@ -1,0 +1,91 @@
+// Package committer merges candidates into memories, writes them to Postgres and git, and announces them.
+package committer
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/db"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
+)
+
+const batchSize = 128
+
+// Config configures the service.
+type Config struct{ service.Env }
+
+// Service is the committer. One replica is active, and the others stand by.
+type Service struct {
+	env        service.Env
+	ledger     *ledger.Ledger
+	neighbours *neighbours
+}
+
+// New validates config.
+func New(config Config) (*Service, error) {
+	return &Service{env: config.Env, ledger: ledger.New(config.Env), neighbours: newNeighbours()}, config.Validate()
+}
+
+// Run stands by until it holds the lock, and is then the active committer, until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	if err := os.MkdirAll(s.env.Settings.ReposDir, 0o750); err != nil {
+		return fmt.Errorf("create repos_dir: %w", err)
+	}
+	// Standing by is ready too, but a lone committer should be answering by the time it says so.
+	standingBy := time.AfterFunc(2*time.Second, s.env.Ready)
+	defer standingBy.Stop()
+	var backoff bus.Backoff
+	for {
+		err := db.WithLock(ctx, s.env.DB, "committer", func(ctx context.Context) error {
+			backoff = bus.Backoff{}
+			return s.lead(ctx)
+		})
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil && !bus.IsOutage(err) {
+			return err
+		}
+		if !backoff.Waited() {
+			s.env.Logger.Warn("standing by until Postgres is back", "error", err)
+		}
+		backoff.Wait(ctx)
+	}
+}
+
+// lead also takes a file lock, since a predecessor that lost its connection may still be running git.
+func (s *Service) lead(ctx context.Context) error {
+	repos := flock.New(filepath.Join(s.env.Settings.ReposDir, ".lock"))
+	if _, err := repos.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return fmt.Errorf("lock repos_dir: %w", err)
+	}
+	defer repos.Close()
+
+	commands := rpc.NewServer(s.env.Bus.Conn, s.env.Logger)
+	rpc.Handle(commands, ops.CreateMemory, s.create)
+	rpc.Handle(commands, ops.EditMemory, s.edit)
+	rpc.Handle(commands, ops.VerifyMemory, s.verify)
+	rpc.Handle(commands, ops.DeleteMemory, s.remove)
+	rpc.Handle(commands, ops.RestoreMemory, s.restore)
+	rpc.Handle(commands, ops.Learn, s.learn)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return commands.Run(ctx, s.env.Ready) })
+	group.Go(func() error { return s.embedInBackground(ctx) })
+	group.Go(func() error {
+		return s.env.Bus.Consume(ctx, bus.Consumer{
+			Name: "committer", Queue: bus.Candidates, BatchSize: batchSize, Logger: s.env.Logger, Handle: s.handle, Dead: s.reportDead,
+		})
+	})
+	return group.Wait()
+}

@@ -1,0 +1,60 @@
+package committer
+
+import (
+	"context"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
+)
+
+// curate is modify for what only a reviewer may do, except that a personal memory is its author's to curate.
+func (s *Service) curate(ctx context.Context, caller auth.Caller, id string, work func(*ledger.Change, *memories.Record) error) (schema.Memory, error) {
+	return s.modify(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
+		if r.Scope != schema.ScopePersonal && !caller.Can(auth.Curate) {
+			return fault.Forbidden("deleting or restoring a shared memory needs the reviewer role")
+		}
+		return work(change, r)
+	})
+}
+
+// verify is also a reviewer's verdict on a withheld, stale or disputed memory.
+func (s *Service) verify(ctx context.Context, caller auth.Caller, id string) (schema.Memory, error) {
+	return s.curate(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
+		if r.Status == schema.StatusDeleted || r.Status == schema.StatusSuperseded {
+			return fault.Conflict("memory %s is %s: restore it first", r.ID, r.Status)
+		}
+		if r.HumanVerified && r.Confidence == schema.ConfidenceVerified && r.Status == schema.StatusActive && len(r.ConflictsWith) == 0 {
+			return nil
+		}
+		activate(r, change)
+		r.Confidence, r.HumanVerified = schema.ConfidenceVerified, true
+		return saveSettled(ctx, change, r, causeBy(caller, "verified"))
+	})
+}
+
+func (s *Service) remove(ctx context.Context, caller auth.Caller, id string) (schema.Memory, error) {
+	return s.curate(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
+		if r.Status == schema.StatusDeleted {
+			return nil
+		}
+		r.Status, r.StatusReason = schema.StatusDeleted, "deleted by "+caller.Actor()
+		return saveSettled(ctx, change, r, causeBy(caller, "deleted"))
+	})
+}
+
+func (s *Service) restore(ctx context.Context, caller auth.Caller, id string) (schema.Memory, error) {
+	return s.curate(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
+		if r.Status == schema.StatusActive {
+			return nil
+		}
+		activate(r, change)
+		return change.Save(ctx, r, causeBy(caller, "restored"))
+	})
+}
+
+func activate(r *memories.Record, change *ledger.Change) {
+	r.Status, r.StatusReason, r.SupersededBy, r.ConfirmedAt = schema.StatusActive, "", "", change.Now
+}

@@ -1,0 +1,143 @@
+package committer
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
+)
+
+func causeBy(caller auth.Caller, action string) ledger.Cause {
+	return ledger.Cause{Actor: caller.Actor(), Action: action, Origin: bus.Origin{Traceparent: caller.Traceparent}}
+}
+
+func mayUseScope(caller auth.Caller, scope schema.Scope) error {
+	if scope == schema.ScopeGlobal && !caller.Can(auth.WriteGlobal) {
+		return fault.Forbidden("writing a global memory needs the %s permission", auth.WriteGlobal)
+	}
+	if scope == schema.ScopePersonal && caller.UserID == "" {
+		return fault.Invalid("a personal memory needs a user_id")
+	}
+	return nil
+}
+
+// create stores a person's own entry. It merges only with a memory of the same title, content and audience.
+func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.NewMemory) (schema.Memory, error) {
+	r := &memories.Record{Author: caller.UserID, Sightings: 1, Memory: schema.Memory{
+		Type: entry.Type, Category: entry.Category, Title: entry.Title, Content: entry.Content, CodeExample: entry.CodeExample,
+		AffectedFiles: entry.AffectedFiles, Tags: entry.Tags, Facets: entry.Facets, MemoryType: entry.MemoryType, Metadata: entry.Metadata,
+		Triggers: entry.Triggers, AgentType: entry.AgentType, Scope: entry.Scope, ContributedBy: caller.UserID,
+		Confidence: schema.ConfidenceManual, HumanVerified: true, Source: schema.SourceManual, Basis: schema.BasisStated,
+	}}
+	s.fillDefaults(caller.Project, r)
+	if err := r.Validate(); err != nil {
+		return schema.Memory{}, fault.FromValidation(err)
+	}
+	if err := mayUseScope(caller, r.Scope); err != nil {
+		return schema.Memory{}, err
+	}
+	_ = s.embed(ctx, r) // without the model it is found by keyword, and embedded later
+
+	err := s.ledger.Update(ctx, caller.Project, func(change *ledger.Change) error {
+		twins, err := memories.Select(ctx, change.Tx, `m.project = $1 AND m.text_hash = $2 AND m.title = $3 AND m.agent_type = $4
+			AND m.scope = $5 AND (m.scope <> 'personal' OR m.author = $6) ORDER BY m.status = 'active' DESC LIMIT 1`,
+			caller.Project, memories.TextHash(r.Content), r.Title, r.AgentType, r.Scope, r.Author)
+		if err != nil {
+			return err
+		}
+		if len(twins) == 0 {
+			return change.Insert(ctx, r, causeBy(caller, "created"))
+		}
+		r = twins[0]
+		if r.Status == schema.StatusWithheld && !caller.Can(auth.Curate) {
+			return fault.Conflict("memory %s says the same, and is withheld until a reviewer decides", r.ID)
+		}
+		if r.HumanVerified && r.Status == schema.StatusActive {
+			return nil
+		}
+		activate(r, change)
+		vouch(r, change)
+		return change.Save(ctx, r, causeBy(caller, "restated"))
+	})
+	return r.View(s.env.Now()), err
+}
+
+// vouch gives a memory the standing of a person's own entry.
+func vouch(r *memories.Record, change *ledger.Change) {
+	r.Confidence, r.HumanVerified = max(r.CurrentConfidence(change.Now), schema.ConfidenceManual), true
+}
+
+func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (schema.Memory, error) {
+	return s.modify(ctx, caller, edit.ID, func(change *ledger.Change, r *memories.Record) error {
+		if want := edit.Patch.Revision; want != 0 && want != r.Revision {
+			return fault.Conflict("memory %s is at revision %d, not %d: someone else has changed it", r.ID, r.Revision, want)
+		}
+		before := r.Memory
+		applyPatch(&r.Memory, edit.Patch)
+		if r.Normalize(); reflect.DeepEqual(before, r.Memory) {
+			return nil
+		}
+		if err := mayUseScope(caller, r.Scope); err != nil {
+			return err
+		}
+		if r.Scope == schema.ScopePersonal && before.Scope != r.Scope {
+			return fault.Conflict("memory %s is already in the shared repository, so it cannot become personal", r.ID)
+		}
+		if err := r.Validate(); err != nil {
+			return fault.FromValidation(err)
+		}
+		if r.Title != before.Title || r.Content != before.Content {
+			vouch(r, change)
+			_ = s.embed(ctx, r)
+		}
+		if edit.Patch.Confidence != nil {
+			r.Confidence, r.ConfirmedAt = *edit.Patch.Confidence, change.Now
+		}
+		return change.Save(ctx, r, causeBy(caller, "edited"))
+	})
+}
+
+func applyPatch(m *schema.Memory, patch schema.MemoryPatch) {
+	set(&m.Type, patch.Type)
+	set(&m.Category, patch.Category)
+	set(&m.Title, patch.Title)
+	set(&m.Content, patch.Content)
+	set(&m.CodeExample, patch.CodeExample)
+	set(&m.AffectedFiles, patch.AffectedFiles)
+	set(&m.Tags, patch.Tags)
+	set(&m.Facets, patch.Facets)
+	set(&m.MemoryType, patch.MemoryType)
+	set(&m.Triggers, patch.Triggers)
+	set(&m.AgentType, patch.AgentType)
+	set(&m.Scope, patch.Scope)
+	set(&m.Confidence, patch.Confidence)
+	if patch.Metadata != nil {
+		m.Metadata = patch.Metadata
+	}
+}
+
+func set[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+// modify changes a memory for a caller who may write in its scope.
+func (s *Service) modify(ctx context.Context, caller auth.Caller, id string, work func(*ledger.Change, *memories.Record) error) (schema.Memory, error) {
+	r, err := s.ledger.Modify(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
+		if err := mayUseScope(caller, r.Scope); err != nil {
+			return err
+		}
+		return work(change, r)
+	})
+	if err != nil {
+		return schema.Memory{}, err
+	}
+	return r.ViewFrom(caller.Project, s.env.Now()), nil
+}

@@ -1,0 +1,124 @@
+package committer
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/relation"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
+)
+
+// matches are the stored memories that a draft bears on.
+type matches struct {
+	// same is the memory that says what the draft says, if there is one.
+	same *memories.Record
+	// corrections are active memories that the draft replaces or, if they are the later lesson, is replaced by.
+	corrections []*memories.Record
+	conflicts   []*memories.Record
+}
+
+// match finds a draft's twin by key or text, and failing that compares its meaning with its nearest neighbours.
+func (s *Service) match(ctx context.Context, change *ledger.Change, d *draft) (found matches, err error) {
+	twins, err := memories.Select(ctx, change.Tx, `m.id IN (
+			SELECT id FROM memories WHERE project = $1 AND text_hash = $2
+			UNION SELECT id FROM memories WHERE project = $1 AND merge_key = $3 AND merge_key <> '')
+		ORDER BY m.merge_key = $3 DESC, m.status = 'active' DESC, m.position LIMIT 20`,
+		change.Project, memories.TextHash(d.record.Content), d.Key)
+	if err != nil {
+		return found, err
+	}
+	for _, twin := range twins {
+		if d.sharesAudience(twin) && !d.reinstates(ctx, change, twin) {
+			return matches{same: twin}, nil
+		}
+	}
+	// Suspect text may not lend its weight to another memory, nor retire one.
+	if d.Key != "" || d.record.Status != schema.StatusActive {
+		return found, nil
+	}
+
+	near, err := s.neighbours.nearest(ctx, change, &d.record, d.Reinforces, d.Supersedes)
+	for _, n := range near {
+		if !d.sharesAudience(n.Record) {
+			continue
+		}
+		switch verdict := d.verdict(n); {
+		case verdict == relation.Same:
+			if (found.same == nil || found.same.Status != schema.StatusActive && n.Status == schema.StatusActive) && !d.reinstates(ctx, change, n.Record) {
+				found.same = n.Record
+			}
+		case verdict == relation.Unrelated || n.Status != schema.StatusActive || d.sharesEvent(n.Record):
+		case verdict == relation.Supersedes && d.mayCorrect(n.Record):
+			found.corrections = append(found.corrections, n.Record)
+		default:
+			found.conflicts = append(found.conflicts, n.Record)
+		}
+	}
+	return found, err
+}
+
+// verdict lets a language model's proposal settle what the comparison leaves open, but never overrule a disagreement.
+func (d *draft) verdict(n neighbour) relation.Verdict {
+	older, newer := d.inOrder(n.Record)
+	verdict := relation.Compare(asLesson(older), asLesson(newer), n.cosine)
+	switch {
+	case n.ID == d.Reinforces && verdict == relation.Unrelated && n.cosine >= relation.MinCosine:
+		return relation.Same
+	case n.ID == d.Supersedes && verdict == relation.Conflicts:
+		return relation.Supersedes
+	case n.ID == d.Supersedes && verdict == relation.Unrelated:
+		return relation.Conflicts
+	}
+	return verdict
+}
+
+func asLesson(r *memories.Record) relation.Lesson {
+	return relation.Lesson{Title: r.Title, Content: r.Content, Corrects: r.Corrects}
+}
+
+// inOrder orders by the lessons' times. In a tie, the stored one came first.
+func (d *draft) inOrder(stored *memories.Record) (older, newer *memories.Record) {
+	if d.record.LessonTime.Before(stored.LessonTime) {
+		return &d.record, stored
+	}
+	return stored, &d.record
+}
+
+// mayCorrect keeps automation from retiring what a person verified, and an agent's claim from retiring a person's rule.
+func (d *draft) mayCorrect(stored *memories.Record) bool {
+	older, newer := d.inOrder(stored)
+	outranked := older.Basis == schema.BasisStated && newer.Basis != schema.BasisStated
+	narrower := newer.AgentType != older.AgentType && newer.AgentType != "" || newer.Scope != older.Scope
+	return !older.HumanVerified && !outranked && !narrower
+}
+
+// sharesAudience reports whether everyone who would be served the draft is served the stored memory.
+func (d *draft) sharesAudience(stored *memories.Record) bool {
+	r := &d.record
+	if stored.AgentType != "" && stored.AgentType != r.AgentType {
+		return false
+	}
+	if r.Scope == schema.ScopePersonal || stored.Scope == schema.ScopePersonal {
+		return r.Scope == stored.Scope && r.Author == stored.Author
+	}
+	return r.Scope == stored.Scope || stored.Scope == schema.ScopeGlobal
+}
+
+// sharesEvent is true of two lessons from one turn, which do not correct each other.
+func (d *draft) sharesEvent(stored *memories.Record) bool {
+	return d.Evidence.EventID != "" && slices.ContainsFunc(stored.Evidence, func(e schema.Evidence) bool {
+		return e.EventID == d.Evidence.EventID && e.Source == d.Evidence.Source
+	})
+}
+
+// reinstates reports whether the draft goes back to a superseded lesson on purpose, after the correction that retired it.
+// It is then judged as a new lesson, against that correction.
+func (d *draft) reinstates(ctx context.Context, change *ledger.Change, stored *memories.Record) bool {
+	if stored.Status != schema.StatusSuperseded || d.Key != "" || !d.Corrects && d.record.Basis != schema.BasisStated {
+		return false
+	}
+	successor, err := change.Get(ctx, stored.SupersededBy)
+	return err == nil && d.record.LessonTime.After(successor.LessonTime)
+}

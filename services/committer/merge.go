@@ -1,0 +1,193 @@
+package committer
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/cairn/cairn/internal/lesson"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
+)
+
+// maxTriggers bounds each list of triggers that sightings add to.
+const maxTriggers = 32
+
+func (s *Service) merge(ctx context.Context, change *ledger.Change, d *draft) (lesson.Result, error) {
+	if d.invalid != nil {
+		return lesson.Result{Action: lesson.Skipped, Reason: d.invalid.Error()}, nil
+	}
+	found, err := s.match(ctx, change, d)
+	if err != nil {
+		return lesson.Result{}, err
+	}
+	if found.same != nil {
+		action, reason, err := s.seeAgain(ctx, change, d, found.same)
+		return lesson.Result{Action: action, Reason: reason, Memory: found.same.View(change.Now)}, err
+	}
+	r, err := s.add(ctx, change, d, found)
+	return lesson.Result{Action: lesson.Created, Reason: r.StatusReason, Memory: r.View(change.Now)}, err
+}
+
+// add stores a new lesson, retires those that it corrects, and marks those that it disagrees with.
+func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, found matches) (*memories.Record, error) {
+	r := d.record // a copy, since the draft is used again if the transaction is retried
+	r.ID = ledger.NewID()
+	for _, other := range found.corrections {
+		if older, _ := d.inOrder(other); older != other {
+			supersede(&r, other)
+			found = matches{}
+			break
+		}
+	}
+	for _, other := range found.conflicts {
+		r.ConflictsWith = append(slices.Clone(r.ConflictsWith), other.ID)
+	}
+	if err := change.Insert(ctx, &r, d.cause("created", r.StatusReason)); err != nil {
+		return &r, err
+	}
+	if _, err := change.AddEvidence(ctx, &r, d.Witness, d.from.UserID, d.Evidence); err != nil {
+		return &r, err
+	}
+	s.neighbours.add(&r)
+
+	for _, other := range found.conflicts {
+		other.ConflictsWith = append(other.ConflictsWith, r.ID)
+		if err := change.SaveQuietly(ctx, other); err != nil {
+			return &r, err
+		}
+		if err := change.Audit(ctx, other, d.cause("disputed", "by "+r.ID)); err != nil {
+			return &r, err
+		}
+	}
+	for _, stale := range found.corrections {
+		other, err := change.Get(ctx, stale.ID) // settling one conflict may have changed it
+		if err != nil {
+			return &r, err
+		}
+		supersede(other, &r)
+		if err := saveSettled(ctx, change, other, d.cause("superseded", "by "+r.ID)); err != nil {
+			return &r, err
+		}
+	}
+	return &r, nil
+}
+
+func supersede(older, newer *memories.Record) {
+	older.Status, older.SupersededBy = schema.StatusSuperseded, newer.ID
+	older.StatusReason = fmt.Sprintf("corrected by %q", newer.Title)
+}
+
+// saveSettled saves a memory whose conflicts are over, because it was retired or verified, and clears their other sides.
+func saveSettled(ctx context.Context, change *ledger.Change, r *memories.Record, cause ledger.Cause) error {
+	others, err := memories.Select(ctx, change.Tx, `m.id = ANY($1) AND m.project = $2`, r.ConflictsWith, r.Project)
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
+		other.ConflictsWith = slices.DeleteFunc(other.ConflictsWith, func(id string) bool { return id == r.ID })
+		if err := change.SaveQuietly(ctx, other); err != nil {
+			return err
+		}
+	}
+	r.ConflictsWith = nil
+	return change.Save(ctx, r, cause)
+}
+
+// seeAgain counts a draft as one more sighting of a stored memory, if it is independent evidence.
+func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft, r *memories.Record) (action, reason string, err error) {
+	if r.Status != schema.StatusActive {
+		return lesson.Skipped, fmt.Sprintf("it repeats a memory that is %s", r.Status), nil
+	}
+	if shown, err := wasShown(ctx, change, d, r); shown || err != nil {
+		return lesson.Skipped, "it repeats a memory that the session was shown", err
+	}
+	independent, err := change.AddEvidence(ctx, r, d.Witness, d.from.UserID, d.Evidence)
+	if err != nil {
+		return "", "", err
+	}
+	rewritten := d.Key != "" && !r.HumanVerified && refresh(r, d)
+	if rewritten {
+		s.neighbours.add(r)
+	}
+	switch {
+	case independent:
+		r.Confidence = max(schema.Reinforced(r.CurrentConfidence(change.Now)), d.record.Confidence)
+		r.ConfirmedAt = change.Now
+		r.Sightings++
+		if d.record.Basis == schema.BasisStated && !r.HumanVerified {
+			r.Basis = schema.BasisStated
+		}
+		return lesson.Reinforced, "", change.Save(ctx, r, d.cause("reinforced", ""))
+	case rewritten:
+		return lesson.Updated, "", change.Save(ctx, r, d.cause("updated", ""))
+	default:
+		return lesson.Skipped, "this session or run has already been counted", nil
+	}
+}
+
+// wasShown exempts keyed lessons: they come from commands, runs and files, which do not echo.
+func wasShown(ctx context.Context, change *ledger.Change, d *draft, r *memories.Record) (shown bool, err error) {
+	if d.Key != "" {
+		return false, nil
+	}
+	if shown = slices.Contains(d.from.Served, r.ID); !shown && d.Evidence.SessionID != "" {
+		const served = `SELECT EXISTS (SELECT FROM retrievals WHERE project = $1 AND session_id = $2 AND $3 = ANY(memory_ids))`
+		err = change.Tx.QueryRow(ctx, served, change.Project, d.Evidence.SessionID, r.ID).Scan(&shown)
+	}
+	return shown, err
+}
+
+// refresh adds a keyed draft's triggers to its memory, and its text if it asks. It reports whether anything changed.
+func refresh(r *memories.Record, d *draft) bool {
+	before, next := *r, &d.record
+	r.Triggers = schema.Triggers{
+		Paths:    union(r.Triggers.Paths, next.Triggers.Paths),
+		Commands: union(r.Triggers.Commands, next.Triggers.Commands),
+		Errors:   union(r.Triggers.Errors, next.Triggers.Errors),
+	}
+	if d.Rewrite && !next.LessonTime.Before(r.LessonTime) {
+		r.Title, r.Content, r.CodeExample, r.AffectedFiles, r.Tags = next.Title, next.Content, next.CodeExample, next.AffectedFiles, next.Tags
+		r.Vector, r.VectorModel, r.LessonTime = next.Vector, next.VectorModel, next.LessonTime
+	}
+	if r.Normalize(); r.Validate() != nil {
+		*r = before
+	}
+	return !reflect.DeepEqual(before.Memory, r.Memory)
+}
+
+func union(kept, more []string) []string {
+	kept = slices.Clone(kept)
+	for _, item := range more {
+		if len(kept) < maxTriggers && !slices.Contains(kept, item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// retract retires a lesson that its only witness took back. One that others have seen too goes on being served.
+func (s *Service) retract(ctx context.Context, change *ledger.Change, d *delivery, retraction lesson.Retraction) error {
+	taught, err := memories.Select(ctx, change.Tx, `m.project = $1 AND m.text_hash = $2 AND m.status = 'active'
+		AND EXISTS (SELECT FROM evidence WHERE memory_id = m.id AND session_id = $3 AND user_id = $4)`,
+		change.Project, memories.TextHash(retraction.Content), retraction.SessionID, d.UserID)
+	for _, r := range taught {
+		cause := ledger.Cause{Actor: string(schema.SourceAgent), Action: "retracted", Detail: retraction.Reason, Origin: d.origin}
+		if r.HumanVerified || r.Sightings > 1 {
+			cause.Action = "doubted"
+			err = change.Audit(ctx, r, cause)
+		} else {
+			r.Status, r.StatusReason = schema.StatusSuperseded, "retracted later in its session: "+retraction.Reason
+			if retraction.Doubtful {
+				r.Status, r.StatusReason = schema.StatusWithheld, "perhaps "+r.StatusReason
+			}
+			err = saveSettled(ctx, change, r, cause)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}

@@ -1,0 +1,171 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/internal/admit"
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const maxIdentifierBytes = 512
+
+// access is what the guard learnt of a request.
+type access struct {
+	token  auth.Token
+	caller auth.Caller
+}
+
+type accessKey struct{}
+
+func accessOf(ctx context.Context) access {
+	granted, _ := ctx.Value(accessKey{}).(access)
+	return granted
+}
+
+func callerOf(ctx context.Context) auth.Caller { return accessOf(ctx).caller }
+
+// guard authenticates and authorises a request before anything else is looked at, and then cleans its input.
+func (s *Service) guard(r route, pattern string, next http.HandlerFunc) http.HandlerFunc {
+	parameters := pathParameters(pattern)
+	inProject := strings.Contains(pattern, "{project}")
+	return func(w http.ResponseWriter, request *http.Request) {
+		var granted access
+		var err error
+		if r.Needs != public {
+			granted, err = s.authorize(request, r.Needs, inProject)
+		}
+		if err == nil {
+			err = s.cleanInput(w, request, r, parameters, &granted.caller)
+		}
+		if err != nil {
+			s.writeProblem(w, err)
+			return
+		}
+		next(w, request.WithContext(context.WithValue(request.Context(), accessKey{}, granted)))
+	}
+}
+
+// authenticate returns the token that a request carries.
+func (s *Service) authenticate(request *http.Request) (auth.Token, error) {
+	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		secret = ""
+	}
+	return s.env.Tokens.Verify(request.Context(), strings.TrimSpace(secret))
+}
+
+func (s *Service) authorize(request *http.Request, needs auth.Permission, inProject bool) (access, error) {
+	token, err := s.authenticate(request)
+	if err != nil {
+		return access{}, err
+	}
+	caller := token.Caller("")
+	if inProject {
+		if caller, err = s.enter(request.Context(), token, request.PathValue("project")); err != nil {
+			return access{}, err
+		}
+	}
+	if !caller.Can(needs) {
+		return access{}, fault.Forbidden("a %s may not do this: it needs the %s permission", token.Role, needs)
+	}
+	caller.Traceparent = admit.Traceparent(request.Header.Get("Traceparent"))
+	return access{token, caller}, nil
+}
+
+// enter returns a token's holder as a caller in the project that name stands for, if the token reaches it.
+func (s *Service) enter(ctx context.Context, token auth.Token, name string) (auth.Caller, error) {
+	if err := schema.ValidateProject(name); err != nil {
+		return auth.Caller{}, fault.Invalid("%v", err)
+	}
+	project := s.env.Aliases.Resolve(ctx, name)
+	if !token.Reaches(name) && !token.Reaches(project) {
+		return auth.Caller{}, fault.Forbidden("the token does not reach project %s", name)
+	}
+	return token.Caller(project), nil
+}
+
+// cleanInput bounds and redacts a request, and applies the user_id that a service gives in its query or body.
+func (s *Service) cleanInput(w http.ResponseWriter, request *http.Request, r route, parameters []string, caller *auth.Caller) error {
+	redactor := s.env.Redactors.For(caller.Project)
+	query, _ := url.QueryUnescape(request.URL.RawQuery)
+	if address := request.URL.Path + query; !utf8.ValidString(address) || strings.ContainsRune(address, 0) {
+		return fault.New(http.StatusBadRequest, "the address holds a NUL byte or invalid UTF-8")
+	}
+	for _, name := range parameters {
+		if value := request.PathValue(name); len(value) > maxIdentifierBytes {
+			return fault.TooLarge("%s is %d bytes, and the limit is %d", name, len(value), maxIdentifierBytes)
+		} else if name != "project" {
+			request.SetPathValue(name, redactor.Text(value))
+		}
+	}
+	if request.ContentLength > r.MaxBody {
+		return bodyTooLarge(r.MaxBody)
+	}
+	request.Body = http.MaxBytesReader(w, request.Body, r.MaxBody)
+
+	userID := redactor.Text(request.URL.Query().Get("user_id"))
+	if !r.raw && request.Method != http.MethodGet {
+		document, err := readBody(request)
+		if err != nil {
+			return err
+		}
+		if document = bytes.TrimSpace(bytes.TrimPrefix(document, []byte("\xef\xbb\xbf"))); len(document) == 0 {
+			document = []byte("{}")
+		}
+		if !json.Valid(document) {
+			return fault.New(http.StatusBadRequest, "malformed JSON: %v", json.Unmarshal(document, new(json.RawMessage)))
+		}
+		if document, _, err = redactor.JSON(document); err != nil {
+			return fault.New(http.StatusBadRequest, "malformed JSON: %v", err)
+		}
+		named, rest := takeUserID(document)
+		userID = cmp.Or(named, userID)
+		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(rest)), int64(len(rest))
+		request.Header.Set("Content-Type", "application/json") // curl -d says it sends a form
+	}
+	if len(userID) > maxIdentifierBytes {
+		return fault.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), maxIdentifierBytes)
+	}
+	*caller = caller.ActingFor(userID)
+	return nil
+}
+
+// takeUserID removes user_id from a JSON object, so that every route accepts it.
+func takeUserID(document []byte) (userID string, rest []byte) {
+	var members map[string]json.RawMessage
+	if !bytes.Contains(document, []byte(`"user_id"`)) || json.Unmarshal(document, &members) != nil || json.Unmarshal(members["user_id"], &userID) != nil {
+		return "", document
+	}
+	delete(members, "user_id")
+	rest, _ = json.Marshal(members) // it was valid JSON
+	return userID, rest
+}
+
+// readBody reads a body that the guard has bounded.
+func readBody(request *http.Request) ([]byte, error) {
+	var document bytes.Buffer
+	document.Grow(int(min(max(request.ContentLength, 0), 1<<20)) + bytes.MinRead)
+	_, err := document.ReadFrom(request.Body)
+	if past, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, bodyTooLarge(past.Limit)
+	}
+	if err != nil {
+		return nil, fault.New(http.StatusBadRequest, "read the request: %v", err)
+	}
+	return document.Bytes(), nil
+}
+
+func bodyTooLarge(limit int64) error {
+	return fault.TooLarge("the request is over this route's limit of %d MiB", limit>>20)
+}

@@ -1,0 +1,50 @@
+package gateway
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+// serve routes a request, and answers one that fits no route with a problem in place of the mux's plain text.
+func (s *Service) serve(w http.ResponseWriter, request *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	fallback, pattern := s.mux.Handler(request)
+	if pattern != "" {
+		s.mux.ServeHTTP(w, request)
+		return
+	}
+	verdict := &statusOnly{ResponseWriter: w}
+	fallback.ServeHTTP(verdict, request)
+	s.writeProblem(w, fault.New(verdict.status, "no route for %s %.200s: /v1/openapi.json lists them", request.Method, request.URL.EscapedPath()))
+}
+
+// statusOnly keeps a handler's headers and status, and drops its body.
+type statusOnly struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *statusOnly) WriteHeader(status int)      { w.status = status }
+func (w *statusOnly) Write(p []byte) (int, error) { return len(p), nil }
+
+func (s *Service) writeProblem(w http.ResponseWriter, err error) {
+	shown := rpc.Public(err, s.env.Logger)
+	if shown.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(shown.Status)
+	_ = json.NewEncoder(w).Encode(schema.Problem{Status: shown.Status, Title: http.StatusText(shown.Status), Detail: shown.Detail})
+}
+
+// writeJSON answers a raw route. A failed write means that the client has gone, so there is no one to tell.
+func writeJSON(w http.ResponseWriter, status int, value any) error {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value)
+	return nil
+}

@@ -1,0 +1,188 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"path"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/version"
+)
+
+const (
+	projectPrefix = "/v1/projects/{project}"
+	// public, as a route's Needs, asks for no token.
+	public auth.Permission = "public"
+	// defaultMaxBody leaves room for a query of 1 MiB with every character escaped.
+	defaultMaxBody = 7 << 20
+)
+
+// route describes one operation, and who may call it.
+type route struct {
+	// ID is the OpenAPI operation id, in kebab case.
+	ID     string
+	Method string
+	// Path is under projectPrefix, unless it starts with /v1 or Root is set.
+	Path    string
+	Root    bool
+	Summary string
+	Needs   auth.Permission
+	// Status is the status of success; 200 by default, or 204 with no body.
+	Status int
+	// MaxBody bounds the request's body; defaultMaxBody when zero.
+	MaxBody int64
+
+	// raw leaves the body to the handler, which must then redact it.
+	raw bool
+}
+
+// body is the input of a route that has only a JSON body.
+type body[T any] struct{ Body T }
+
+// byID is the input of a route that has only an {id}.
+type byID struct {
+	ID string `path:"id"`
+}
+
+// handle adds a JSON route. In declares its parameters and Body as huma does, without {project}.
+// The handler is called for an authorised caller, with a redacted body.
+func handle[In, Out any](s *Service, r route, handler func(context.Context, auth.Caller, *In) (Out, error)) {
+	operation := s.declare(r)
+	call := func(ctx context.Context, in *In) (Out, error) {
+		out, err := handler(ctx, callerOf(ctx), in)
+		if err != nil {
+			shown := rpc.Public(err, s.env.Logger.With("route", r.ID))
+			return out, huma.NewError(shown.Status, shown.Detail)
+		}
+		return out, nil
+	}
+	if reflect.TypeFor[Out]() == reflect.TypeFor[rpc.Empty]() {
+		huma.Register(s.api, operation, func(ctx context.Context, in *In) (*struct{}, error) {
+			_, err := call(ctx, in)
+			return nil, err
+		})
+		return
+	}
+	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
+		out, err := call(ctx, in)
+		return &struct{ Body Out }{out}, err
+	})
+}
+
+// forward adds a route whose body is an operation's input, and whose reply is its output.
+func forward[In, Out any](s *Service, r route, op rpc.Op[In, Out]) {
+	handle(s, r, func(ctx context.Context, caller auth.Caller, in *body[In]) (Out, error) {
+		return op.Call(ctx, s.env.Bus.Conn, caller, in.Body)
+	})
+}
+
+// forwardID adds a route whose {id} is an operation's input.
+func forwardID[Out any](s *Service, r route, op rpc.Op[string, Out]) {
+	handle(s, r, func(ctx context.Context, caller auth.Caller, in *byID) (Out, error) {
+		return op.Call(ctx, s.env.Bus.Conn, caller, in.ID)
+	})
+}
+
+// handleRaw adds a route that reads and writes for itself. An error that it returns before writing becomes a problem.
+// It returns the route's OpenAPI operation, to be described further.
+func (s *Service) handleRaw(r route, handler func(http.ResponseWriter, *http.Request, auth.Caller) error) *huma.Operation {
+	r.raw = true
+	operation := s.declare(r)
+	for _, name := range pathParameters(operation.Path) {
+		if name != "project" {
+			operation.Parameters = append(operation.Parameters, pathParameter(name))
+		}
+	}
+	operation.Responses = map[string]*huma.Response{"default": {Description: r.Summary}}
+	s.api.OpenAPI().AddOperation(&operation)
+	guardedMux{s}.HandleFunc(r.Method+" "+operation.Path, func(w http.ResponseWriter, request *http.Request) {
+		if err := handler(w, request, callerOf(request.Context())); err != nil {
+			s.writeProblem(w, err)
+		}
+	})
+	return &operation
+}
+
+// declare records a route's rule for the guard, and publishes it in the OpenAPI document as x-permission.
+func (s *Service) declare(r route) huma.Operation {
+	r.MaxBody = cmp.Or(r.MaxBody, defaultMaxBody)
+	operation := huma.Operation{
+		OperationID: r.ID, Method: r.Method, Path: r.Path, Summary: r.Summary, DefaultStatus: r.Status,
+		MaxBodyBytes: -1, BodyReadTimeout: -1, // the guard has read the body
+		Extensions: map[string]any{"x-permission": r.Needs},
+	}
+	if !r.Root && !strings.HasPrefix(r.Path, "/v1/") {
+		operation.Path = projectPrefix + r.Path
+	}
+	if strings.Contains(operation.Path, "{project}") {
+		operation.Parameters = []*huma.Param{pathParameter("project")}
+	}
+	if r.Needs != public {
+		operation.Security = []map[string][]string{{"token": {}}}
+	}
+	s.routes[r.Method+" "+operation.Path] = r
+	return operation
+}
+
+func pathParameter(name string) *huma.Param {
+	return &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}
+}
+
+func pathParameters(pattern string) (names []string) {
+	for segment := range strings.SplitSeq(pattern, "/") {
+		if name, ok := strings.CutPrefix(segment, "{"); ok && name != "$}" {
+			names = append(names, strings.TrimRight(name, ".}"))
+		}
+	}
+	return names
+}
+
+// guardedMux puts every route behind the guard. One that was not declared with a rule stops the server from starting.
+type guardedMux struct{ *Service }
+
+func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	r := m.routes[pattern]
+	if r.Needs == "" {
+		panic("gateway: the route " + pattern + " has no access rule")
+	}
+	m.mux.HandleFunc(pattern, m.guard(r, pattern, handler))
+}
+
+func (m guardedMux) ServeHTTP(w http.ResponseWriter, r *http.Request) { m.serve(w, r) }
+
+var listsAreNeverNull sync.Once
+
+func (s *Service) newAPI() huma.API {
+	listsAreNeverNull.Do(func() { huma.DefaultArrayNullable = false })
+	config := huma.DefaultConfig("Cairn", version.String())
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaNamer())
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	return humago.New(guardedMux{s}, config)
+}
+
+// schemaNamer adds its package to the name of a type whose own name another has taken.
+func schemaNamer() func(reflect.Type, string) string {
+	owners := map[string]string{}
+	return func(t reflect.Type, hint string) string {
+		name := huma.DefaultSchemaNamer(t, hint)
+		for t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		if owner, taken := owners[name]; taken && owner != t.PkgPath() && t.PkgPath() != "" {
+			pkg := path.Base(t.PkgPath())
+			return strings.ToUpper(pkg[:1]) + pkg[1:] + name
+		} else if !taken {
+			owners[name] = t.PkgPath()
+		}
+		return name
+	}
+}

@@ -1,0 +1,18 @@
+package gateway
+
+// addRoutes adds each group of routes. A group has a file of its own.
+func (s *Service) addRoutes() {
+	s.addHealthRoutes()
+
+	s.addEventRoutes()
+
+	s.addMemoryRoutes()
+
+	s.addSubscriptionRoutes()
+
+	s.addTokenRoutes()
+
+	s.addDeadLetterRoutes()
+
+	s.addProjectRoutes()
+}

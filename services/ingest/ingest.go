@@ -1,0 +1,91 @@
+// Package ingest validates, redacts and admits published events, and passes each to the stage that learns from it.
+package ingest
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/cairn/cairn/internal/admit"
+	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/pkg/events"
+)
+
+const batchSize = 32
+
+// Config configures the service.
+type Config struct{ service.Env }
+
+// Service is the ingest service. Any number of replicas may run.
+type Service struct{ env service.Env }
+
+// New validates config.
+func New(config Config) (*Service, error) { return &Service{env: config.Env}, config.Validate() }
+
+// Run admits events until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	s.env.Ready()
+	return s.env.Bus.Consume(ctx, bus.Consumer{
+		Name: "ingest", Queue: bus.In, BatchSize: batchSize, Logger: s.env.Logger,
+		Forward: s.forward, Redact: s.redactRefused,
+	})
+}
+
+// forward keeps no inbox: a repeat reaches the next stage, whose inbox drops it.
+func (s *Service) forward(ctx context.Context, batch []*bus.Message) error {
+	var accepted []*nats.Msg
+	for _, m := range batch {
+		message, err := s.accept(ctx, m)
+		if err != nil {
+			return err
+		}
+		if message != nil {
+			accepted = append(accepted, message)
+		}
+	}
+	return cmp.Or(s.env.Bus.Publish(ctx, accepted...)...)
+}
+
+// accept returns the message for the next stage, or nil if the event is skipped.
+func (s *Service) accept(ctx context.Context, m *bus.Message) (*nats.Msg, error) {
+	admitted, err := admit.Parse(m.Event)
+	if err != nil {
+		return nil, err
+	}
+	if admitted.Origin.Project != m.Project {
+		return nil, fault.Invalid("data.project is %q, but the subject's project is %q", admitted.Origin.Project, m.Project)
+	}
+	if want := events.Subject(m.Project, m.Event.Type()); m.Subject != want {
+		return nil, fault.Invalid("a %s event belongs on the subject %s", m.Event.Type(), want)
+	}
+	project := s.env.Aliases.Resolve(ctx, m.Project)
+	redactor := s.env.Redactors.For(project)
+	if m.Erase, err = admitted.Clean(project, redactor); err != nil {
+		return nil, err
+	}
+	for name, values := range m.Header() {
+		for _, value := range values {
+			line := name + ": " + value
+			m.Erase = m.Erase || name != nats.MsgIdHdr && redactor.Text(line) != line
+		}
+	}
+	if !s.env.Settings.For(project).Enabled {
+		s.env.Logger.Info("skipped", "event", admitted.Origin, "reason", "the project is not enabled")
+		return nil, nil
+	}
+
+	queue := bus.Runs
+	if admitted.Response != nil {
+		queue = bus.Responses
+		tidy(admitted.Response)
+	}
+	admitted.Origin.Arrived = m.Arrived
+	e, err := admitted.Encode(queue.EventType(), m.Arrived)
+	if err != nil {
+		return nil, err
+	}
+	return bus.Encode(queue.Subject(project), e)
+}
