@@ -5,9 +5,13 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/services/classifier"
 	"github.com/cairn/cairn/services/committer"
+	"github.com/cairn/cairn/services/distiller"
 	"github.com/cairn/cairn/services/gateway"
 	"github.com/cairn/cairn/services/ingest"
+	"github.com/cairn/cairn/services/retriever"
+	"github.com/cairn/cairn/services/session"
 )
 
 type runner interface {
@@ -20,6 +24,14 @@ func (p *process) build(name string, env service.Env) (runner, error) {
 		return ingest.New(ingest.Config{Env: env})
 	case "committer":
 		return committer.New(committer.Config{Env: env})
+	case "classifier":
+		return classifier.New(classifier.Config{Env: env})
+	case "distiller":
+		return distiller.New(distiller.Config{Env: env})
+	case "retriever":
+		return retriever.New(retriever.Config{Env: env})
+	case "session":
+		return session.New(session.Config{Env: env})
 	case "gateway":
 		return gateway.New(gateway.Config{Env: env, Listener: p.listener, Readiness: p.readiness})
 	default:

@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/internal/fault"
 	"github.com/cairn/cairn/internal/lesson"
 	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/poison"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
@@ -103,6 +104,9 @@ func (s *Service) prepare(ctx context.Context, d *delivery) (err error) {
 		r.ID, r.Path, r.Revision, r.Evidence, r.HumanVerified = "", "", 0, nil, false
 		r.ContributedBy = cmp.Or(r.ContributedBy, d.UserID)
 		s.fillDefaults(d.origin.Project, r)
+		if finding, suspect := poison.Find(r.Title + "\n" + r.Content + "\n" + r.CodeExample); suspect && r.Status == schema.StatusActive {
+			r.Status, r.StatusReason = schema.StatusWithheld, finding.Reason()
+		}
 		if next.invalid = r.Validate(); next.invalid == nil && err == nil {
 			err = s.embed(ctx, r)
 		}

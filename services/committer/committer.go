@@ -16,6 +16,7 @@ import (
 	"github.com/cairn/cairn/internal/ops"
 	"github.com/cairn/cairn/internal/rpc"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/services/committer/internal/kb"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
@@ -28,12 +29,17 @@ type Config struct{ service.Env }
 type Service struct {
 	env        service.Env
 	ledger     *ledger.Ledger
+	keeper     *kb.Keeper
 	neighbours *neighbours
 }
 
 // New validates config.
 func New(config Config) (*Service, error) {
-	return &Service{env: config.Env, ledger: ledger.New(config.Env), neighbours: newNeighbours()}, config.Validate()
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	l := ledger.New(config.Env)
+	return &Service{env: config.Env, ledger: l, keeper: kb.New(config.Env, l), neighbours: newNeighbours()}, nil
 }
 
 // Run stands by until it holds the lock, and is then the active committer, until ctx ends.
@@ -78,9 +84,11 @@ func (s *Service) lead(ctx context.Context) error {
 	rpc.Handle(commands, ops.DeleteMemory, s.remove)
 	rpc.Handle(commands, ops.RestoreMemory, s.restore)
 	rpc.Handle(commands, ops.Learn, s.learn)
+	s.keeper.Register(commands)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return commands.Run(ctx, s.env.Ready) })
+	group.Go(func() error { return s.keeper.Run(ctx) })
 	group.Go(func() error { return s.embedInBackground(ctx) })
 	group.Go(func() error {
 		return s.env.Bus.Consume(ctx, bus.Consumer{

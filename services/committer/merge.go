@@ -150,6 +150,7 @@ func refresh(r *memories.Record, d *draft) bool {
 	}
 	if d.Rewrite && !next.LessonTime.Before(r.LessonTime) {
 		r.Title, r.Content, r.CodeExample, r.AffectedFiles, r.Tags = next.Title, next.Content, next.CodeExample, next.AffectedFiles, next.Tags
+		r.Type, r.Metadata = next.Type, next.Metadata
 		r.Vector, r.VectorModel, r.LessonTime = next.Vector, next.VectorModel, next.LessonTime
 	}
 	if r.Normalize(); r.Validate() != nil {

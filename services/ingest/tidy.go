@@ -12,7 +12,7 @@ func tidy(response *events.ResponsePersisted) {
 	response.Prompt, response.Text = injection.Strip(response.Prompt), injection.Strip(response.Text)
 	for i := range response.Steps {
 		step := &response.Steps[i]
-		step.Output = turn.CutOutput(injection.Strip(step.Output))
+		step.Output = turn.Step{}.WithExit(injection.Strip(step.Output), 0).Output
 	}
 }
 
