@@ -40,8 +40,7 @@ func (e *Extractor) decision(turn Turn, sentences score.Turn) (Lesson, bool) {
 	opening := typed(turn.Opening)
 	lesson.Corrects = settled.phrases().Has("correction") || len(opening) > 0 && phrasesIn(opening[0]).Has("correction")
 	// A rule says what to do, but the next person to need it will describe the trouble that it settled.
-	// A session that has drifted to another subject shares no word with its opening.
-	if trouble := topic(turn.Opening, contextBytes); prose.Overlap(trouble, lesson.Content+"\n"+turn.Prompt+"\n"+head(turn.Previous, typedBytes)) > 0 {
+	if trouble := relatedTopic(turn.Opening, lesson.Content+"\n"+head(turn.Prompt, typedBytes)+"\n"+head(turn.Previous, typedBytes), contextBytes); trouble != "" {
 		lesson.Content += "\n\nContext: " + trouble
 	}
 	return lesson, true

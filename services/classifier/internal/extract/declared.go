@@ -48,7 +48,7 @@ func declared(turn Turn, sentences score.Turn) []Lesson {
 func terse(turn Turn, p passage) bool {
 	return len(turn.Response) <= terseBytes && slices.ContainsFunc(p.chosen, func(i int) bool {
 		s := p.turn[i]
-		if s.FromPerson || s.Kind != prose.Paragraph || len(s.Words) < 9 || phrasesIn(s).Has("passing", "filler") ||
+		if s.FromPerson || s.Kind != prose.Paragraph || len(s.Words) < 9 || strings.HasSuffix(s.Text, "!") || phrasesIn(s).Has("passing", "filler") ||
 			s.Signals.Has("self", "reader", "moment", "now", "hedge", "proposal", "status", "edit") {
 			return false
 		}

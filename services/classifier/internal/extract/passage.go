@@ -16,12 +16,16 @@ const (
 	joinShare = 0.12
 	// Each sentence of distance from the best one discounts another by this factor, which keeps a passage on one subject.
 	distanceDiscount = 0.95
+	// A guess or a suggestion is worth this much of a plain statement.
+	guessDiscount = 0.5
 	// A second passage needs a sentence this likely, as a share of the turn's best.
 	secondShare = 0.35
 	// fewestWords is the shortest sentence that can carry a lesson.
 	fewestWords = 6
 	// fewestTerms is the least that a supporting sentence must add.
 	fewestTerms = 3
+	// linkingTerms is how many terms tie a sentence from elsewhere in the text to a passage.
+	linkingTerms = 2
 )
 
 // passage is the sentences of one speaker that make a lesson.
@@ -45,7 +49,7 @@ func bestPassages(turn score.Turn, likelihood []float64) []passage {
 
 	var passages []passage
 	for len(passages) < 2 {
-		at := slices.IndexFunc(free, func(i int) bool { return len(turn[i].Words) >= fewestWords })
+		at := slices.IndexFunc(free, func(i int) bool { return len(turn[i].Words) >= fewestWords && passage{turn: turn}.finished(i) })
 		if at < 0 || len(passages) > 0 && likelihood[free[at]] < secondShare*likelihood[passages[0].core] {
 			break
 		}
@@ -60,6 +64,9 @@ func bestPassages(turn score.Turn, likelihood []float64) []passage {
 func grow(turn score.Turn, core int, free []int, likelihood []float64) passage {
 	worth := func(i int) float64 {
 		value := likelihood[i]
+		if turn[i].Signals.Has("hedge", "proposal") {
+			value *= guessDiscount
+		}
 		for range max(i-core, core-i) {
 			value *= distanceDiscount
 		}
@@ -77,29 +84,30 @@ func grow(turn score.Turn, core int, free []int, likelihood []float64) passage {
 		if !p.fits(i) {
 			continue
 		}
-		needed := p.withSupport(i)
-		unfinished := turn[i].Introduces() && !slices.Contains(needed, i+1) && !p.precedesCode(i)
-		if turn[i].FromPerson == turn[core].FromPerson && !unfinished && p.newTerms(i) >= fewestTerms {
-			p.include(needed...)
+		if turn[i].FromPerson == turn[core].FromPerson && p.finished(i) && p.belongs(i) {
+			p.include(p.withSupport(i)...)
 		}
 	}
 	return p
 }
 
-// newTerms counts the terms of the sentence at i that the passage lacks.
-func (p passage) newTerms(i int) int {
+// belongs reports whether the sentence at i is on the passage's subject, by its place or its terms, and adds to it.
+func (p passage) belongs(i int) bool {
 	fresh := prose.Terms(p.turn[i].Text)
+	all, beside := len(fresh), false
 	for _, held := range p.chosen {
+		beside = beside || p.turn[held].Line == p.turn[i].Line || held == i-1 || held == i+1
 		for term := range prose.Terms(p.turn[held].Text) {
 			delete(fresh, term)
 		}
 	}
-	return len(fresh)
+	return len(fresh) >= fewestTerms && (beside || all-len(fresh) >= linkingTerms)
 }
 
-func (p passage) precedesCode(i int) bool {
-	next, ok := p.turn.Neighbour(i, i+1)
-	return ok && next.Kind == prose.Code
+// finished is false for a sentence such as "The steps are:" that says nothing without what it cannot bring along.
+func (p passage) finished(i int) bool {
+	s := p.turn[i]
+	return !s.Introduces() || slices.Contains(p.withSupport(i), i+1) || len(s.Words) > fewestWords && !unfinished.Get().MatchString(strings.TrimRight(s.Text, "*: "))
 }
 
 // around returns the least that lets the sentence at core be understood.
@@ -164,7 +172,7 @@ func (p passage) antecedent(i int) (int, bool) {
 	for before := i - 1; before >= i-2; before-- {
 		s, ok := p.turn.Neighbour(i, before)
 		if !ok || s.Kind != prose.Code {
-			return before, ok && usable(s)
+			return before, ok && usable(s) && (!s.Introduces() || len(s.Words) > fewestWords)
 		}
 	}
 	return 0, false

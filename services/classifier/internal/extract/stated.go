@@ -16,6 +16,8 @@ const (
 	// A prompt this long is a brief for one task, where "never" and "must" bind that task alone.
 	briefBytes   = 1500
 	contextBytes = 240
+	// A longer sentence that says where something lives does so in passing.
+	namingWords = 16
 )
 
 // trailingRequest parts a rule from the question that it leads to: "We never deploy on Fridays, so can you wait?"
@@ -70,7 +72,7 @@ func ruleKind(s score.Sentence, inBrief bool) (schema.Type, bool) {
 	case found.Has("habit"):
 		return schema.TypeConvention, found.Has("standing") || found.Has("we") && found.Has("choice", "correction")
 	}
-	return schema.TypeCue, found.Has("naming")
+	return schema.TypeCue, found.Has("naming") && len(s.Words) <= namingWords && !dependent(s)
 }
 
 // explains reports whether a sentence gives the reason for the rule before it, or goes on with it.

@@ -25,12 +25,12 @@ var (
 	emphasis   = lazy.Regexp("(`[^`]*`)|\\*\\*")
 	chatter    = lazy.Regexp(`(?i)^(?:(?:yes|yeah|yep|yup|no|nope|ok|okay|right|correct|exactly|sure|done|fixed|ah|oh|hmm+|well|also|actually|btw|fyi|` +
 		`understood|got it|noted|agreed|found it|(?:good|great) (?:catch|question|point|call)|you(?:'|’| a)re (?:absolutely )?right|` +
-		`(?:the )?short answer(?: is)?|in short|by the way|in other words|one more thing)\s*(?:[,:!.]|[—–-]+)\s+)+`)
+		`(?:the )?(?:short )?answer(?: is)?|in short|by the way|in other words|one more thing)\s*(?:[,:!.]|[—–-]+)\s+)+`)
 	narration  = lazy.Regexp(`^I(?:'ve|’ve| have)? (?:now |also |just )*([a-z]+ed|put|set|made|kept|left|wrote)\b`)
-	connective = lazy.Regexp(`(?i)^(?:so|but|and|also|however|now|then|instead|meanwhile),? `)
+	connective = lazy.Regexp(`(?i)^(?:so|but|and|or|plus|also|however|now|then|instead|meanwhile|note that),? `)
 	titleLabel = lazy.Regexp(`(?i)^(?:(?:the )?(?:real |actual |underlying |likely |key |main )?(?:root cause|cause|bug|issue|problem|fix|reason|why|note|` +
 		`important|caveat|gotcha|solution|result|before|after)(?: \([^)]*\))?(?::| —| (?:is|was)(?: that|:)| (?:occurred|happened|happens) because) *|(?:please |(?:this|that|it) (?:happens|happened|is|was|fails|failed) because |it turns out (?:that )?|i learn(?:ed|t) that |(?:lessons? learn(?:ed|t)|lesson|convention|pitfall|mistake|correction|note for [a-z ]+): |remember(?: that|:) |from now on,? |going forward,? ))`)
-	unfinished  = lazy.Regexp(`(?i)^(?:when|if|since|because|after|before|once|while|with|without|for|in|on|during) [^,]*$|(?:\b(?:not|only|is|was|that|both|e\.g\.)|,)$`)
+	unfinished  = lazy.Regexp(`(?i)^(?:when|if|since|because|after|before|once|while|with|without|for|in|on|during) [^,]*$|(?:\b(?:not|only|is|are|was|that|both|like|as|to|with|by|e\.g\.)|,)$`)
 	clauseBreak = lazy.Regexp(`[,;:] | [—–-] | \(| (?:because|which|so|but|since|when|and|instead of|rather than) `)
 )
 
@@ -44,10 +44,12 @@ func (p passage) text() string {
 		if !follows {
 			sentence = capitalise(connective.Get().ReplaceAllString(sentence, ""))
 		}
-		if s.Introduces() && !slices.Contains(p.chosen, i+1) {
+		if s.Introduces() && (n+1 == len(p.chosen) || p.chosen[n+1] != i+1 && p.turn[p.chosen[n+1]].LeadIn != s.Text) {
 			sentence = strings.TrimRight(sentence, ": ") + "."
 		}
 		switch {
+		case n == 0 && s.Kind == prose.Item && len(p.chosen) > 1 && p.turn[p.chosen[1]].Kind == prose.Item && p.turn[p.chosen[1]].Line != s.Line:
+			out.WriteString("- ")
 		case n == 0:
 		case p.turn[p.chosen[n-1]].Line == s.Line:
 			out.WriteString(" ")
@@ -171,9 +173,21 @@ func (p passage) subject(turn Turn) string {
 		return shorten(first.Heading, subjectBytes)
 	}
 	if first.FromPerson {
-		return topic(turn.Opening, subjectBytes)
+		return relatedTopic(turn.Opening, p.text(), subjectBytes)
+	}
+	// A lesson that names its own files or symbols can be found without the question.
+	if len(entity.Extract(p.text())) > 0 {
+		return ""
 	}
 	return topic(turn.Prompt, subjectBytes)
+}
+
+// relatedTopic is topic, unless the conversation has drifted so far that text shares no word with it.
+func relatedTopic(prompt, text string, limit int) string {
+	if opening := topic(prompt, limit); prose.Overlap(opening, text) > 0 {
+		return opening
+	}
+	return ""
 }
 
 // topic returns the opening sentences of a prompt, or "" if they name nothing.

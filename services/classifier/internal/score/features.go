@@ -46,6 +46,11 @@ func (f *features) addBag(group string, names []string, scale float64) {
 	*f = append(*f, distinct(group, names, func(_, kinds int) float64 { return scale / math.Sqrt(float64(max(kinds, 8))) })...)
 }
 
+// addCounts adds each distinct name by the logarithm of how often it occurs.
+func (f *features) addCounts(group string, names []string) {
+	*f = append(*f, distinct(group, names, func(count, _ int) float64 { return turnCountScale * math.Log1p(float64(count)) })...)
+}
+
 // distinct gives one feature for each distinct name, valued by its count and the number of distinct names.
 func distinct(group string, names []string, value func(count, kinds int) float64) features {
 	all := make(features, len(names))
@@ -124,20 +129,29 @@ func (t Turn) layout(i int) []string {
 	}
 }
 
-// Features describes the whole turn: each speaker's words, signals and length.
+// Features describes the whole turn: each speaker's words, signals, shape, opening and close.
 func (t Turn) Features() []Feature {
 	var f features
 	for _, speaker := range []string{"person", "agent"} {
-		var words, found []string
+		var words, found, shapes, opening, closing []string
 		for _, s := range t {
-			if s.FromPerson == (speaker == "person") {
-				words, found = append(words, s.Words...), append(found, s.Signals...)
+			if s.FromPerson != (speaker == "person") {
+				continue
 			}
+			shapes = append(shapes, string(s.Kind)+strconv.Itoa(bits.Len(uint(len(s.Words)+1))))
+			if len(s.Words) == 0 {
+				continue
+			}
+			if len(words) == 0 {
+				opening = slices.Concat(s.Signals, s.Words[:min(len(s.Words), 2)])
+			}
+			words, found, closing = append(words, s.Words...), append(found, s.Signals...), s.Signals
 		}
 		f.addBag(speaker+" word", words, 1)
-		f = append(f, distinct(speaker+" signal", found, func(count, _ int) float64 {
-			return turnCountScale * math.Log1p(float64(count))
-		})...)
+		f.addCounts(speaker+" signal", found)
+		f.addCounts(speaker+" shape", shapes)
+		f.addSet(speaker+" opening", opening, turnCountScale)
+		f.addSet(speaker+" closing", closing, turnCountScale)
 		f.add(speaker+" length", "", turnCountScale*math.Log1p(float64(len(words))))
 	}
 	return f

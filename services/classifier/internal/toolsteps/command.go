@@ -42,7 +42,7 @@ func (c command) fromProgram() []string {
 	if len(words) > 3 && words[0] == "cd" {
 		words = words[3:]
 	}
-	for len(words) > 1 && strings.Contains(words[0], "=") {
+	for len(words) > 1 && (words[0] == "env" || strings.Contains(words[0], "=")) {
 		words = words[1:]
 	}
 	return words
@@ -57,6 +57,9 @@ func (c command) looks() bool {
 	case "cat", "ls", "head", "tail", "grep", "rg", "find", "sed", "awk", "echo", "pwd", "which", "wc", "nl", "tree", "stat", "file",
 		"diff", "test", "sleep", "jq", "cd", "ps", "pgrep", "type", "command", "printf":
 		return true
+	}
+	if len(words) > 3 && words[1] == "-C" {
+		words = words[2:]
 	}
 	return slices.ContainsFunc(words[1:min(len(words), 3)], func(word string) bool {
 		return slices.Contains([]string{"log", "logs", "show", "diff", "status", "view", "checks", "blame", "grep", "--help", "--version"}, word)

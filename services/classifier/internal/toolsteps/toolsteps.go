@@ -24,12 +24,11 @@ var (
 	misuse = lazy.Regexp(`(?i)not found|not recognized|un(?:recognized|known|expected|supported) (?:sub)?(?:command|option|flag|argument|switch)|usage:|` +
 		`missing script|no such (?:file|command|option|task)|no rule to make|permission denied|(?:invalid|illegal) (?:option|choice)|no module named|` +
 		`flag provided but not|externally-managed`)
-	refusal    = lazy.Regexp(`(?i)^\s*<tool_use_error>|doesn't want to proceed|tool use was rejected|interrupted by user|rejected by user`)
-	statusLine = lazy.Regexp(`(?i)^\s*exit code:? \d+\s*`)
-	editTool   = lazy.Regexp(`(?i)edit|write|patch|replace|create|delete`)
-	editLine   = lazy.Regexp(`\bsed -i|\bperl -\w*i|apply_patch|<<|\bgit (?:checkout|stash|reset|revert|restore|apply|pull|rebase|merge)\b|--(?:fix|write)\b|:fix\b|\bfmt\b|[^2&]> *[\w.]`)
-	// narrowing flags do less, skip a check or only change the output, so a pass that follows them is no fix.
-	narrowing = lazy.Regexp(`^(?:-run|-k|-t|-skip|--skip|--filter|--grep|--ignore|--exclude|--deselect|--no-verify|--force|-f|--dry-run|--help|-h|-v+|--verbose|--debug|-q|--quiet|-x|-s|-count)(?:=|$)`)
+	missingProgram = lazy.Regexp(`command not found: ([\w.+-]+)|([\w.+-]+): command not found(?:$|[^:])`)
+	refusal        = lazy.Regexp(`(?i)^\s*<tool_use_error>|doesn't want to proceed|tool use was rejected|interrupted by user|rejected by user`)
+	statusLine     = lazy.Regexp(`(?i)^\s*exit code:? \d+\s*`)
+	editTool       = lazy.Regexp(`(?i)edit|write|patch|replace|create|delete`)
+	editLine       = lazy.Regexp(`\bsed -i|\bperl -\w*i|apply_patch|<<|\bgit (?:checkout|stash|reset|revert|restore|apply|pull|rebase|merge)\b|--(?:fix|write)\b|:fix\b|\bfmt\b|[^2&]> *[\w.]`)
 )
 
 // Attempt is a command that failed.
@@ -67,10 +66,7 @@ func Attempts(steps []events.Step) []Attempt {
 		if len(failed.failures) == 0 {
 			continue
 		}
-		cause := failed.failures[0]
-		key := sha256.Sum256([]byte(failed.program() + "\x00" + cause.Signature))
-		attempt := Attempt{Key: hex.EncodeToString(key[:16]), Command: failed.text, Error: cause.Title, Signatures: cause.Signatures()}
-		attempt.Fix, attempt.Prepares = findFix(failed, runs[i+1:min(len(runs), i+1+reach)])
+		attempt := newAttempt(failed, runs[i+1:min(len(runs), i+1+reach)])
 		if at := slices.IndexFunc(attempts, func(a Attempt) bool { return a.Key == attempt.Key }); at < 0 {
 			attempts = append(attempts, attempt)
 		} else if attempts[at].Fix == "" && attempt.Fix != "" {
@@ -78,6 +74,23 @@ func Attempts(steps []events.Step) []Attempt {
 		}
 	}
 	return attempts
+}
+
+func newAttempt(failed run, later []run) Attempt {
+	cause := failed.failures[0]
+	attempt := Attempt{Command: failed.text, Error: cause.Title, Signatures: cause.Signatures()}
+	identity := failed.program() + "\x00" + cause.Signature
+	attempt.Fix, attempt.Prepares = findFix(failed, later)
+	// A missing program is one failure, whatever it was asked to do and however the shell words it.
+	if missing := missingProgram.Get().FindStringSubmatch(cause.Title); missing != nil {
+		identity = missing[1] + missing[2]
+		if launcher := findLauncher(identity, later); launcher != "" {
+			attempt.Command, attempt.Fix, attempt.Prepares = identity, launcher, false
+		}
+	}
+	key := sha256.Sum256([]byte(identity))
+	attempt.Key = hex.EncodeToString(key[:16])
+	return attempt
 }
 
 func readStep(step events.Step) (run, bool) {
@@ -109,62 +122,4 @@ func readStep(step events.Step) (run, bool) {
 		r.failures = failure.InText(r.output)
 	}
 	return r, true
-}
-
-func findFix(failed run, later []run) (fix string, prepares bool) {
-	var between []string
-	for _, next := range later {
-		switch {
-		case next.text == failed.text && len(next.failures) == 0:
-			if len(between) == 1 {
-				return between[0], true
-			}
-			return "", false
-		case next.text == failed.text:
-			between = nil
-		case next.text != "" && varies(failed, next.command) && getsPast(failed, next):
-			return next.text, false
-		case next.edits:
-			return "", false
-		case !next.looks() && len(next.failures) == 0:
-			between = append(between, next.text)
-		}
-	}
-	return "", false
-}
-
-// getsPast reports whether next worked, or at least ran far enough to fail on the code where failed could not start.
-func getsPast(failed, next run) bool {
-	if len(next.failures) == 0 {
-		return true
-	}
-	same := slices.ContainsFunc(next.failures, func(f failure.Failure) bool { return f.Signature == failed.failures[0].Signature })
-	return !same && failed.misused() && !next.misused()
-}
-
-func (r run) misused() bool {
-	cause := r.failures[0]
-	return cause.Test == "" && (misuse.Get().MatchString(cause.Title) || len(r.output) <= shortOutput && misuse.Get().MatchString(r.output))
-}
-
-// varies reports whether next is another way to do the job of the failed command, rather than another or a smaller job.
-func varies(failed run, next command) bool {
-	removed, added := failed.without(next), next.without(failed.command)
-	flag := func(word string) bool { return strings.HasPrefix(word, "-") }
-	switch {
-	case next.looks() != failed.looks() || slices.ContainsFunc(added, narrowing.Get().MatchString):
-		return false
-	case next.endsWith(failed.command) || failed.endsWith(next) && !slices.Contains(removed, "&&"):
-		return true
-	case len(removed) == 0:
-		return len(added) > 0 && (flag(added[0]) || failed.misused())
-	case len(failed.words) > 1 && slices.Equal(failed.words[1:], next.words[1:]):
-		// Another program, with the same arguments, does the same job only if the first was the wrong one to call.
-		return failed.misused() || failed.failures[0].Test == "" && strings.Contains(failed.output, next.program())
-	}
-	blamed := slices.ContainsFunc(removed, func(word string) bool {
-		return len(word) > 1 && strings.Contains(failed.output, strings.TrimLeft(word, "-"))
-	})
-	alike := 2*len(removed) <= len(failed.words) && len(added) <= len(removed)+2
-	return failed.misused() && blamed && alike
 }

@@ -29,6 +29,9 @@ func TestFixes(t *testing.T) {
 		"another program": {steps: []events.Step{
 			ran(`bash -lc 'python tools/gen.py'`, 127, "bash: python: command not found"), ran("which python3", 0, "/usr/bin/python3"), ran("python3 tools/gen.py", 0, ""),
 		}, fix: "python3 tools/gen.py"},
+		"a launcher": {steps: []events.Step{
+			ran("pytest --version && pytest -q", 127, "zsh:1: command not found: pytest"), ran("which pytest", 1, ""), ran("uv run pytest tests/unit", 0, "3 passed"),
+		}, fix: "uv run pytest"},
 		"another script": {steps: []events.Step{ran("npm run check", 1, `npm error Missing script: "check"`), ran("npm run typecheck", 0, "")}, fix: "npm run typecheck"},
 		"variable added": {steps: []events.Step{ran("go test ./...", 1, failedTest), ran("TZ=UTC go test ./...", 0, "ok")}, fix: "TZ=UTC go test ./..."},
 		"flag added": {steps: []events.Step{

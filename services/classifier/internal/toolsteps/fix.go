@@ -1,0 +1,85 @@
+package toolsteps
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/internal/failure"
+	"github.com/cairn/cairn/internal/lazy"
+)
+
+// narrowing flags do less, skip a check or only change the output, so a pass that follows them is no fix.
+var narrowing = lazy.Regexp(`^(?:-run|-k|-t|-skip|--skip|--filter|--grep|--ignore|--exclude|--deselect|--no-verify|--force|-f|--new-from-rev|--dry-run|--help|-h|-v+|--verbose|--debug|-q|--quiet|-x|-s|-count)(?:=|$)`)
+
+func findFix(failed run, later []run) (fix string, prepares bool) {
+	var between []string
+	for _, next := range later {
+		switch {
+		case next.text == failed.text && len(next.failures) == 0:
+			if len(between) == 1 {
+				return between[0], true
+			}
+			return "", false
+		case next.text == failed.text:
+			between = nil
+		case next.text != "" && varies(failed, next.command) && getsPast(failed, next):
+			return next.text, false
+		case next.edits:
+			return "", false
+		case !next.looks() && len(next.failures) == 0:
+			between = append(between, next.text)
+		}
+	}
+	return "", false
+}
+
+// getsPast reports whether next worked, or at least ran far enough to fail on the code where failed could not start.
+func getsPast(failed, next run) bool {
+	if len(next.failures) == 0 {
+		return true
+	}
+	same := slices.ContainsFunc(next.failures, func(f failure.Failure) bool { return f.Signature == failed.failures[0].Signature })
+	return !same && failed.misused() && !next.misused()
+}
+
+func (r run) misused() bool {
+	cause := r.failures[0]
+	return cause.Test == "" && (misuse.Get().MatchString(cause.Title) || len(r.output) <= shortOutput && misuse.Get().MatchString(r.output))
+}
+
+// varies reports whether next is another way to do the job of the failed command, rather than another or a smaller job.
+func varies(failed run, next command) bool {
+	removed, added := failed.without(next), next.without(failed.command)
+	flag := func(word string) bool { return strings.HasPrefix(word, "-") }
+	switch {
+	case next.looks() != failed.looks() || slices.ContainsFunc(added, narrowing.Get().MatchString):
+		return false
+	case next.endsWith(failed.command) || failed.endsWith(next) && !slices.Contains(removed, "&&"):
+		return true
+	case len(removed) == 0:
+		return len(added) > 0 && (flag(added[0]) || failed.misused())
+	case len(failed.words) > 1 && slices.Equal(failed.words[1:], next.words[1:]):
+		// Another program, with the same arguments, does the same job only if the first was the wrong one to call.
+		return failed.misused() || failed.failures[0].Test == "" && strings.Contains(failed.output, next.program())
+	}
+	blamed := !slices.ContainsFunc(removed, func(word string) bool {
+		name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		return !strings.Contains(failed.failures[0].Title, name)
+	})
+	alike := 2*len(removed) <= len(failed.words) && len(added) <= len(removed)+2
+	return failed.misused() && blamed && alike
+}
+
+// findLauncher returns the way in which a later command did start the program, such as "uv run pytest".
+func findLauncher(program string, later []run) string {
+	for _, next := range later {
+		at := slices.Index(next.words, program)
+		if at < 1 || next.looks() || strings.ContainsAny(strings.Join(next.words[:at], " "), "&;|") || missingProgram.Get().MatchString(next.output) {
+			continue
+		}
+		if slices.Contains([]string{"--", "run", "exec", "-m", "npx", "bunx", "uvx", "dlx"}, next.words[at-1]) {
+			return strings.Join(next.words[:at+1], " ")
+		}
+	}
+	return ""
+}
