@@ -6,8 +6,6 @@ import (
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
-
-	"github.com/cairn/cairn/internal/lazy"
 )
 
 // role is what a word does in a sentence, when it is not a term.
@@ -66,6 +64,10 @@ type lexicon struct {
 	canonical map[string]string // by stem
 	opposites [][]string
 	settings  [][]string
+
+	lapsed        phrase
+	announcements map[tone][]phrase
+	rewrites      []phrase
 }
 
 var (
@@ -86,6 +88,7 @@ func vocabulary() *lexicon {
 				words.canonical[word] = group[0]
 			}
 		}
+		words.lapsed, words.announcements, words.rewrites = lapsed(), announcements(), rewrites()
 		words.opposites, words.settings = groups(opposites, words.key), groups(settings, words.key)
 	})
 	return &words
@@ -132,21 +135,3 @@ func stem(word string) string {
 	english.Stem(env)
 	return env.Current()
 }
-
-// retiredMark stands in a text for any phrase that introduces what was replaced.
-const retiredMark = "ǂretired"
-
-var (
-	retiring = lazy.Regexp(`(?i)\b(?:instead of|rather than|in place of|no longer|used to be|previously|formerly|wrong about|supersed(?:es|ing)|replac(?:es|ing|ed)(?: the old)?|` +
-		`(?:switch|mov|migrat|chang|rais|lower|increas|reduc|renam|upgrad|bump)(?:ed|ing) (?:away )?(?:from|off)|(?:up|down) from|stop(?:ped)? using|we dropped|scrap|forget)\b`)
-	// "X was replaced by Y" and "X was renamed to Y" name the old thing first.
-	retiringSubject = lazy.Regexp(`(?i)(\S+) (?:was|is|were|are|has been|have been) (?:now )?(?:(?:replaced|superseded) (?:by|with)|(?:renamed|moved) to)\b`)
-	// "raised the limit from X to Y" has words between the verb and the old value.
-	retiringFrom = lazy.Regexp(`(?i)\b((?:switch|mov|migrat|chang|rais|lower|increas|reduc|renam|upgrad|bump)ed (?:\S+ ){1,4}?)from\b`)
-	// "files that no longer exist" describes a state, and announces nothing.
-	lapsed    = lazy.Regexp(`(?i)\bno longer (exists?|match(?:es)?|valid|present|reachable|referenced|in use)\b`)
-	amendment = lazy.Regexp(`(?i)\b(?:correction|amend(?:ed|ing) (?:the )?(?:rule|policy|decision)|amendment|supersed(?:es|ing)|revised (?:rule|policy|decision)|` +
-		`(?:i|we|that) w(?:as|ere) wrong|scratch that|change of plan|turn(?:s|ed) out)\b|^(?:update:|actually,)`)
-	change = lazy.Regexp(`(?i)\b(?:no longer|any ?more|going forward|as of|now|new rule|stop(?:ped)? using|we dropped|` +
-		`(?:we|we've|was|were|been|has|have) (?:switched|moved|migrated|changed|raised|lowered|increased|reduced|renamed|replaced|upgraded|bumped))\b`)
-)

@@ -56,15 +56,7 @@ type reading struct {
 	cutShort  bool
 }
 
-var (
-	tokenPattern = lazy.Regexp(`(?:^|[\s` + "`" + `(])--?\pL[\pL\pN-]*|\s-\d+|\d+(?:,\d{3})+|[@./$]?[\pL\pN_]+(?:(?:[./@]+|::)[\pL\pN_]+)*(?:\+\+|#)?|[!=<>]=+|[<>%,;:.!?()\n—–` + "`]")
-	contraction  = lazy.Regexp(`(?i)\b(?:(?:ca|wo|sha)n['’]t|(?:do|does|did|is|are|was|were|has|have|should|must|would|could|need)n['’]?t)\b`)
-	timeOut      = lazy.Regexp(`(?i)\btime[sd]?[ -]outs?\b`)
-	switchedOn   = lazy.Regexp(`(?i)\b(?:turn|switch|toggl|leav|keep|is|are)\w* ((?:\S+ ){0,2}?)on\b(?: for| by| in| when|[.,;]|$)|\bturn\w* on\b`)
-	switchedOff  = lazy.Regexp(`(?i)\b(?:turn|switch|toggl|leav|keep|is|are)\w* ((?:\S+ ){0,2}?)off\b(?: for| by| in| when|[.,;]|$)|\bturn\w* off\b`)
-	possessive   = lazy.Regexp(`['’](?:s|ll|re|ve|d|m)\b`)
-	preference   = lazy.Regexp(`(?i)\b((?:prefer|favou?r|choose)\w* (?:\S+ ){1,4}?)(?:over|to)\b`)
-)
+var tokenPattern = lazy.Regexp(`(?:^|[\s` + "`" + `(])--?\pL[\pL\pN-]*|\s-\d+|\d+(?:,\d{3})+|[@./$]?[\pL\pN_]+(?:(?:[./@]+|::)[\pL\pN_]+)*(?:\+\+|#)?|[!=<>]=+|[<>%,;:.!?()\n—–` + "`]")
 
 // text joins title and content. Most titles only repeat the content's words, and may cut a sentence short.
 func (l Lesson) text() string {
@@ -85,23 +77,7 @@ func plain(text string) string {
 
 func read(text string) reading {
 	r := reading{stances: map[string]stance{}, cutShort: len(text) > longestText}
-	text = text[:min(len(text), longestText)]
-	text = lapsed.Get().ReplaceAllString(text, "not $1")
-	if amendment.Get().MatchString(text) {
-		r.tone = amending
-	} else if change.Get().MatchString(text) {
-		r.tone = changing
-	}
-	text = switchedOn.Get().ReplaceAllString(text, "enable $1")
-	text = switchedOff.Get().ReplaceAllString(text, "disable $1")
-	text = contraction.Get().ReplaceAllString(text, "not")
-	text = timeOut.Get().ReplaceAllString(text, "timeout")
-	text = strings.ReplaceAll(text, "not because", "not")
-	text = possessive.Get().ReplaceAllString(text, "")
-	text = preference.Get().ReplaceAllString(text, "$1, not")
-	text = retiringSubject.Get().ReplaceAllString(text, ", "+retiredMark+" $1 ,")
-	text = retiringFrom.Get().ReplaceAllString(text, "$1 "+retiredMark)
-	text = retiring.Get().ReplaceAllString(text, retiredMark)
+	text, r.tone = rephrase(text[:min(len(text), longestText)])
 	tokens := tokenPattern.Get().FindAllString(text, -1)
 	for i, token := range tokens {
 		if len(token) > 1 {

@@ -102,3 +102,11 @@ func FuzzCompare(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkCompare(b *testing.B) {
+	older := lessonOf("The cache key in `loadTotals` ignores the date, so the export returns stale totals until the worker restarts. Clear it at midnight.")
+	newer := lessonOf("We switched from a nightly restart to a 60 s expiry: `loadTotals` no longer serves yesterday's totals to the invoice export.")
+	for b.Loop() {
+		Compare(older, newer, 0.8)
+	}
+}
