@@ -42,7 +42,7 @@ type period struct{ from, to time.Time }
 
 // closeness is 1 within the period, and fades outside it.
 func (p period) closeness(t time.Time) float32 {
-	scale := min(1, float64(p.to.Sub(p.from))/float64(day))
+	scale := min(1, float64(max(p.to.Sub(p.from), time.Hour))/float64(day)) // A few hours fade sooner.
 	away := max(0, float64(p.from.Sub(t))/float64(fadeBefore), float64(t.Sub(p.to))/float64(fadeAfter))
 	return float32(math.Exp(-away / scale))
 }
@@ -111,7 +111,8 @@ func calendarPeriod(query string, today time.Time) (span period, found bool) {
 	year := 0
 	for _, m := range slices.Backward(named) { // In "March and April 2024" the year serves both.
 		dayOfMonth := count(cmp.Or(m[2], m[4]))
-		if year = cmp.Or(count(m[5]), year); m[1] == "" && dayOfMonth == 0 && m[5] == "" {
+		verb := m[3] == "may" && (m[1] == "" || m[1] == "this" || m[1] == "and")
+		if year = cmp.Or(count(m[5]), year); (m[1] == "" || verb) && dayOfMonth == 0 && m[5] == "" {
 			continue // "May" or "march" as a plain word.
 		}
 		month := strings.Index("janfebmaraprmayjunjulaugsepoctnovdec", m[3][:3])/3 + 1

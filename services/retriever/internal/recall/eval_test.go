@@ -58,16 +58,6 @@ func (set *cueSet) score(first, step int, shelfFor func(query int) *Shelf) (f cu
 	return f
 }
 
-func shelve(t testing.TB, records ...*memories.Record) *Shelf {
-	shelf := &Shelf{}
-	for _, record := range records {
-		if err := shelf.Put(record); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return shelf
-}
-
 func TestEvalCues(t *testing.T) {
 	for name, least := range map[string][3]float64{"cues": {0.66, 0.80, 0.88}, "stackfaq": {0.89, 0.93, 0.30}} {
 		set := loadCueSet(t, name)

@@ -1,9 +1,9 @@
 #!/bin/sh
 # Runs the mem0 peer, installing it on first use into a virtual environment in the user's cache folder (about 6 GB).
 #
-#   bench/mem0.sh install       only install
-#   bench/mem0.sh speed 10000   time searches over that many memories, on one thread
-#   bench/mem0.sh mem0 cues     score an evaluation set
+#   mem0.sh install       only install
+#   mem0.sh speed 10000   time searches over that many memories, on one thread
+#   mem0.sh mem0 cues     score an evaluation set
 #
 # CAIRN_SHARED names the folder that holds eval/peer_mem0.py.
 set -eu

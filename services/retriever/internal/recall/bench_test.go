@@ -1,0 +1,78 @@
+package recall
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cairn/cairn/internal/embed/embedtest"
+	"github.com/cairn/cairn/internal/memories/memoriestest"
+	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+// BenchmarkTargetIndex times a search without its embedding. It reports the index's size, which should be at most
+// 2,048 bytes a memory beyond its title and content, and the share of an exact search's top three that the first pass
+// keeps, which should be 0.98.
+func BenchmarkTargetIndex(b *testing.B) {
+	model := embedtest.Model(b)
+	corpus := memoriestest.Load(b, model)
+	var queries []*Query
+	for _, text := range corpus.Queries[:300] {
+		query := NewQuery(&schema.CueRequest{Query: text})
+		embedded, err := model.Query(b.Context(), text)
+		if err != nil {
+			b.Fatal(err)
+		}
+		query.Asks[0].Vector = vectors.Quantize(embedded, nil)
+		queries = append(queries, query)
+	}
+	for _, size := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			shelf, textBytes, before := &Shelf{}, 0, liveBytes()
+			var adding time.Duration
+			for n := range size {
+				record := corpus.Memory("bench", n)
+				textBytes += len(record.Title) + len(record.Content)
+				start := time.Now()
+				if err := shelf.Put(record); err != nil {
+					b.Fatal(err)
+				}
+				adding += time.Since(start)
+			}
+			held := liveBytes() - before
+			options := CueOptions{Audience: Audience{Now: time.Now()}, Limit: 3}
+			for i := 0; b.Loop(); i++ {
+				Cues([]*Shelf{shelf}, queries[i%len(queries)], options)
+			}
+			b.ReportMetric(float64(held-textBytes)/float64(size), "B/memory")
+			b.ReportMetric(float64(adding.Microseconds())/float64(size), "µs/add")
+			b.ReportMetric(keptOfExact(shelf, queries, options), "top3-kept")
+		})
+	}
+}
+
+func keptOfExact(shelf *Shelf, queries []*Query, options CueOptions) float64 {
+	var kept, all float64
+	for _, query := range queries {
+		options.exact = false
+		quick := Cues([]*Shelf{shelf}, query, options)
+		options.exact = true
+		for _, exact := range Cues([]*Shelf{shelf}, query, options) {
+			if all++; slices.ContainsFunc(quick, func(c schema.Cue) bool { return c.ID == exact.ID }) {
+				kept++
+			}
+		}
+	}
+	return kept / all
+}
+
+func liveBytes() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // The first leaves what pools hold.
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
