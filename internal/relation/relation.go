@@ -123,3 +123,10 @@ func (c comparison) isParallel() bool {
 	own := min(len(c.older.stances), len(c.newer.stances)) - c.shared
 	return own <= mostOwnTerms && (c.olderShare+c.newerShare)/2 >= 0.5 && (own <= 1 || c.shared < 6 || min(c.olderShare, c.newerShare) >= 0.7)
 }
+
+// Distinct reports whether two lessons plainly differ in subject, stance or numbers, so that they must not be merged
+// even when a language model says that they are the same.
+func Distinct(a, b Lesson) bool {
+	c := contrast(read(a.text()), read(b.text()))
+	return c.otherSubject || c.opposed || c.otherQuantity
+}

@@ -110,3 +110,14 @@ func BenchmarkCompare(b *testing.B) {
 		Compare(older, newer, 0.8)
 	}
 }
+
+func TestDistinct(t *testing.T) {
+	older := lessonOf("The upload timeout is 30 s.")
+	for text, want := range map[string]bool{
+		"The download timeout is 30 s.": true, "An upload is given up after 60 s.": true, "An upload is given up after 30 seconds.": false,
+	} {
+		if got := Distinct(older, lessonOf(text)); got != want {
+			t.Errorf("%q: %t", text, got)
+		}
+	}
+}

@@ -64,7 +64,7 @@ func (d *draft) verdict(n neighbour) relation.Verdict {
 	older, newer := d.inOrder(n.Record)
 	verdict := relation.Compare(asLesson(older), asLesson(newer), n.cosine)
 	switch {
-	case n.ID == d.Reinforces && verdict == relation.Unrelated && n.cosine >= relation.MinCosine:
+	case n.ID == d.Reinforces && verdict == relation.Unrelated && n.cosine >= relation.MinCosine && !relation.Distinct(asLesson(older), asLesson(newer)):
 		return relation.Same
 	case n.ID == d.Supersedes && verdict == relation.Conflicts:
 		return relation.Supersedes
