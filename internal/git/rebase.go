@@ -87,7 +87,9 @@ func (r *Repo) replay(ctx context.Context, head, base string, how Rebase) (strin
 	}
 	defer func() { _ = scratch.remove() }() // the next one starts by removing what is left
 	var displaced []string
-	_, stopped := scratch.git(ctx, "", "rebase", "--quiet", "--merge", "--no-autosquash", "--no-fork-point", "--empty=drop", "--onto", how.Tip, base)
+	// Two short memories are alike enough to pass for a rename by git's usual measure, which would move an edit to the wrong one.
+	_, stopped := scratch.git(ctx, "", "rebase", "--quiet", "--merge", "--strategy-option=find-renames=95%",
+		"--no-autosquash", "--no-fork-point", "--empty=drop", "--onto", how.Tip, base)
 	for stopped != nil {
 		conflicts, err := scratch.conflicts(ctx)
 		if err != nil || len(conflicts) == 0 {
@@ -155,7 +157,6 @@ func (s scratchTree) remove() error { return errors.Join(os.RemoveAll(s.dir), os
 func (s scratchTree) git(ctx context.Context, stdin string, args ...string) (string, error) {
 	c := s.repo.command(args...)
 	c.dir, c.stdin = s.dir, stdin
-	// Memory files share most of their front matter, so git's guesses at renamed folders would move new ones astray.
 	c.config = append(c.config, "core.sparseCheckout=true", "core.sparseCheckoutCone=false", "merge.directoryRenames=false",
 		"rerere.enabled=false", "rebase.updateRefs=false", "rebase.rebaseMerges=false", "commit.cleanup=whitespace", "commit.status=false")
 	out, err := c.run(ctx)

@@ -73,6 +73,21 @@ func TestARejectedPushRebasesAndThePersonWins(t *testing.T) {
 	want(t, "memories", r.active(), 3)
 }
 
+func TestAnEditDoesNotPassToASimilarMemory(t *testing.T) {
+	t.Parallel()
+	r, m, teammate := newTeam(t)
+	teammate.Replace(m.Path, "The lesson.", "A person's text.")
+	teammate.Publish("Edit")
+	r.stop()
+	r.edit(m.ID, func(m *memories.Record) { m.Status = schema.StatusDeleted })
+	similar := r.add("Money is kept in pence")
+	r.start()
+	r.written()
+	r.settle()
+	want(t, "the edited memory", r.at(m.Path).Content, "A person's text.")
+	want(t, "the similar one", r.get(similar.ID).Content, "The lesson.")
+}
+
 func TestTwoPeoplesEditsOfOneLineWaitForAPerson(t *testing.T) {
 	t.Parallel()
 	r, m, teammate := newTeam(t)
