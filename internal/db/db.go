@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net"
 	"strings"
 	"time"
@@ -37,6 +38,11 @@ type Querier interface {
 
 // Open connects to Postgres and brings its tables up to date.
 func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	return OpenAt(ctx, url, math.MaxInt64)
+}
+
+// OpenAt is Open with the migrations up to version only, as a restore needs. With 0 it changes nothing.
+func OpenAt(ctx context.Context, url string, version int64) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("read database_url: %w", err)
@@ -56,14 +62,26 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 		return nil, fmt.Errorf("connect to Postgres at %s:%d: %w\n  Start it, or leave database_url unset to use the embedded server",
 			config.ConnConfig.Host, config.ConnConfig.Port, err)
 	}
-	if err := migrate(ctx, pool); err != nil {
+	if version == 0 {
+		return pool, nil
+	}
+	if err := migrate(ctx, pool, version); err != nil {
 		pool.Close()
 		return nil, err
 	}
 	return pool, nil
 }
 
-func migrate(ctx context.Context, pool *pgxpool.Pool) error {
+// LatestVersion returns the number of this build's last migration.
+func LatestVersion() (int64, error) {
+	files, err := migrations.ReadDir("migrations")
+	if err != nil {
+		return 0, err
+	}
+	return goose.NumericComponent(files[len(files)-1].Name())
+}
+
+func migrate(ctx context.Context, pool *pgxpool.Pool, version int64) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
@@ -85,7 +103,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if known := sources[len(sources)-1].Version; stored > known {
 		return fmt.Errorf("the database is at schema version %d, and this cairn knows only up to %d\n  A newer cairn wrote it: upgrade this one", stored, known)
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, version); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	return nil
