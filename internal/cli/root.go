@@ -77,6 +77,9 @@ func (a *app) root() *cobra.Command {
 	)
 	group("Save and ask",
 		a.rememberCommand(),
+		a.cuesCommand(),
+		a.briefCommand(),
+		a.historyCommand(),
 	)
 	group("Curate",
 		a.listCommand(),

@@ -1,0 +1,36 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+// Cues asks what an agent should be told now. No cues is the answer when nothing is relevant.
+func (c *Client) Cues(ctx context.Context, request schema.CueRequest) (schema.CueReply, error) {
+	return httpcall.Call[schema.CueReply](ctx, c.http, http.MethodPost, "/cues", request)
+}
+
+// Briefing asks what an agent should know before it starts.
+func (c *Client) Briefing(ctx context.Context, request schema.BriefingRequest) (schema.Briefing, error) {
+	return httpcall.Call[schema.Briefing](ctx, c.http, http.MethodPost, "/briefing", request)
+}
+
+// SearchHistory searches the past turns that the caller may see.
+func (c *Client) SearchHistory(ctx context.Context, request schema.HistoryRequest) (schema.HistoryReply, error) {
+	return httpcall.Call[schema.HistoryReply](ctx, c.http, http.MethodPost, "/history/search", request)
+}
+
+// Entity returns the memories that name a file, symbol or package, as an agent of a type is served them.
+// The type may be empty.
+func (c *Client) Entity(ctx context.Context, name, agentType string) (schema.Entity, error) {
+	return httpcall.Call[schema.Entity](ctx, c.http, http.MethodGet, httpcall.Path("/entities/%s", name)+"?agent_type="+url.QueryEscape(agentType), nil)
+}
+
+// RecordUsage counts a use of each memory, for a program that chose them from a listing.
+func (c *Client) RecordUsage(ctx context.Context, ids ...string) (schema.UsageReply, error) {
+	return httpcall.Call[schema.UsageReply](ctx, c.http, http.MethodPost, "/usage", schema.UsageRequest{IDs: append([]string{}, ids...)})
+}
