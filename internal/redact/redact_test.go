@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/cairn/cairn/internal/redact/redacttest"
 )
 
 func newRedactor(t testing.TB, patterns ...string) *Redactor {
@@ -22,15 +24,15 @@ func TestCredentialsGoAndTheirSurroundingsStay(t *testing.T) {
 	r, random := newRedactor(t), rand.New(rand.NewPCG(1, 2))
 	failed := map[string]bool{}
 	for range 200 {
-		for _, c := range credentials(random) {
+		for _, c := range redacttest.Credentials(random) {
 			for _, around := range [][2]string{{"", ""}, {"Before: ", " and after."}, {"(`", "`)"}, {"\x1b[32m", "\x1b[0m"}, {"né\r\n", "\r\n終"}} {
-				text := around[0] + c.before + c.secret + c.after + around[1]
+				text := around[0] + c.String() + around[1]
 				got := r.Text(text)
-				leaked := strings.Contains(got, c.secret[:8]) || strings.Contains(got, c.secret[len(c.secret)-8:])
+				leaked := strings.Contains(got, c.Secret[:8]) || strings.Contains(got, c.Secret[len(c.Secret)-8:])
 				kept := strings.HasPrefix(got, strings.TrimSuffix(around[0], "32m")) && strings.HasSuffix(got, around[1])
-				if (leaked || !kept || r.Text(got) != got) && !failed[c.kind] {
-					failed[c.kind] = true
-					t.Errorf("%s: %q became %q", c.kind, text, got)
+				if (leaked || !kept || r.Text(got) != got) && !failed[c.Kind] {
+					failed[c.Kind] = true
+					t.Errorf("%s: %q became %q", c.Kind, text, got)
 				}
 			}
 		}
@@ -113,8 +115,8 @@ func TestNilRedactorOnlyCleans(t *testing.T) {
 }
 
 func FuzzRedact(f *testing.F) {
-	for _, c := range credentials(rand.New(rand.NewPCG(3, 4))) {
-		f.Add(c.before + c.secret + c.after)
+	for _, c := range redacttest.Credentials(rand.New(rand.NewPCG(3, 4))) {
+		f.Add(c.String())
 	}
 	f.Add(`{"token": "a\ud800", "b": [1e3]}`)
 	r := newRedactor(f)

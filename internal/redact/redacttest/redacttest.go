@@ -1,4 +1,5 @@
-package redact
+// Package redacttest makes credentials for tests to plant. They are made at run time, so that no scanner finds one in the repository.
+package redacttest
 
 import (
 	"math/rand/v2"
@@ -14,10 +15,13 @@ const (
 	base64Digits = alphanumeric + "+/"
 )
 
-// planted is a credential in the text that announces it. All are made at run time, so that no scanner finds one here.
-type planted struct{ kind, before, secret, after string }
+// Credential is a Secret between the texts that announce it.
+type Credential struct{ Kind, Before, Secret, After string }
 
-func credentials(random *rand.Rand) []planted {
+func (c Credential) String() string { return c.Before + c.Secret + c.After }
+
+// Credentials returns a new one of each kind.
+func Credentials(random *rand.Rand) []Credential {
 	draw := func(alphabet string, n int) string {
 		var out strings.Builder
 		for range n {
@@ -29,7 +33,7 @@ func credentials(random *rand.Rand) []planted {
 	password := "h" + word(9) + "7"
 	keyLines := draw(base64Digits, 64) + "\n" + draw(base64Digits, 64)
 	begin, end := "-----BEGIN RSA "+"PRIVATE KEY-----\n", "\n-----END RSA "+"PRIVATE KEY-----"
-	return []planted{
+	return []Credential{
 		{"AWS key id", "AKIA", draw(capitals+"234567", 16), ""},
 		{"AWS secret", "aws_secret_access_key = ", draw(base64Digits, 40), ""},
 		{"AWS CSV", "AKIA" + draw(capitals, 16) + ",", draw(base64Digits, 40), ""},
