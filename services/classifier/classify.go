@@ -76,8 +76,10 @@ func retract(turns []*turn) {
 		if !found {
 			continue
 		}
-		if at, aim := retraction.Target(claims); aim == extract.Hits {
-			t.learnt.Retractions = append(t.learnt.Retractions, lesson.Retraction{SessionID: t.SessionID, Content: claims[at], Reason: retraction.Text})
+		if at, aim := retraction.Target(claims); aim != extract.Misses {
+			t.learnt.Retractions = append(t.learnt.Retractions, lesson.Retraction{
+				SessionID: t.SessionID, Content: claims[at], Reason: retraction.Text, Doubtful: aim == extract.Doubtful,
+			})
 		}
 	}
 }
@@ -96,7 +98,6 @@ func (s *Service) learnFromFailures(ctx context.Context, tx *bus.Tx, t *turn) ([
 			extract.Describe(&memory, nil)
 			// The lesson names the working command too, which must not call it up.
 			memory.Triggers = fixed.Memory().Triggers
-			extract.Screen(&memory)
 			candidates = append(candidates, lesson.Candidate{Memory: s.attribute(memory, t), Evidence: sighting, Key: toolsteps.KeyPrefix + attempt.Key})
 		}
 	}

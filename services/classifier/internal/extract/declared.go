@@ -46,9 +46,12 @@ func declared(turn Turn, sentences score.Turn) []Lesson {
 
 // terse reports whether a short response's best passage explains something, with nothing that ties it to this task.
 func terse(turn Turn, p passage) bool {
-	return len(turn.Response) <= terseBytes && slices.ContainsFunc(p.chosen, func(i int) bool {
+	busy := func(s score.Sentence) bool {
+		return !s.FromPerson && (s.Kind != prose.Paragraph && s.Kind != prose.Code || s.Signals.Has("hedge", "proposal") || s.Signals.Has("offer") && !s.Asks())
+	}
+	return len(turn.Response) <= terseBytes && !slices.ContainsFunc(p.turn, busy) && slices.ContainsFunc(p.chosen, func(i int) bool {
 		s := p.turn[i]
-		if s.FromPerson || s.Kind != prose.Paragraph || len(s.Words) < 9 || strings.HasSuffix(s.Text, "!") || phrasesIn(s).Has("passing", "filler") ||
+		if s.FromPerson || len(s.Words) < 9 || strings.HasSuffix(s.Text, "!") || phrasesIn(s).Has("passing", "filler") ||
 			s.Signals.Has("self", "reader", "moment", "now", "hedge", "proposal", "status", "edit") {
 			return false
 		}

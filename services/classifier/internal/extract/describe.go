@@ -50,11 +50,12 @@ func (p passage) lesson(turn Turn, confidence float64) Lesson {
 
 func (p passage) kind() schema.Type {
 	core, found := p.turn[p.core], p.phrases()
-	trouble := p.has("diagnosis", "surprise", "past-fault") || core.Signals.Has("fault", "inability")
+	trouble := p.has("diagnosis", "surprise", "past-fault") || core.Signals.Has("fault", "inability") ||
+		phrases().Find(prose.Words(core.Heading)).Has("postmortem")
 	switch {
 	case phrasesIn(core).Has("naming") && !trouble:
 		return schema.TypeCue
-	case core.Signals.Has("intent") || core.FromPerson && core.Signals.Has("rule", "need", "universal"):
+	case core.Signals.Has("intent") || core.Signals.Has("rule") && core.Signals.Has("need", "universal") && !trouble || core.FromPerson && core.Signals.Has("rule", "need", "universal"):
 		return schema.TypeConvention
 	case phrasesIn(core).Has("mistake"):
 		return schema.TypeMistake

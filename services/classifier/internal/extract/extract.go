@@ -23,8 +23,8 @@ const MaxLessons = 3
 const (
 	// Shortlist is where a turn becomes worth a vector, or an LLM's time.
 	Shortlist  = 0.10
-	keepOne    = 0.30
-	keepSecond = 0.55
+	keepOne    = 0.37
+	keepSecond = 0.70
 )
 
 // PassageTokens is how much of a passage is embedded to rate it.
@@ -142,7 +142,9 @@ func confidence(certainty float64) float64 {
 
 // add keeps a lesson unless the turn is full, or an earlier lesson already says most of it.
 func (r *Result) add(lesson Lesson) {
-	repeats := func(earlier Lesson) bool { return prose.Overlap(lesson.Content, earlier.Content) >= 0.6 }
+	repeats := func(earlier Lesson) bool {
+		return prose.Overlap(lesson.Content, earlier.Content) >= 0.6 || lesson.Basis == earlier.Basis && strings.Contains(lesson.Content, earlier.Content)
+	}
 	if len(r.Lessons) < MaxLessons && strings.TrimSpace(lesson.Title) != "" && !slices.ContainsFunc(r.Lessons, repeats) {
 		r.Lessons = append(r.Lessons, lesson)
 	}

@@ -53,15 +53,19 @@ func (r Retraction) Target(claims []string) (index int, aim Aim) {
 			index, most = i, shared
 		}
 	}
+	// All that is said in one session shares a few terms, so they must be a good part of the retraction.
+	share, latest := float64(most)/float64(max(len(said), 1)), len(claims)-1
 	switch {
 	case len(claims) == 0:
 		return 0, Misses
-	case most >= 3 || most == 2 && r.sweeping:
+	case most >= 3 && share >= 0.35 || most >= 2 && r.sweeping && (index == latest || share >= 0.25):
 		return index, Hits
-	case most == 2 || most == 1 && r.sweeping:
+	case most >= 2 && share >= 0.25:
 		return index, Doubtful
+	case r.sweeping && latest == 0:
+		return latest, Hits
 	case r.sweeping:
-		return len(claims) - 1, Doubtful
+		return latest, Doubtful
 	}
 	return 0, Misses
 }

@@ -80,6 +80,6 @@ func explains(s, rule score.Sentence) bool {
 	if s.Line != rule.Line || !usable(s) || phrasesIn(s).Has("passing", "errand") {
 		return false
 	}
-	return dependent(s) || s.Signals.Has("cause", "consequence") || prose.Shared(prose.Terms(s.Text), prose.Terms(rule.Text)) > 0 ||
+	return dependent(s) || phrasesIn(s).Has("pronoun") || s.Signals.Has("cause", "consequence") || prose.Shared(prose.Terms(s.Text), prose.Terms(rule.Text)) > 0 ||
 		len(s.Words) <= 12 && phrasesIn(s).Has("habit")
 }
