@@ -26,9 +26,14 @@ const (
 		FROM retrievals WHERE project = $1 AND created_at >= $2`
 	sumSpend = `SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(input_tokens), 0)::bigint, coalesce(sum(output_tokens), 0)::bigint
 		FROM llm_spend WHERE project = $1 AND day >= $2`
+	// A command or a CI job recurs when it fails after a memory held the fix, or the advice of a rule.
 	listRecurrences = `SELECT m.id, m.title, count(*) FROM (
 			SELECT m.id FROM tool_failures f JOIN memories m ON m.project = f.project AND m.merge_key = '` + toolsteps.KeyPrefix + `' || f.key
 			WHERE f.project = $1 AND f.arrived_at >= $2 AND f.recurred
+			UNION ALL SELECT m.id FROM runs r JOIN memories m ON m.project = r.project AND m.merge_key = r.lesson_key AND m.merge_key <> ''
+			WHERE r.project = $1 AND r.arrived_at >= $2 AND NOT r.passed AND m.created_at < r.arrived_at AND (r.rule <> 'null' OR EXISTS (
+				SELECT FROM runs fixed WHERE fixed.project = $1 AND fixed.lesson_key = r.lesson_key AND NOT fixed.passed
+					AND fixed.fix NOT IN ('[]', 'null') AND fixed.time < r.time))
 		) met JOIN memories m USING (id) WHERE m.scope <> 'personal' GROUP BY m.id ORDER BY 3 DESC, 2 LIMIT 20`
 )
 
