@@ -25,11 +25,11 @@ var (
 	emphasis   = lazy.Regexp("(`[^`]*`)|\\*\\*")
 	chatter    = lazy.Regexp(`(?i)^(?:(?:yes|yeah|yep|yup|no|nope|ok|okay|right|correct|exactly|sure|done|fixed|ah|oh|hmm+|well|also|actually|btw|fyi|` +
 		`understood|got it|noted|agreed|found it|(?:good|great) (?:catch|question|point|call)|you(?:'|’| a)re (?:absolutely )?right|` +
-		`(?:the )?(?:short )?answer(?: is)?|in short|by the way|in other words|one more thing)\s*(?:[,:!.]|[—–-]+)\s+)+`)
+		`(?:the )?(?:short )?answer(?: is)?|in short|by the way|in other words|one more thing)\s*(?:[,:!.]|[—–-]+)\s+|please )+`)
 	narration  = lazy.Regexp(`^I(?:'ve|’ve| have)? (?:now |also |just )*([a-z]+ed|put|set|made|kept|left|wrote)\b`)
 	connective = lazy.Regexp(`(?i)^(?:so|but|and|or|plus|also|however|now|then|instead|meanwhile|note that),? `)
 	titleLabel = lazy.Regexp(`(?i)^(?:(?:the )?(?:real |actual |underlying |likely |key |main )?(?:root cause|cause|bug|issue|problem|fix|reason|why|note|` +
-		`important|caveat|gotcha|solution|result|before|after)(?: \([^)]*\))?(?::| —| (?:is|was)(?: that|:)| (?:occurred|happened|happens) because) *|(?:please |(?:this|that|it) (?:happens|happened|is|was|fails|failed) because |it turns out (?:that )?|i learn(?:ed|t) that |(?:lessons? learn(?:ed|t)|lesson|convention|pitfall|mistake|correction|note for [a-z ]+): |remember(?: that|:) |from now on,? |going forward,? ))`)
+		`important|caveat|gotcha|solution|result|before|after)(?: \([^)]*\))?(?::| —| (?:is|was)(?: that|:)| (?:occurred|happened|happens) because) *|(?:(?:this|that|it) (?:happens|happened|is|was|fails|failed) because |it turns out (?:that )?|i learn(?:ed|t) that |(?:lessons? learn(?:ed|t)|lesson|convention|pitfall|mistake|correction|note for [a-z ]+): |remember(?: that|:) |from now on,? |going forward,? ))`)
 	unfinished  = lazy.Regexp(`(?i)^(?:when|if|since|because|after|before|once|while|with|without|for|in|on|during) [^,]*$|(?:\b(?:not|only|is|are|was|that|both|like|as|to|with|by|e\.g\.)|,)$`)
 	clauseBreak = lazy.Regexp(`[,;:] | [—–-] | \(| (?:because|which|so|but|since|when|and|instead of|rather than) `)
 )
