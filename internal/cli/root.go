@@ -88,6 +88,7 @@ func (a *app) root() *cobra.Command {
 		a.verifyCommand(),
 		a.forgetCommand(),
 		a.restoreCommand(),
+		a.reportCommand(),
 	)
 	group("Administer",
 		a.tokenCommand(),

@@ -8,6 +8,8 @@ func (s *Service) addRoutes() {
 
 	s.addMemoryRoutes()
 
+	s.addReportRoutes()
+
 	s.addRetrievalRoutes()
 
 	s.addSubscriptionRoutes()
