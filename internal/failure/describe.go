@@ -130,7 +130,7 @@ func lastWordsAccount(c *clue) account {
 	switch {
 	case c.step.command != "" && c.mark.is(endsStep):
 		a.message = shorten(c.step.command, maxTitle/2) + " failed with no output"
-	case c.step.command != "" && !strings.HasPrefix(a.message, "The command "):
+	case c.step.command != "":
 		a.message = shorten(c.step.command, maxTitle/2) + ": " + a.message
 	}
 	return a

@@ -85,7 +85,7 @@ func symptomMarkers() []markerGroup {
 			"^npm ERR! Test failed", "/_logs/", "^npm ERR! argv", "^npm ERR! node ", "^npm ERR! npm ", "^npm ERR! Linux", "^npm ERR!$", "[build failed]", "[setup failed]", "ERROR: InvocationError", ": commands failed",
 			"ninja: build stopped", "^[ERROR]$", "[ERROR] -> [Help", "[ERROR] [Help", "[ERROR] To see the full", "[ERROR] Re-run Maven", "[ERROR] For more information",
 			"[ERROR] After correcting", "[ERROR] mvn ", "[ERROR] Please refer to", "There are test failures", "COMPILATION ERROR", "Tests run: ", "^✖ 9 problem", "^✖ failing tests", "^● Console",
-			"> Task :", "^rspec ./", ", listed below:", "returned a non-zero code", "Exited with code", "ERROR: Job failed", "The operation was canceled", " with exit code 9$",
+			"> Task :", "^The command \"", "^rspec ./", ", listed below:", "returned a non-zero code", "Exited with code", "ERROR: Job failed", "The operation was canceled", " with exit code 9$",
 			"did not complete successfully: exit code", "returned non-zero exit status", "^FAILED TEST", " build FAILED", "^FAIL! -- ", "^(See full trace",
 		}},
 		{mark{weightSummary, 0}, []string{

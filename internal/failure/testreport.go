@@ -11,7 +11,7 @@ var (
 	// pytestSummary is "FAILED tests/test_a.py::TestB::test_c - message".
 	pytestSummary = lazy.Regexp(`^(?:FAILED|ERROR) \S+?\.py::(.+?)(?: - (.*))?$|^\S+?\.py::(.+?) (?:FAILED|ERROR)`)
 	// testDecoration is what runners write around the name of a failed test.
-	testDecoration = lazy.Regexp(`^(?:\[(?:ERROR|error|info)\] +)?(?:-{3,4} (?:FAIL: )?|_+ |(?:FAIL(?:ED)?|ERROR|Fail(?:ure|ed))(?::\s*|\s+)(?:\[.*?\] +)?(?:\(\d+/\d+\) )?|` +
+	testDecoration = lazy.Regexp(`^(?:\[(?:ERROR|error|info)\] +)?(?:-{3,4} (?:FAIL: )?|_+ |(?:FAIL(?:ED)?|ERROR|Error|Fail(?:ure|ed))(?::\s*|\s+)(?:\[.*?\] +)?(?:\(\d+/\d+\) )?|` +
 		`[●•✗✘✕×✖] (?:\[FAILED\] )?|\d+\)\s*(?:Failure:|Error:)?|not ok \d+(?: -)?|\[ *(?:FAIL(?:ED)?|-) *\]|\(fail\)|# +Failed test)|` +
 		`^\[(?:ERROR|error|info)\] +|^test (\S+) \.\.\. FAILED$|(?: stdout ----| _+|\s+(?:-- )?Time elapsed.*| \.\.\. \w+| \*\*\* FAILED \*\*\*.*| FAILED| \[\S+:\d+\]:|:|\s*[(\[]?[\d.]+ ?(?:m?s|seconds)[)\]]?)$`)
 	valueLine = lazy.Regexp(`^(?i:expected|received|actual|left|right|got|want)\b.*:`)

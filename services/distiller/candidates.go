@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/poison"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/distiller/internal/outcome"
 	"github.com/cairn/cairn/services/distiller/internal/rules"
@@ -75,9 +74,6 @@ func (p *pass) candidate(r *run, key string, memory schema.Memory, quote string)
 	memory.Source, memory.Basis, memory.Tags = schema.SourceDistiller, schema.BasisObserved, append(slices.Clone(memory.Tags), "ci")
 	if p.env.Settings.For(p.project).IsolateAgentTypes {
 		memory.AgentType = r.Report.AgentType
-	}
-	if finding, found := poison.Find(memory.Title + "\n" + memory.Content); found {
-		memory.Status, memory.StatusReason = schema.StatusWithheld, finding.Reason()
 	}
 	return lesson.Candidate{
 		Memory: memory, Key: key, Rewrite: true, Time: p.env.Now(), Witness: "run:" + digest(r.Report.RunID),
