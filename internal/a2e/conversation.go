@@ -27,6 +27,8 @@ const (
 // Store is the tiered store as one authenticated peer sees it. A [fault.Error] is classified by its
 // status, and any other error is taken for an outage.
 type Store interface {
+	// Check says whether the peer's token is still good.
+	Check(ctx context.Context) error
 	Open(ctx context.Context, request schema.OpenStoreRequest) (schema.OpenedStore, error)
 	Store(ctx context.Context, memoryID string, entries []json.RawMessage) (schema.StoredEntries, error)
 	Retrieve(ctx context.Context, memoryID string, query schema.EntryQuery) (schema.FoundEntries, error)

@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/cairn/cairn/internal/fault"
 )
 
 const (
@@ -19,8 +22,6 @@ const (
 	strangerLifetime = time.Minute
 	maxSessions      = 10_000
 	peerIdle         = time.Hour
-	keepAliveEvery   = 15 * time.Second
-	writeTimeout     = time.Minute
 )
 
 // Authenticate returns the store for a token in a project, which is empty if the URL named none.
@@ -41,7 +42,7 @@ func NewServer(authenticate Authenticate, now func() time.Time) *Server {
 	return &Server{authenticate: authenticate, clock: now, peers: map[string]*peer{}}
 }
 
-// Run drops silent sessions until ctx is done, and then ends every stream. It leaves their stores open
+// Run drops dead sessions until ctx is done, and then ends every stream. It leaves their stores open
 // then, so that a peer can go on with its memory_id after a restart.
 func (s *Server) Run(ctx context.Context) {
 	ticker := time.NewTicker(strangerLifetime / 2)
@@ -49,7 +50,7 @@ func (s *Server) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-ticker.C:
-			s.dropSilent(ctx)
+			s.sweep(ctx)
 		case <-ctx.Done():
 		}
 	}
@@ -62,24 +63,31 @@ func (s *Server) Run(ctx context.Context) {
 	s.stopped = true
 }
 
-func (s *Server) dropSilent(ctx context.Context) {
-	var silent []*peer
+// sweep ends the sessions that are silent, or whose token no longer works.
+func (s *Server) sweep(ctx context.Context) {
 	s.mu.Lock()
-	for id, p := range s.peers {
-		if authenticated, silence := p.standing(s.clock()); silence >= peerIdle || !authenticated && silence >= strangerLifetime {
-			silent = append(silent, p)
-			delete(s.peers, id)
-		}
-	}
+	peers := maps.Clone(s.peers)
 	s.mu.Unlock()
-	for _, p := range silent {
-		p.close()
-		p.turn.Lock()
-		if ctx.Err() == nil {
-			p.conversation.end(ctx)
+	for id, p := range peers {
+		store, silence := p.standing(s.clock())
+		over := silence >= peerIdle || store == nil && silence >= strangerLifetime
+		if !over && store != nil {
+			over = fault.Status(store.Check(ctx)) == http.StatusUnauthorized
 		}
-		p.turn.Unlock()
+		if over && ctx.Err() == nil {
+			s.drop(id)
+			p.close()
+			p.turn.Lock()
+			p.conversation.end(ctx)
+			p.turn.Unlock()
+		}
 	}
+}
+
+func (s *Server) drop(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.peers, id)
 }
 
 // Serve answers one of the protocol's routes: "session", "send", "stream" or "health".
@@ -125,7 +133,7 @@ func (s *Server) makeRoomForStranger() {
 	}
 	now, strangers, oldest, longest := s.clock(), 0, "", time.Duration(0)
 	for id, p := range s.peers {
-		if authenticated, silence := p.standing(now); !authenticated {
+		if store, silence := p.standing(now); store == nil {
 			strangers++
 			if oldest == "" || silence > longest {
 				oldest, longest = id, silence
@@ -170,53 +178,9 @@ func (s *Server) send(w http.ResponseWriter, r *http.Request, p *peer) {
 	if len(message) > limit {
 		p.enqueue(tooLarge(message, limit))
 	} else if p.receive(context.WithoutCancel(r.Context()), message, connect) {
-		s.mu.Lock()
-		delete(s.peers, p.conversation.id)
-		s.mu.Unlock()
+		s.drop(p.conversation.id)
 	}
 	writeJSON(w, fields{"ok": true})
-}
-
-// stream takes over from any earlier stream of the peer, which may be a dead connection.
-func (s *Server) stream(w http.ResponseWriter, r *http.Request, p *peer) {
-	var stream int
-	p.update(func() { p.stream++; stream, p.streaming = p.stream, true })
-	defer p.update(func() {
-		if stream == p.stream {
-			p.streaming = false
-		}
-		if p.authenticated {
-			p.active = s.clock()
-		}
-	})
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Accel-Buffering", "no")
-	control := http.NewResponseController(w)
-	write := func(format string, args ...any) bool {
-		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // not every writer has deadlines
-		_, err := fmt.Fprintf(w, format, args...)
-		return err == nil && control.Flush() == nil
-	}
-	keepAlive := time.NewTicker(keepAliveEvery)
-	defer keepAlive.Stop()
-	for open := write(": open\n\n"); open && r.Context().Err() == nil; {
-		reply, changed := p.next(stream)
-		if reply != nil {
-			if open = write("data: %s\n\n", reply); open {
-				p.delivered(stream)
-			}
-			continue
-		} else if changed == nil {
-			return
-		}
-		select {
-		case <-changed:
-		case <-r.Context().Done():
-		case <-keepAlive.C:
-			open = write(": alive\n\n")
-		}
-	}
 }
 
 func writeJSON(w http.ResponseWriter, body fields) {

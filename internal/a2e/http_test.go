@@ -78,11 +78,25 @@ func TestSilentSessionsEndButListeningOnesStay(t *testing.T) {
 	r.send(listening, handshake, http.StatusOK)
 	r.stream(listening)()
 	r.elapsed.Add(int64(peerIdle))
-	r.server.dropSilent(t.Context())
+	r.server.sweep(t.Context())
 	r.send(stranger, handshake, http.StatusNotFound)
 	r.send(silent, handshake, http.StatusNotFound)
 	r.send(listening, handshake, http.StatusOK)
 	wantParts(t, r.log(), `close "m1"`)
+}
+
+func TestARevokedTokenEndsItsStream(t *testing.T) {
+	r := newRig(t)
+	session := r.session()
+	r.send(session, handshake, http.StatusOK)
+	next := r.stream(session)
+	next()
+	r.revoked.Store(true)
+	r.server.sweep(t.Context())
+	if got := next(); got != "" {
+		t.Errorf("the stream went on with %s", got)
+	}
+	r.send(session, initMessage, http.StatusNotFound)
 }
 
 func TestStoppingEndsStreamsAndLeavesStoresOpen(t *testing.T) {

@@ -22,15 +22,15 @@ type peer struct {
 	seen         map[string]bool
 	seenOrder    []string
 
-	mu            sync.Mutex
-	replies       [][]byte
-	queuedBytes   int
-	changed       chan struct{} // closed and replaced whenever a stream has something to act on
-	stream        int           // counts the streams opened; only the latest may deliver
-	streaming     bool
-	authenticated bool
-	closed        bool
-	active        time.Time
+	mu          sync.Mutex
+	replies     [][]byte
+	queuedBytes int
+	changed     chan struct{} // closed and replaced whenever a stream has something to act on
+	stream      int           // counts the streams opened; only the latest may deliver
+	streaming   bool
+	store       Store // the conversation's, readable while a message is handled; nil until the handshake
+	closed      bool
+	active      time.Time
 }
 
 func newPeer(project string, now time.Time) *peer {
@@ -57,7 +57,7 @@ func (p *peer) enqueue(reply []byte) {
 func (p *peer) admit(now time.Time) (limit int, room bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.authenticated {
+	if p.store == nil {
 		return maxGreetingBytes, p.queuedBytes < maxGreetingBytes
 	}
 	p.active = now
@@ -72,7 +72,7 @@ func (p *peer) receive(ctx context.Context, message []byte, connect Connect) (en
 		return p.conversation.ended
 	}
 	reply := p.conversation.handle(ctx, message, connect)
-	p.update(func() { p.authenticated, p.closed = p.conversation.store != nil, p.closed || p.conversation.ended })
+	p.update(func() { p.store, p.closed = p.conversation.store, p.closed || p.conversation.ended })
 	if reply != nil {
 		p.enqueue(reply)
 	}
@@ -117,14 +117,14 @@ func (p *peer) delivered(stream int) {
 	}
 }
 
-// standing reports whether the peer has authenticated, and since when it has been silent.
-func (p *peer) standing(now time.Time) (authenticated bool, silence time.Duration) {
+// standing returns the peer's store, if it has authenticated, and how long it has been silent.
+func (p *peer) standing(now time.Time) (store Store, silence time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.authenticated && p.streaming {
-		return true, 0
+	if p.store != nil && p.streaming {
+		return p.store, 0
 	}
-	return p.authenticated, now.Sub(p.active)
+	return p.store, now.Sub(p.active)
 }
 
 func (p *peer) close() { p.update(func() { p.closed = true }) }

@@ -21,8 +21,9 @@ import (
 
 // recorder is a Store that notes what the protocol asks of it. Its replies leave lists nil on purpose.
 type recorder struct {
-	mu    sync.Mutex
-	calls []string
+	mu      sync.Mutex
+	calls   []string
+	revoked atomic.Bool
 }
 
 func (r *recorder) note(operation, memoryID string, argument any) error {
@@ -47,6 +48,13 @@ func (r *recorder) connect(_ context.Context, token string) (Store, error) {
 		return nil, fault.New(http.StatusUnauthorized, "unknown token")
 	}
 	return r, nil
+}
+
+func (r *recorder) Check(context.Context) error {
+	if r.revoked.Load() {
+		return fault.New(http.StatusUnauthorized, "revoked")
+	}
+	return nil
 }
 
 func (r *recorder) Open(_ context.Context, request schema.OpenStoreRequest) (schema.OpenedStore, error) {

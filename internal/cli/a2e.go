@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/internal/a2e"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+func (a *app) a2eCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "a2e", Short: "Serve the tiered store in the A2E protocol on stdio", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a2e.ServeLines(cmd.Context(), a.stdin, a.stdout, a.connectA2E)
+		},
+	}
+}
+
+// connectA2E looks for the server only at the handshake, whose reply is the one place where the peer sees a failure.
+func (a *app) connectA2E(ctx context.Context, token string) (a2e.Store, error) {
+	project, err := a.project()
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := httpcall.Discover(httpcall.Endpoint{Token: token})
+	if err != nil {
+		return nil, err
+	}
+	store := remoteStore{httpcall.New(endpoint, project)}
+	return store, store.Check(ctx)
+}
+
+// remoteStore is the tiered store behind a server's HTTP routes.
+type remoteStore struct{ http *httpcall.Caller }
+
+func askStore[Out any](ctx context.Context, r remoteStore, method, path string, in any) (Out, error) {
+	out, err := httpcall.Call[Out](ctx, r.http, method, path, in)
+	if problem, refused := errors.AsType[*schema.Problem](err); refused {
+		err = fault.New(problem.Status, "%v", problem)
+	}
+	return out, err
+}
+
+func (r remoteStore) Check(ctx context.Context) error {
+	_, err := askStore[struct{}](ctx, r, http.MethodGet, "/sessions?limit=1", nil) // any cheap route of the project would do
+	return err
+}
+
+func (r remoteStore) Open(ctx context.Context, request schema.OpenStoreRequest) (schema.OpenedStore, error) {
+	return askStore[schema.OpenedStore](ctx, r, http.MethodPost, "/stores", request)
+}
+
+func (r remoteStore) Store(ctx context.Context, id string, entries []json.RawMessage) (schema.StoredEntries, error) {
+	return askStore[schema.StoredEntries](ctx, r, http.MethodPost, httpcall.Path("/stores/%s/store", id), map[string]any{"entries": entries})
+}
+
+func (r remoteStore) Retrieve(ctx context.Context, id string, query schema.EntryQuery) (schema.FoundEntries, error) {
+	return askStore[schema.FoundEntries](ctx, r, http.MethodPost, httpcall.Path("/stores/%s/retrieve", id), query)
+}
+
+func (r remoteStore) Forget(ctx context.Context, id string, filter schema.EntryFilter) (schema.DeletedEntries, error) {
+	return askStore[schema.DeletedEntries](ctx, r, http.MethodPost, httpcall.Path("/stores/%s/forget", id), filter)
+}
+
+func (r remoteStore) Close(ctx context.Context, id string) error {
+	_, err := askStore[struct{}](ctx, r, http.MethodPost, httpcall.Path("/stores/%s/close", id), nil)
+	return err
+}

@@ -1,0 +1,105 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/pkg/tiers"
+)
+
+// Store is an open view of the tiered store. It is safe for concurrent use.
+type Store struct {
+	http *httpcall.Caller
+	id   string
+}
+
+// OpenStore opens a view of the tiered store.
+func (c *Client) OpenStore(ctx context.Context, request schema.OpenStoreRequest) (*Store, error) {
+	opened, err := httpcall.Call[schema.OpenedStore](ctx, c.http, http.MethodPost, "/stores", request)
+	if err != nil {
+		return nil, err
+	}
+	return c.Store(opened.MemoryID), nil
+}
+
+// Store returns a store that is already open, without contacting the server.
+func (c *Client) Store(memoryID string) *Store { return &Store{http: c.http, id: memoryID} }
+
+// ID returns the store's memory_id.
+func (s *Store) ID() string { return s.id }
+
+func operate[Out any](ctx context.Context, s *Store, operation string, in any) (Out, error) {
+	return httpcall.Call[Out](ctx, s.http, http.MethodPost, httpcall.Path("/stores/%s/%s", s.id, operation), in)
+}
+
+// Store writes a batch in one round trip. A bad entry is reported in the reply, and the others are stored.
+func (s *Store) Store(ctx context.Context, entries ...schema.EntryInput) (schema.StoredEntries, error) {
+	return operate[schema.StoredEntries](ctx, s, "store", map[string]any{"entries": append([]schema.EntryInput{}, entries...)})
+}
+
+// Retrieve returns the entries that a query selects, best first.
+func (s *Store) Retrieve(ctx context.Context, query schema.EntryQuery) (schema.FoundEntries, error) {
+	return operate[schema.FoundEntries](ctx, s, "retrieve", query)
+}
+
+// Forget deletes the entries that a filter selects, and counts them. A tier with no keys or tags clears that tier.
+func (s *Store) Forget(ctx context.Context, filter schema.EntryFilter) (int, error) {
+	result, err := operate[schema.DeletedEntries](ctx, s, "forget", filter)
+	return result.Deleted, err
+}
+
+// Remember writes one entry, on the working tier unless it names another. A bad entry is an error.
+func (s *Store) Remember(ctx context.Context, entry schema.EntryInput) error {
+	result, err := s.Store(ctx, entry)
+	if err == nil && len(result.Errors) > 0 {
+		const status = http.StatusUnprocessableEntity
+		return &schema.Problem{Status: status, Title: http.StatusText(status), Detail: strings.TrimPrefix(result.Errors[0], "entries[0]: ")}
+	}
+	return err
+}
+
+// Recall decodes the content under a key into value, and reports whether there was any. An empty tier is the
+// working tier. In a value of type any, numbers become json.Number, so that large ones stay exact.
+func (s *Store) Recall(ctx context.Context, tier tiers.Tier, key, value any) (found bool, err error) {
+	result, err := operate[schema.FoundEntries](ctx, s, "retrieve", map[string]any{"keys": []any{key}, "tier": cmp.Or(tier, tiers.Working)})
+	if err != nil || len(result.Entries) == 0 {
+		return false, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(result.Entries[0].Content))
+	decoder.UseNumber()
+	if err := decoder.Decode(value); err != nil {
+		return true, fmt.Errorf("decode the content under %s: %w", result.Entries[0].Key, err)
+	}
+	return true, nil
+}
+
+// Save copies the store's own entries to a snapshot, and counts them.
+func (s *Store) Save(ctx context.Context, name string) (int, error) {
+	snapshot, err := operate[schema.StoreSnapshot](ctx, s, "save", map[string]string{"name": name})
+	return snapshot.Entries, err
+}
+
+// Restore replaces the store's own entries with a snapshot's, and counts them.
+func (s *Store) Restore(ctx context.Context, name string) (int, error) {
+	snapshot, err := operate[schema.StoreSnapshot](ctx, s, "restore", map[string]string{"name": name})
+	return snapshot.Entries, err
+}
+
+// Clear deletes the store's own entries, and counts them.
+func (s *Store) Clear(ctx context.Context) (int, error) {
+	result, err := operate[schema.DeletedEntries](ctx, s, "clear", nil)
+	return result.Deleted, err
+}
+
+// Close closes the store, which drops its working tier.
+func (s *Store) Close(ctx context.Context) error {
+	_, err := operate[struct{}](ctx, s, "close", nil)
+	return err
+}

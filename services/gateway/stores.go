@@ -1,0 +1,128 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const maxEntryBatchBody = 64 << 20
+
+// entryBatch holds its entries undecoded, so that a bad one does not spoil the others.
+type entryBatch struct {
+	Entries []json.RawMessage `json:"entries"`
+}
+
+// TransformSchema documents what a good entry looks like.
+func (entryBatch) TransformSchema(registry huma.Registry, batch *huma.Schema) *huma.Schema {
+	batch.Properties["entries"].Items = registry.Schema(reflect.TypeFor[schema.EntryInput](), true, "")
+	return batch
+}
+
+type snapshotName struct {
+	Name string `json:"name"`
+}
+
+func (s *Service) addStoreRoutes() {
+	operation := func(id, name string, needs auth.Permission, summary string) route {
+		return route{ID: id, Method: http.MethodPost, Path: "/stores/{memory_id}/" + name, Needs: needs, Summary: summary}
+	}
+	handleStore(s, route{ID: "open-store", Method: http.MethodPost, Path: "/stores", Needs: auth.Read, Summary: "Open a view of the tiered store"},
+		func(ctx context.Context, store storeRelay, _ string, in schema.OpenStoreRequest) (schema.OpenedStore, error) {
+			return ops.OpenStore.Call(ctx, store.conn, store.caller, in)
+		})
+	write := operation("store-entries", "store", auth.Write, "Store entries, and report each bad one")
+	write.MaxBody = maxEntryBatchBody
+	handleStore(s, write, func(ctx context.Context, store storeRelay, id string, in entryBatch) (schema.StoredEntries, error) {
+		if in.Entries == nil {
+			return schema.StoredEntries{}, fault.Invalid("entries is required")
+		}
+		return writeEntries(ctx, store, id, in.Entries)
+	})
+	handleStore(s, operation("retrieve-entries", "retrieve", auth.Read, "Find entries by key, tag, tier, score or similarity"), retrieveEntries)
+	handleStore(s, operation("forget-entries", "forget", auth.Write, "Delete entries by key, tag or tier"), forgetEntries)
+	handleStore(s, operation("save-store", "save", auth.Write, "Copy the store's own entries to a snapshot"), withSnapshot(ops.SaveStore))
+	handleStore(s, operation("restore-store", "restore", auth.Write, "Replace the store's own entries with a snapshot's"), withSnapshot(ops.RestoreStore))
+	handleStore(s, operation("clear-store", "clear", auth.Write, "Delete the store's own entries"), withoutArgument(ops.ClearStore))
+	handleStore(s, operation("close-store", "close", auth.Read, "Close the store, and drop its working tier"), withoutArgument(ops.CloseStore))
+}
+
+type storeHandler[In, Out any] = func(ctx context.Context, store storeRelay, memoryID string, in In) (Out, error)
+
+func withSnapshot(op rpc.Op[ops.About[string], schema.StoreSnapshot]) storeHandler[snapshotName, schema.StoreSnapshot] {
+	return func(ctx context.Context, store storeRelay, id string, in snapshotName) (schema.StoreSnapshot, error) {
+		return op.Call(ctx, store.conn, store.caller, ops.About[string]{ID: id, Argument: in.Name})
+	}
+}
+
+func withoutArgument[Out any](op rpc.Op[string, Out]) storeHandler[rpc.Empty, Out] {
+	return func(ctx context.Context, store storeRelay, id string, _ rpc.Empty) (Out, error) {
+		return op.Call(ctx, store.conn, store.caller, id)
+	}
+}
+
+// handleStore adds a route of the tiered store. Keys and content pass through as they were written, and the
+// session service redacts them once it has identified each key.
+func handleStore[In, Out any](s *Service, r route, handler storeHandler[In, Out]) {
+	operation := s.handleRaw(r, func(w http.ResponseWriter, request *http.Request, caller auth.Caller) error {
+		var in In
+		userID, err := decodeExactly(request, &in)
+		if err != nil {
+			return err
+		}
+		store := storeRelay{conn: s.env.Bus.Conn, caller: caller.ActingFor(s.env.Redactors.For(caller.Project).Text(userID))}
+		out, err := handler(request.Context(), store, request.PathValue("memory_id"), in)
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, http.StatusOK, out)
+	})
+	content := func(t reflect.Type) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{"application/json": {Schema: s.api.OpenAPI().Components.Schemas.Schema(t, true, "")}}
+	}
+	operation.RequestBody = &huma.RequestBody{Content: content(reflect.TypeFor[In]())}
+	operation.Responses["200"] = &huma.Response{Description: "OK", Content: content(reflect.TypeFor[Out]())}
+}
+
+// decodeExactly refuses an unknown member, since a misspelt filter would select more than was meant.
+func decodeExactly(request *http.Request, in any) (userID string, err error) {
+	document, err := readBody(request)
+	if document = bytes.TrimSpace(bytes.TrimPrefix(document, []byte("\ufeff"))); err != nil || len(document) == 0 {
+		return "", err
+	}
+	if userID, document = takeUserID(document); len(userID) > maxIdentifierBytes {
+		return "", fault.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), maxIdentifierBytes)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(in)
+	wrong, isWrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err == nil && decoder.InputOffset() == int64(len(document)):
+		return userID, nil
+	case err == nil:
+		return "", fault.New(http.StatusBadRequest, "malformed JSON: there is more after the object")
+	case isWrongType && wrong.Field != "":
+		return "", fault.Invalid("%s cannot be a JSON %.80s", wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], wrong.Value)
+	case isWrongType:
+		return "", fault.Invalid("the body must be a JSON object")
+	case strings.HasPrefix(err.Error(), "json: unknown field"):
+		return "", fault.Invalid("%.100s", strings.TrimPrefix(err.Error(), "json: "))
+	case strings.Contains(err.Error(), "exceeded max depth"):
+		return "", fault.Invalid("the request is nested over 10,000 deep, and the limit for content is 100")
+	default:
+		return "", fault.New(http.StatusBadRequest, "malformed JSON: %v", err)
+	}
+}
