@@ -70,6 +70,7 @@ func (a *app) root() *cobra.Command {
 	)
 	group("Connect agents",
 		a.loginCommand(),
+		a.a2eCommand(),
 	)
 	group("Feed and follow",
 		a.publishCommand(),
@@ -77,6 +78,7 @@ func (a *app) root() *cobra.Command {
 	)
 	group("Save and ask",
 		a.rememberCommand(),
+		a.goalCommand(),
 		a.cuesCommand(),
 		a.briefCommand(),
 		a.historyCommand(),

@@ -12,6 +12,10 @@ func (s *Service) addRoutes() {
 
 	s.addRetrievalRoutes()
 
+	s.addSessionRoutes()
+	s.addStoreRoutes()
+	s.addA2ERoutes()
+
 	s.addSubscriptionRoutes()
 
 	s.addTokenRoutes()
