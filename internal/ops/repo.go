@@ -21,4 +21,6 @@ var (
 	// MemoryFile and FileHistory take a memory's id, or the start of it.
 	MemoryFile  = rpc.Op[string, schema.MemoryFile]{Name: "committer.memory-file"}
 	FileHistory = rpc.Op[string, schema.FileHistory]{Name: "committer.file-history"}
+	// RemoveFile takes a path in the repository, which may start with the repository's name.
+	RemoveFile = rpc.Op[string, schema.FileRemoval]{Name: "committer.remove-file", Timeout: 5 * time.Minute}
 )

@@ -24,7 +24,7 @@ type fileField struct {
 const markersKey = "conflict_markers"
 
 // fileFields lists the front matter in the order in which it is written. What changes with use, such as counters,
-// evidence and the time of the last change, is left out, so that a diff shows only what was learnt.
+// evidence, open conflicts and the time of the last change, is left out, so that a diff shows only what was learnt.
 var fileFields = sync.OnceValue(func() []fileField {
 	return []fileField{
 		textField("id", func(m *Memory) *string { return &m.ID }, asIs),
@@ -50,7 +50,6 @@ var fileFields = sync.OnceValue(func() []fileField {
 		optional(textField("status", func(m *Memory) *Status { return &m.Status }, keyword), string(StatusActive)),
 		textField("status_reason", func(m *Memory) *string { return &m.StatusReason }, asIs),
 		textField("superseded_by", func(m *Memory) *string { return &m.SupersededBy }, asIs),
-		listField("conflicts_with", func(m *Memory) *[]string { return &m.ConflictsWith }),
 		{
 			key: "confidence", read: readConfidence,
 			write: func(m *Memory) string {

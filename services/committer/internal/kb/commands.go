@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/backup"
 	"github.com/cairn/cairn/internal/fault"
 	"github.com/cairn/cairn/internal/git"
 	"github.com/cairn/cairn/internal/memories"
@@ -26,7 +27,7 @@ const (
 	maxDiffBytes = 20 << 10
 )
 
-// Register adds the repository's operations. They are answered while Run is running.
+// Register adds the operations on repositories, and backups. They are answered while Run is running.
 func (k *Keeper) Register(server *rpc.Server) {
 	handle(k, server, ops.RepoStatus, func(f *folder, ctx context.Context, _ rpc.Empty) (schema.RepoStatus, error) { return f.status(ctx) })
 	handle(k, server, ops.RepoSync, func(f *folder, ctx context.Context, _ rpc.Empty) (schema.RepoSync, error) {
@@ -37,6 +38,8 @@ func (k *Keeper) Register(server *rpc.Server) {
 	handle(k, server, ops.RepoRebuild, (*folder).rebuild)
 	rpc.Handle(server, ops.MemoryFile, k.memoryFile)
 	rpc.Handle(server, ops.FileHistory, k.fileHistory)
+	rpc.Handle(server, ops.RemoveFile, k.removeFile)
+	backup.Register(server, k.env, k.still)
 }
 
 func handle[In, Out any](k *Keeper, server *rpc.Server, op rpc.Op[In, Out], work func(*folder, context.Context, In) (Out, error)) {
@@ -166,9 +169,14 @@ func (k *Keeper) fileHistory(ctx context.Context, caller auth.Caller, id string)
 		return history, err
 	}
 	return within(ctx, k, r.Project, func(ctx context.Context, f *folder) (schema.FileHistory, error) {
-		clone := f.repo.opened()
-		if clone == nil || !f.settings.CommitEnabled {
+		if !f.settings.CommitEnabled || !git.Exists(f.repo.dir) {
 			return history, nil
+		}
+		clone := f.repo.opened()
+		if clone == nil {
+			if clone, err = git.Open(ctx, f.repo.dir); err != nil {
+				return history, err
+			}
 		}
 		commits, err := clone.FileHistory(ctx, append(names, r.Path), maxCommits)
 		if err != nil {

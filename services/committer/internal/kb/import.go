@@ -41,7 +41,7 @@ func (f *folder) importRemovals(ctx context.Context, s *survey, ids []string, re
 				continue
 			}
 			r.Status, r.StatusReason = schema.StatusDeleted, "its file was removed"
-			if err := c.Save(ctx, r, ledger.Cause{Actor: actor(removers[path]), Action: "deleted", Detail: r.StatusReason, FromFile: true}); err != nil {
+			if err := c.SaveSettled(ctx, r, ledger.Cause{Actor: actor(removers[path]), Action: "deleted", Detail: r.StatusReason, FromFile: true}); err != nil {
 				return err
 			}
 			s.result.Removed++
@@ -145,6 +145,9 @@ func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, 
 		}
 	}
 	cause.FromFile = hasFile(r) && len(found.disagreements(r.Memory)) == 0
+	if r.HumanVerified && !before.HumanVerified {
+		return c.SaveSettled(ctx, r, cause)
+	}
 	return c.Save(ctx, r, cause)
 }
 

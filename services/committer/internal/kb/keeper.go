@@ -159,8 +159,8 @@ func (k *Keeper) upkeep(t *term) {
 	}
 }
 
-// Still runs work while Cairn changes nothing in any repository, as a backup needs.
-func (k *Keeper) Still(ctx context.Context, work func() error) error {
+// still runs work while Cairn changes nothing in any repository, as a backup needs.
+func (k *Keeper) still(ctx context.Context, work func() error) error {
 	var repositories []*repository
 	k.mu.Lock()
 	if k.term != nil {

@@ -41,7 +41,7 @@ func verbFor(r *memories.Record, existed bool, changed []string) string {
 		return map[schema.Status]string{
 			schema.StatusActive: "Restore", schema.StatusSuperseded: "Supersede", schema.StatusStale: "Retire stale", schema.StatusWithheld: "Withhold",
 		}[r.Status]
-	case r.HumanVerified && slices.Contains(changed, "human_verified") && only("human_verified", "confidence", "conflicts_with"):
+	case r.HumanVerified && slices.Contains(changed, "human_verified") && only("human_verified", "confidence"):
 		return "Verify"
 	case only("confidence", "basis") && !r.HumanVerified && r.Sightings > 1:
 		return "Reinforce"

@@ -1,0 +1,44 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+// RepoStatus describes the project's knowledge repository, and whatever holds it up.
+func (c *Client) RepoStatus(ctx context.Context) (schema.RepoStatus, error) {
+	return httpcall.Call[schema.RepoStatus](ctx, c.http, http.MethodGet, "/repo/status", nil)
+}
+
+// SyncRepo fetches, imports people's changes and pushes, and returns when done. Git's failures show in the reply's Status.
+func (c *Client) SyncRepo(ctx context.Context) (schema.RepoSync, error) {
+	return httpcall.Call[schema.RepoSync](ctx, c.http, http.MethodPost, "/repo/sync", nil)
+}
+
+// ResumeRepo lifts a suspension of pushing, and syncs. While the status has a Question, the request must answer it.
+func (c *Client) ResumeRepo(ctx context.Context, request schema.RepoResume) (schema.RepoSync, error) {
+	return httpcall.Call[schema.RepoSync](ctx, c.http, http.MethodPost, "/repo/resume", request)
+}
+
+// VerifyRepo compares every file with Postgres and with the last commit.
+func (c *Client) VerifyRepo(ctx context.Context) (schema.RepoVerification, error) {
+	return httpcall.Call[schema.RepoVerification](ctx, c.http, http.MethodPost, "/repo/verify", nil)
+}
+
+// RebuildRepo restores the project's memories from its files.
+func (c *Client) RebuildRepo(ctx context.Context, request schema.RepoRebuild) (schema.RepoSync, error) {
+	return httpcall.Call[schema.RepoSync](ctx, c.http, http.MethodPost, "/repo/rebuild", request)
+}
+
+// MemoryFile returns the text of a memory's file.
+func (c *Client) MemoryFile(ctx context.Context, id string) (schema.MemoryFile, error) {
+	return httpcall.Call[schema.MemoryFile](ctx, c.http, http.MethodGet, httpcall.Path("/memories/%s/file", id), nil)
+}
+
+// MemoryCommits returns the last 50 commits that changed a memory's file, with their diffs.
+func (c *Client) MemoryCommits(ctx context.Context, id string) (schema.FileHistory, error) {
+	return httpcall.Call[schema.FileHistory](ctx, c.http, http.MethodGet, httpcall.Path("/memories/%s/commits", id), nil)
+}

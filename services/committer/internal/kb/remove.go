@@ -1,0 +1,102 @@
+package kb
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
+)
+
+// removeFile deletes a file, readable or not, with the memory that it holds, and returns once that is committed.
+func (k *Keeper) removeFile(ctx context.Context, caller auth.Caller, name string) (schema.FileRemoval, error) {
+	return within(ctx, k, caller.Project, func(ctx context.Context, f *folder) (removal schema.FileRemoval, err error) {
+		if removal.Path, err = f.resolve(name); err != nil {
+			return removal, err
+		}
+		err = f.repo.tree.hold(ctx, func() error { return f.remove(ctx, caller, &removal) })
+		return removal, err
+	})
+}
+
+// resolve accepts a path inside the project's folder, with or without the repository's name in front.
+func (f *folder) resolve(name string) (string, error) {
+	inside := func(file, folder string) bool { return folder == "." || strings.HasPrefix(file, folder+"/") }
+	withoutRepo := strings.TrimPrefix(name, filepath.Base(f.repo.dir)+"/")
+	for _, file := range []string{withoutRepo, name} {
+		hidden := slices.ContainsFunc(strings.Split(strings.TrimPrefix(file, f.base+"/"), "/"), func(part string) bool { return part == "" || part[0] == '.' })
+		foreign := slices.ContainsFunc(f.neighbours(), func(other string) bool { return len(other) > len(f.base) && inside(file, other) })
+		if inside(file, f.base) && !hidden && !foreign && !strings.ContainsRune(file, 0) && isMemoryFile(path.Base(file)) {
+			return file, nil
+		}
+	}
+	return "", fault.Invalid("%.200q is not a memory's file inside the knowledge folder, %s", name, f.base)
+}
+
+func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema.FileRemoval) error {
+	tree := openWorktree(f.repo.dir)
+	if _, err := tree.read(removal.Path); err != nil {
+		return fault.Invalid("%s: %v", removal.Path, err)
+	}
+	if _, err := f.scan(ctx, scanOptions{}); err != nil {
+		return fault.Unavailable("%v", f.report(ctx, err))
+	}
+	onDisk, _ := tree.read(removal.Path) // as above
+	removed := note{"Remove", &schema.Memory{Type: "file", Title: removal.Path}}
+	found, err := memories.Select(ctx, f.env.DB, `m.project = $1 AND m.path = $2 ORDER BY m.status = 'deleted', m.position DESC LIMIT 1`, f.project, removal.Path)
+	if err != nil {
+		return err
+	}
+	if len(found) > 0 {
+		removal.MemoryID, removed.memory = found[0].ID, &found[0].Memory
+		if err := f.retireForGood(ctx, caller, removal.MemoryID); err != nil {
+			return err
+		}
+	} else if onDisk == nil {
+		return fault.NotFound("no file %.200q in project %s", removal.Path, f.project)
+	}
+	if onDisk == nil {
+		removal.Commit = f.place.head
+		return nil
+	}
+
+	// The writer would leave alone a file that it cannot read, so this one is removed here.
+	defer signal(f.wake)
+	f.scanned = false
+	clone, _, err := f.locate(ctx)
+	if err == nil {
+		err = tree.apply([]edit{{path: removal.Path, from: onDisk}})
+	}
+	if err == nil && clone != nil {
+		message := describe([]note{removed}) + "\n\nCairn-Actor: " + oneLine(caller.Actor()) + "\n"
+		removal.Commit, err = clone.Commit(ctx, []string{removal.Path}, message)
+	}
+	if err != nil {
+		return fault.Unavailable("the removal is not committed yet: %v", f.report(ctx, err))
+	}
+	_, err = f.scan(ctx, scanOptions{})
+	return err
+}
+
+func (f *folder) retireForGood(ctx context.Context, caller auth.Caller, id string) error {
+	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
+		r, err := c.Get(ctx, id)
+		if err != nil {
+			return err
+		}
+		if r.Scope == schema.ScopeGlobal && !caller.Can(auth.WriteGlobal) {
+			return fault.Forbidden("removing a global memory needs the %s permission", auth.WriteGlobal)
+		}
+		if r.Status == schema.StatusDeleted {
+			return nil
+		}
+		r.Status, r.StatusReason = schema.StatusDeleted, "its file was removed by "+caller.Actor()
+		return c.SaveSettled(ctx, r, ledger.Cause{Actor: caller.Actor(), Action: "deleted", Detail: "its file was removed"})
+	})
+}
