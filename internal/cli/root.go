@@ -95,7 +95,9 @@ func (a *app) root() *cobra.Command {
 	group("Administer",
 		a.tokenCommand(),
 		a.projectCommand(),
+		a.repoCommand(),
 		a.deadLettersCommand(),
+		a.backupCommand(),
 	)
 	return root
 }

@@ -31,7 +31,7 @@ func (s *Service) verify(ctx context.Context, caller auth.Caller, id string) (sc
 		}
 		activate(r, change)
 		r.Confidence, r.HumanVerified = schema.ConfidenceVerified, true
-		return saveSettled(ctx, change, r, causeBy(caller, "verified"))
+		return change.SaveSettled(ctx, r, causeBy(caller, "verified"))
 	})
 }
 
@@ -41,7 +41,7 @@ func (s *Service) remove(ctx context.Context, caller auth.Caller, id string) (sc
 			return nil
 		}
 		r.Status, r.StatusReason = schema.StatusDeleted, "deleted by "+caller.Actor()
-		return saveSettled(ctx, change, r, causeBy(caller, "deleted"))
+		return change.SaveSettled(ctx, r, causeBy(caller, "deleted"))
 	})
 }
 

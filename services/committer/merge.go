@@ -68,7 +68,7 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 			return &r, err
 		}
 		supersede(other, &r)
-		if err := saveSettled(ctx, change, other, d.cause("superseded", "by "+r.ID)); err != nil {
+		if err := change.SaveSettled(ctx, other, d.cause("superseded", "by "+r.ID)); err != nil {
 			return &r, err
 		}
 	}
@@ -78,22 +78,6 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 func supersede(older, newer *memories.Record) {
 	older.Status, older.SupersededBy = schema.StatusSuperseded, newer.ID
 	older.StatusReason = fmt.Sprintf("corrected by %q", newer.Title)
-}
-
-// saveSettled saves a memory whose conflicts are over, because it was retired or verified, and clears their other sides.
-func saveSettled(ctx context.Context, change *ledger.Change, r *memories.Record, cause ledger.Cause) error {
-	others, err := memories.Select(ctx, change.Tx, `m.id = ANY($1) AND m.project = $2`, r.ConflictsWith, r.Project)
-	if err != nil {
-		return err
-	}
-	for _, other := range others {
-		other.ConflictsWith = slices.DeleteFunc(other.ConflictsWith, func(id string) bool { return id == r.ID })
-		if err := change.SaveQuietly(ctx, other); err != nil {
-			return err
-		}
-	}
-	r.ConflictsWith = nil
-	return change.Save(ctx, r, cause)
 }
 
 // seeAgain counts a draft as one more sighting of a stored memory, if it is independent evidence.
@@ -184,7 +168,7 @@ func (s *Service) retract(ctx context.Context, change *ledger.Change, d *deliver
 			if retraction.Doubtful {
 				r.Status, r.StatusReason = schema.StatusWithheld, "perhaps "+r.StatusReason
 			}
-			err = saveSettled(ctx, change, r, cause)
+			err = change.SaveSettled(ctx, r, cause)
 		}
 		if err != nil {
 			break

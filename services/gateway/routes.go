@@ -8,6 +8,8 @@ func (s *Service) addRoutes() {
 
 	s.addMemoryRoutes()
 
+	s.addRepoRoutes()
+
 	s.addReportRoutes()
 
 	s.addRetrievalRoutes()
