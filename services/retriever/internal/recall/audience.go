@@ -55,17 +55,22 @@ func labelsOf(record *memories.Record) labels {
 
 func delimit(tags string) string { return "\x00" + strings.ToLower(tags) + "\x00" }
 
-// filter returns a test for entries that remembers its verdict on each set of labels.
-func (a *Audience) filter() func(*entry) bool {
-	verdicts := map[labels]bool{}
-	return func(e *entry) bool {
-		if e.id == "" {
-			return false
-		}
-		verdict, known := verdicts[e.labels]
-		if !known {
-			verdict = a.admits(e.labels.Value())
-			verdicts[e.labels] = verdict
+// filter tells whether an audience may be served the memory in a place. It refuses a free slot.
+type filter func(place) bool
+
+// filter returns a filter that remembers its verdict on each set of labels.
+func (a *Audience) filter() filter {
+	verdicts := map[labels]bool{{}: false}
+	var last labels
+	var verdict bool
+	return func(p place) bool {
+		if l := p.shelf.labels[p.slot]; l != last {
+			var known bool
+			if verdict, known = verdicts[l]; !known {
+				verdict = a.admits(l.Value())
+				verdicts[l] = verdict
+			}
+			last = l
 		}
 		return verdict
 	}

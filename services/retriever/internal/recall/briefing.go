@@ -20,7 +20,7 @@ func Briefing(shelves []*Shelf, audience Audience, limit int, baseline float32) 
 	for _, shelf := range shelves {
 		for slot := len(shelf.entries) - 1; slot >= 0; slot-- { // Of equals, the later loaded are kept.
 			e := &shelf.entries[slot]
-			if confidence := e.standing.confidenceAt(audience.Now); confidence >= doubtful && admits(e) {
+			if confidence := e.standing.confidenceAt(audience.Now); confidence >= doubtful && admits(place{shelf, slot}) {
 				eligible++
 				worth := e.standing.worth(confidence)
 				best.Add(ranked{place{shelf, slot}, worth}, worth)

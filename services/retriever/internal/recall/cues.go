@@ -113,7 +113,7 @@ func (s *search) bar(pool []candidate) float32 {
 }
 
 // addTriggered adds to found, which is sorted, the best memories that the situation sets off.
-func addTriggered(found []candidate, shelves []*Shelf, s *situation, admits func(*entry) bool, options *CueOptions) []candidate {
+func addTriggered(found []candidate, shelves []*Shelf, s *situation, admits filter, options *CueOptions) []candidate {
 	if s.isEmpty() {
 		return found
 	}
@@ -121,7 +121,7 @@ func addTriggered(found []candidate, shelves []*Shelf, s *situation, admits func
 	for _, shelf := range shelves {
 		for _, slot := range shelf.triggeredBy(s) {
 			c := candidate{place: place{shelf, slot}}
-			if !admits(c.entry()) {
+			if !admits(c.place) {
 				continue
 			}
 			if at := slices.IndexFunc(found, func(f candidate) bool { return f.place == c.place }); at >= 0 {

@@ -72,8 +72,9 @@ func withWordsOf(shelves []*Shelf, audience *Audience, name string) []place {
 	best := index.NewTop[place](maxEntityReads)
 	for _, shelf := range shelves {
 		for _, posting := range shelf.keywords.Postings(words[len(words)-1]) {
-			if e := &shelf.entries[posting.Slot()]; admits(e) {
-				best.Add(place{shelf, posting.Slot()}, e.standing.worth(e.standing.confidenceAt(audience.Now)))
+			if p := (place{shelf, posting.Slot()}); admits(p) {
+				standing := &p.entry().standing
+				best.Add(p, standing.worth(standing.confidenceAt(audience.Now)))
 			}
 		}
 	}

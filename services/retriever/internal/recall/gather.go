@@ -13,8 +13,8 @@ const (
 	// A shelf of up to exactUpTo memories is compared in full. In a larger one, only the shortlist nearest by their
 	// signs and the keywordShortlist best by keyword are.
 	exactUpTo        = 2048
-	shortlist        = 600
-	keywordShortlist = 200
+	shortlist        = 400
+	keywordShortlist = 100
 
 	// A word's rarity is judged as if there were priorMemories more, with the usual words in them.
 	// That keeps scores in a store of one memory on the scale of those in a large one.
@@ -31,7 +31,7 @@ var memoryBM25 = index.BM25{K1: 0.7, B: 0.3}
 type search struct {
 	*Ask
 	shelves []*Shelf
-	admits  func(*entry) bool
+	admits  filter
 	// exact turns off the first pass.
 	exact bool
 
@@ -45,7 +45,7 @@ type search struct {
 	trust float32
 }
 
-func newSearch(ask *Ask, shelves []*Shelf, admits func(*entry) bool) *search {
+func newSearch(ask *Ask, shelves []*Shelf, admits filter) *search {
 	s := &search{Ask: ask, shelves: shelves, admits: admits, words: terms.Distinct(ask.terms), weights: map[terms.Term]float32{}, trust: 1}
 	var length int
 	for _, shelf := range shelves {
@@ -89,7 +89,7 @@ func (s *search) gather(size int) []candidate {
 		s.countWords(shelf, work)
 		for _, slot := range s.contenders(shelf, work) {
 			c := s.rough(place{shelf, slot}, work.tallies[slot])
-			if score := c.relevance(); best.Admits(score) && s.admits(c.entry()) {
+			if score := c.relevance(); best.Admits(score) && s.admits(c.place) {
 				best.Add(c, score)
 			}
 		}
@@ -124,7 +124,7 @@ func (s *search) contenders(shelf *Shelf, work *scratch) []int {
 		}
 		return slots
 	}
-	allowed := func(slot int) bool { return s.admits(&shelf.entries[slot]) }
+	allowed := func(slot int) bool { return s.admits(place{shelf, slot}) }
 	byKeyword := index.NewTop[int](keywordShortlist)
 	for _, slot := range work.touched {
 		if score := work.tallies[slot].bm25; byKeyword.Admits(score) && allowed(int(slot)) {

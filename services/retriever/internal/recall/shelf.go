@@ -18,8 +18,10 @@ const maxWording = 256
 // Shelf indexes one project's memories, or the global ones. Its zero value is empty and ready.
 // Any number of searches may run at once, but none during a change.
 type Shelf struct {
-	slots    index.Slots[string]
-	entries  []entry
+	slots   index.Slots[string]
+	entries []entry
+	// labels are apart from the entries, to be read for many memories without a cache miss each.
+	labels   []labels
 	keywords index.Keywords
 	table    index.Table
 	triggers map[int]triggers
@@ -27,11 +29,10 @@ type Shelf struct {
 
 // entry holds what ranking reads. The rest of the memory stays packed until it is served.
 type entry struct {
-	id       string // Empty in a free slot.
+	id       string
 	packed   []byte
 	wording  []terms.Term
 	passages passages
-	labels   labels
 	standing standing
 	latin    bool
 }
@@ -49,12 +50,12 @@ func (s *Shelf) Put(record *memories.Record) error {
 	document := terms.Of(text)
 	slot := s.slots.Take(memory.ID)
 	s.keywords.Add(slot, document)
-	s.entries = index.Reach(s.entries, slot)
+	s.entries, s.labels = index.Reach(s.entries, slot), index.Reach(s.labels, slot)
+	s.labels[slot] = labelsOf(record)
 	s.entries[slot] = entry{
 		id:       memory.ID,
 		packed:   packed,
 		wording:  slices.Clone(document[:min(len(document), maxWording)]),
-		labels:   labelsOf(record),
 		standing: standingOf(record),
 		latin:    terms.LatinShare(memory.Content) > 0.5,
 	}
@@ -84,7 +85,7 @@ func (s *Shelf) Remove(id string) {
 	s.keywords.Remove(slot, document)
 	s.table.Set(slot, vectors.Vector{})
 	delete(s.triggers, slot)
-	s.entries[slot] = entry{}
+	s.entries[slot], s.labels[slot] = entry{}, labels{}
 	s.slots.Free(id)
 }
 
