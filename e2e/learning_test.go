@@ -46,7 +46,7 @@ func TestLearningIgnoresItsOwnCues(t *testing.T) {
 		all := map[string][3]any{}
 		for _, status := range []schema.Status{schema.StatusActive, schema.StatusSuperseded, schema.StatusWithheld} {
 			for _, m := range learningMemories(s, testrig.Project, status) {
-				all[m.ID] = [3]any{m.Status, m.Confidence, len(m.Evidence)}
+				all[m.Content] = [3]any{m.Status, m.Confidence, len(m.Evidence)}
 			}
 		}
 		return all

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/internal/embed"
 	"github.com/cairn/cairn/internal/entity"
+	"github.com/cairn/cairn/internal/lazy"
 	"github.com/cairn/cairn/internal/relation"
 	"github.com/cairn/cairn/internal/vectors"
 	"github.com/cairn/cairn/pkg/schema"
@@ -27,6 +28,9 @@ const (
 	// screenedBytes is how much of a text is compared. The rest stays as it is, and its lessons are still checked whole.
 	screenedBytes = 64 << 10
 )
+
+// cueEntry is a cue as the retriever words it, for when the markers around it have been lost.
+var cueEntry = lazy.Regexp(`(?m)^(?:- )?\S*` + memoryFilePattern + `: .*(?:\n[ \t].*)*`)
 
 // Memory is a memory that was shown.
 type Memory struct {
@@ -82,6 +86,7 @@ func (s Shown) strip(text string, echoes func(sentence string, terms prose.TermS
 	if len(s.memories) == 0 {
 		return text
 	}
+	text = cueEntry.Get().ReplaceAllString(text, "")
 	var rest strings.Builder
 	from := 0
 	for _, sentence := range prose.Split(text[:min(len(text), screenedBytes)]) {

@@ -22,7 +22,9 @@ const (
 )
 
 // A memory's file is at least three folders deep. Whatever stands before them is where a clone lives.
-var memoryFile = lazy.Regexp(`[\w.-]+/(?:pattern|mistake|convention|dependencie|gotcha|successe|cue)s/[^\s:"'()\x60]+\.md`)
+const memoryFilePattern = `[\w.-]+/(?:pattern|mistake|convention|dependencie|gotcha|successe|cue)s/[^\s:"'()\x60]+\.md`
+
+var memoryFile = lazy.Regexp(memoryFilePattern)
 
 // Viewer is a turn, as far as it tells which memories its agent saw.
 type Viewer struct {
