@@ -20,5 +20,5 @@ var (
 
 // DistillRequest asks for a pass.
 type DistillRequest struct {
-	DryRun bool `json:"dry_run"`
+	DryRun bool `json:"dry_run,omitempty"`
 }
