@@ -78,10 +78,15 @@ func (a *app) root() *cobra.Command {
 	)
 	group("Save and ask",
 		a.rememberCommand(),
+		a.fixCommand(),
 		a.goalCommand(),
 		a.cuesCommand(),
 		a.briefCommand(),
 		a.historyCommand(),
+	)
+	group("Learn from CI",
+		a.runCommand(),
+		a.distillCommand(),
 	)
 	group("Curate",
 		a.listCommand(),

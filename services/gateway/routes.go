@@ -8,6 +8,8 @@ func (s *Service) addRoutes() {
 
 	s.addMemoryRoutes()
 
+	s.addRunRoutes()
+
 	s.addRepoRoutes()
 
 	s.addReportRoutes()
