@@ -3,8 +3,18 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/cairn/cairn/internal/cli"
+	"github.com/cairn/cairn/internal/hook"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	args := os.Args[1:]
+	// An agent waits for its hook on every prompt and tool call, so a hook does not build the command line.
+	if len(args) > 1 && args[0] == "hook" && !slices.Contains(args, "--help") && !slices.Contains(args, "-h") {
+		hook.Main(args[1:], os.Stdin, os.Stdout, os.Stderr)
+		return
+	}
+	os.Exit(cli.Main(args, os.Stdin, os.Stdout, os.Stderr))
+}

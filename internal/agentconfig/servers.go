@@ -97,7 +97,7 @@ func (a Agent) addCodexServer(data []byte, program string) ([]byte, error) {
 		return data, nil
 	}
 	table := fmt.Sprintf("%s\ncommand = %s\nargs = [\"%s\"]\n", serverTable, quoted, strings.Join(a.serverArgs(), `", "`)) +
-		`env_vars = ["CAIRN_URL", "CAIRN_TOKEN", "CAIRN_PROJECT", "CAIRN_AGENT_TYPE", "CAIRN_DATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"]` + "\n"
+		`env_vars = ["CAIRN_URL", "CAIRN_TOKEN", "CAIRN_PROJECT", "CAIRN_AGENT_TYPE", "CAIRN_DATA_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"]` + "\n"
 	if len(data) > 0 {
 		table = "\n" + table
 	}

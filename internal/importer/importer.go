@@ -39,8 +39,8 @@ type Config struct {
 	Server  Server
 	Project string
 	Secrets *envscrub.Scrubber
-	// Progress, if set, is told how many of the files' bytes have been read.
-	Progress func(done, total int64)
+	// Progress, if set, is told how many bytes have been read, and then how many rules stored.
+	Progress func(stage string, done, total int64)
 	// OnTurn and OnRule, if set, are shown what is read.
 	OnTurn func(File, turn.Turn)
 	OnRule func(schema.Rule)
@@ -97,7 +97,7 @@ type run struct {
 // Write counts the bytes read.
 func (r *run) Write(p []byte) (int, error) {
 	if r.done += int64(len(p)); r.Progress != nil {
-		r.Progress(r.done, r.total)
+		r.Progress("Reading", r.done, r.total)
 	}
 	return len(p), nil
 }
@@ -185,7 +185,7 @@ func (r *run) sendRules(ctx context.Context) error {
 		r.report.Known += reply.Known
 		r.report.Withheld += reply.Withheld
 		if sent += len(batch); r.Progress != nil {
-			r.Progress(int64(sent), int64(len(r.rules)))
+			r.Progress("Storing rules", int64(sent), int64(len(r.rules)))
 		}
 	}
 	return nil

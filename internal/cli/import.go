@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/internal/envscrub"
+	"github.com/cairn/cairn/internal/importer"
+	"github.com/cairn/cairn/internal/projectname"
+	"github.com/cairn/cairn/internal/remote"
+	"github.com/cairn/cairn/internal/turn"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use: "import [PATH...]", Short: "Load transcripts, rule files and Markdown notes",
+		Long: "Load Claude Code and Codex transcripts, rule files and Markdown notes. With no path, it loads this repository's\n" +
+			"transcripts and rule files. Importing twice adds nothing.",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			files, err := filesToImport(cmd.Context(), paths)
+			if err != nil {
+				return err
+			}
+			if len(files) == 0 {
+				return errors.New("found no transcript (.jsonl, .jsonl.zst), rule file or Markdown note to import")
+			}
+			var config importer.Config
+			if dryRun && !a.json {
+				config.OnTurn = func(_ importer.File, t turn.Turn) {
+					fmt.Fprintf(a.stdout, "turn  %s → %s\n", printable(oneLine(t.Prompt, 50)), printable(oneLine(t.Text, 60)))
+				}
+				config.OnRule = func(rule schema.Rule) {
+					fmt.Fprintf(a.stdout, "rule  %s: %s\n", printable(rule.File), printable(oneLine(rule.Content, 160)))
+				}
+			}
+			report, err := a.runImport(cmd.Context(), config, files, dryRun)
+			if err != nil {
+				return err
+			}
+			if err := a.print(report, func(w io.Writer) { describeImport(w, report, dryRun) }); err != nil || len(report.Problems) == 0 {
+				return err
+			}
+			return exitStatus(1)
+		},
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be imported, and send nothing")
+	return cmd
+}
+
+// repositoryRoot is the top of the checkout that the command runs in.
+func repositoryRoot() (string, error) {
+	repo, ok := projectname.Find(".")
+	if !ok {
+		return "", errors.New("this is not a git repository\n  Run it in one, or start one with `git init`")
+	}
+	return repo.Root, nil
+}
+
+func filesToImport(ctx context.Context, paths []string) ([]importer.File, error) {
+	if len(paths) > 0 {
+		return importer.Collect(ctx, paths)
+	}
+	root, err := repositoryRoot()
+	if err != nil {
+		return nil, err
+	}
+	home, _ := os.UserHomeDir() // With no home there are no transcripts.
+	transcripts, err := importer.Transcripts(ctx, home, root)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := importer.RuleFiles(ctx, root)
+	return append(transcripts, rules...), err
+}
+
+func (a *app) runImport(ctx context.Context, config importer.Config, files []importer.File, dryRun bool) (report importer.Report, err error) {
+	config.Secrets = envscrub.New(os.Environ())
+	if !dryRun {
+		if config.Project, err = a.project(); err != nil {
+			return report, err
+		}
+		server := remote.Find()
+		if err := server.Do(ctx, "", http.MethodGet, "/v1/me", nil, nil); err != nil {
+			return report, err
+		}
+		config.Server = server
+	}
+	bar := &progressBar{out: a.stderr}
+	if isTerminal(a.stderr) && config.OnTurn == nil {
+		config.Progress = bar.show
+	}
+	report, err = importer.Run(ctx, config, files)
+	bar.clear()
+	for _, problem := range report.Problems {
+		a.note("cairn: %s", problem)
+	}
+	if err != nil {
+		return report, fmt.Errorf("%w\n  The import stopped part way. Run it again: what was sent is not added twice", err)
+	}
+	return report, nil
+}
+
+func describeImport(w io.Writer, report importer.Report, dryRun bool) {
+	verb := "Sent"
+	if dryRun {
+		verb = "Found"
+	}
+	if report.Transcripts > 0 {
+		fmt.Fprintf(w, "%s %s from %s.\n", verb, counted(report.Turns, "turn"), counted(report.Transcripts, "transcript"))
+	}
+	if lines := report.Lines; lines.Skipped() > 0 {
+		fmt.Fprintf(w, "Skipped %s: %d unknown, %d damaged, %d too long.\n", counted(lines.Skipped(), "line"), lines.Unknown, lines.Damaged, lines.TooLong)
+	}
+	if report.Lines.Shortened > 0 {
+		fmt.Fprintf(w, "Shortened %s of over 1 MiB.\n", counted(report.Lines.Shortened, "line"))
+	}
+	if report.Lines.Running > 0 {
+		fmt.Fprintf(w, "Left %s still running.\n", counted(report.Lines.Running, "turn"))
+	}
+	if report.RuleFiles == 0 {
+		return
+	}
+	fmt.Fprintf(w, "%s %s from %s", verb, counted(report.Rules, "rule"), counted(report.RuleFiles, "file"))
+	if !dryRun {
+		fmt.Fprintf(w, ": %d new, %d already known", report.Created, report.Known)
+	}
+	if report.Withheld > 0 {
+		fmt.Fprintf(w, ", %d withheld for `cairn review`", report.Withheld)
+	}
+	fmt.Fprintln(w, ".")
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// progressBar redraws one line of a terminal, ten times a second at most.
+type progressBar struct {
+	out   io.Writer
+	drawn time.Time
+}
+
+func (b *progressBar) show(stage string, done, total int64) {
+	const width = 30
+	if time.Since(b.drawn) < 100*time.Millisecond || total == 0 {
+		return
+	}
+	done, b.drawn = min(done, total), time.Now()
+	filled := int(done * width / total)
+	fmt.Fprintf(b.out, "\r\x1b[K%s [%s%s] %d%%", stage, strings.Repeat("#", filled), strings.Repeat(" ", width-filled), done*100/total)
+}
+
+func (b *progressBar) clear() {
+	if !b.drawn.IsZero() {
+		fmt.Fprint(b.out, "\r\x1b[K")
+	}
+}

@@ -1,0 +1,279 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/internal/agentconfig"
+	"github.com/cairn/cairn/internal/clientstate"
+	"github.com/cairn/cairn/internal/importer"
+	"github.com/cairn/cairn/internal/suggest"
+)
+
+// A setup is one run of init or uninstall.
+type setup struct {
+	*app
+	dryRun, yes bool
+	root, home  string
+	originals   agentconfig.Originals
+	answers     *bufio.Reader
+	outcome     setupOutcome
+}
+
+type setupOutcome struct {
+	Project string           `json:"project,omitempty"`
+	DryRun  bool             `json:"dry_run"`
+	Agents  []string         `json:"agents,omitempty"`
+	Files   []changedFile    `json:"files"`
+	Server  string           `json:"server,omitempty"`
+	Import  *importer.Report `json:"import,omitempty"`
+	Lessons []shownLesson    `json:"lessons,omitempty"`
+	// Problems are the steps that failed. The others were still taken.
+	Problems []string `json:"problems"`
+}
+
+type changedFile struct {
+	File   string `json:"file"`
+	Action string `json:"action"`
+}
+
+func (s *setup) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&s.dryRun, "dry-run", false, "show what would be done, and do nothing")
+	cmd.Flags().BoolVarP(&s.yes, "yes", "y", false, "ask nothing")
+}
+
+func (s *setup) begin() (err error) {
+	if s.root, err = repositoryRoot(); err != nil {
+		return err
+	}
+	if s.home, err = os.UserHomeDir(); err != nil {
+		return err
+	}
+	state, err := clientstate.Default()
+	s.originals, s.answers = agentconfig.Originals(state.Path("originals")), bufio.NewReader(s.stdin)
+	s.outcome = setupOutcome{DryRun: s.dryRun, Files: []changedFile{}, Problems: []string{}}
+	return err
+}
+
+// say tells the story as it happens. With --json, only the outcome is printed.
+func (s *setup) say(format string, args ...any) {
+	if !s.json {
+		fmt.Fprintln(s.stdout, printable(fmt.Sprintf(format, args...)))
+	}
+}
+
+func (s *setup) problem(format string, args ...any) {
+	s.outcome.Problems = append(s.outcome.Problems, fmt.Sprintf(format, args...))
+	s.note("cairn: "+format, args...)
+}
+
+func (s *setup) end() error {
+	if s.dryRun {
+		s.say("\nThis was a dry run: nothing was changed.")
+	}
+	if err := s.print(s.outcome, func(io.Writer) {}); err != nil || len(s.outcome.Problems) == 0 {
+		return err
+	}
+	return exitStatus(1)
+}
+
+// confirm takes the usual answer for an empty line or with --yes. With no input at all, it is no.
+func (s *setup) confirm(ctx context.Context, question string, usual bool) bool {
+	if s.yes {
+		return usual
+	}
+	choices := "[y/N]"
+	if usual {
+		choices = "[Y/n]"
+	}
+	fmt.Fprintf(s.stderr, "%s %s ", question, choices)
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := s.answers.ReadString('\n') // An error leaves it empty.
+		typed <- line
+	}()
+	select {
+	case line := <-typed:
+		if !isTerminal(s.stdin) || line == "" {
+			fmt.Fprintln(s.stderr)
+		}
+		answer := strings.ToLower(strings.TrimSpace(line))
+		return answer == "y" || answer == "yes" || answer == "" && line != "" && usual
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// change shows the changes, and makes them if the person agrees.
+func (s *setup) change(ctx context.Context, changes []agentconfig.Change, apply func(agentconfig.Change) error) error {
+	var needed []agentconfig.Change
+	for _, change := range changes {
+		s.outcome.Files = append(s.outcome.Files, changedFile{change.File, change.Action()})
+		if change.Err != nil {
+			s.problem("left %s as it is, because %v", change.File, change.Err)
+		} else if change.Action() != "unchanged" {
+			s.say("  %-6s  %-28s %s", change.Action(), change.File, change.Purpose)
+			needed = append(needed, change)
+		}
+	}
+	if len(needed) == 0 {
+		s.say("  No file needs to change.")
+	}
+	if len(needed) == 0 || s.dryRun {
+		return nil
+	}
+	if !s.confirm(ctx, "Make these changes?", true) {
+		return errors.New("nothing was changed\n  Pass --yes to go ahead without being asked")
+	}
+	for _, change := range needed {
+		if err := apply(change); err != nil {
+			s.problem("could not change %s: %v", change.File, err)
+		}
+	}
+	return nil
+}
+
+func (a *app) initCommand() *cobra.Command {
+	s := &setup{app: a}
+	var names []string
+	var noImport, atLogin bool
+	cmd := &cobra.Command{
+		Use: "init", Short: "Connect this repository's coding agents to Cairn", Args: cobra.NoArgs,
+		Long: "Add Cairn's hooks and MCP server to the settings of Claude Code, Codex, Cursor and Gemini CLI, start the server,\n" +
+			"and import this repository's transcripts and rule files. It can be run again, and `cairn uninstall` undoes it.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := s.begin(); err != nil {
+				return err
+			}
+			agents, err := s.chooseAgents(names)
+			if err == nil {
+				err = s.connect(cmd.Context(), agents)
+			}
+			if err != nil {
+				return err
+			}
+			if running := s.startServer(cmd.Context(), atLogin); !noImport && (running || s.dryRun) {
+				s.importHistory(cmd.Context())
+			}
+			if len(agents) > 0 && !s.dryRun {
+				s.say("\nNext:")
+				for _, agent := range agents {
+					s.say("  %s: %s", agent.Title, agent.NextStep)
+				}
+				s.say("  `cairn doctor` checks that it all works.")
+			}
+			return s.end()
+		},
+	}
+	s.addFlags(cmd)
+	cmd.Flags().StringSliceVar(&names, "agent", nil, "claude-code, codex, cursor or gemini (default: those found)")
+	cmd.Flags().BoolVar(&noImport, "no-import", false, "do not import transcripts and rule files")
+	cmd.Flags().BoolVar(&atLogin, "autostart", false, "start the server at each login, with systemd or launchd")
+	return cmd
+}
+
+func (s *setup) chooseAgents(names []string) (chosen []agentconfig.Agent, err error) {
+	var known []string
+	for _, agent := range agentconfig.Agents() {
+		known = append(known, agent.Name)
+		if slices.Contains(names, agent.Name) || len(names) == 0 && agent.Present(s.root, s.home) {
+			chosen = append(chosen, agent)
+		}
+	}
+	for _, name := range names {
+		err = errors.Join(err, suggest.OneOf("agent", name, known...))
+	}
+	return chosen, err
+}
+
+func (s *setup) connect(ctx context.Context, agents []agentconfig.Agent) (err error) {
+	if s.outcome.Project, err = s.project(); err != nil {
+		return err
+	}
+	program, err := programName()
+	if err != nil {
+		return err
+	}
+	changes := []agentconfig.Change{agentconfig.NameProject(s.root, s.outcome.Project, s.projectFlag != "")}
+	var titles []string
+	for _, agent := range agents {
+		changes = append(changes, agent.Install(s.root, program)...)
+		titles, s.outcome.Agents = append(titles, agent.Title), append(s.outcome.Agents, agent.Name)
+	}
+	s.say("Project %s, for %s:", s.outcome.Project, cmp.Or(strings.Join(titles, ", "), "no agent"))
+	if len(agents) == 0 {
+		s.note("None of Claude Code, Codex, Cursor and Gemini CLI was found. Name one with --agent.")
+	} else if program != "cairn" {
+		s.note("cairn is not on your PATH, so these files name it as %s. Teammates' agents will not find it there.", program)
+	}
+	return s.change(ctx, changes, func(change agentconfig.Change) error {
+		if err := s.originals.Keep(change); err != nil {
+			return err
+		}
+		return change.Apply()
+	})
+}
+
+// programName prefers the plain name, which works for every teammate and survives an upgrade.
+func programName() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if onPath, err := exec.LookPath("cairn"); err == nil {
+		a, _ := os.Stat(self)
+		if b, _ := os.Stat(onPath); os.SameFile(a, b) {
+			return "cairn", nil
+		}
+	}
+	if !strings.HasPrefix(filepath.Base(self), "cairn") {
+		return "", fmt.Errorf("this program is installed as %s\n  Name it cairn, which is how its hooks are told from other programs'", self)
+	}
+	return self, nil
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	s := &setup{app: a}
+	var atLogin bool
+	cmd := &cobra.Command{
+		Use: "uninstall", Short: "Take Cairn out of this repository's agent settings", Args: cobra.NoArgs,
+		Long: "Remove what `cairn init` added to this repository. Memories are kept, and the server keeps running for your other projects.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := s.begin(); err != nil {
+				return err
+			}
+			changes := []agentconfig.Change{agentconfig.UnnameProject(s.root)}
+			for _, agent := range agentconfig.Agents() {
+				changes = append(changes, agent.Uninstall(s.root)...)
+			}
+			for i, change := range changes {
+				changes[i] = s.originals.Prefer(change)
+			}
+			s.say("Removing Cairn from %s:", s.root)
+			err := s.change(cmd.Context(), changes, func(change agentconfig.Change) error {
+				defer s.originals.Forget(change)
+				return change.Apply()
+			})
+			if err != nil {
+				return err
+			}
+			s.removeAutostart(cmd.Context(), atLogin)
+			s.say("Memories are kept. `cairn down` stops the local server.")
+			return s.end()
+		},
+	}
+	s.addFlags(cmd)
+	cmd.Flags().BoolVar(&atLogin, "autostart", false, "also stop starting the server at login")
+	return cmd
+}

@@ -1,0 +1,76 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/mcpserver"
+	"github.com/cairn/cairn/internal/ops"
+)
+
+// defaultMCPSession holds the working memory of a caller who names no session.
+const defaultMCPSession = "mcp"
+
+func (s *Service) addCodingAgentRoutes() {
+	forward(s, route{ID: "import-rules", Method: http.MethodPost, Path: "/rules", Needs: auth.Write, Summary: "Store rules from rule files and notes, once each"}, ops.ImportRules)
+	forward(s, route{ID: "report-check", Method: http.MethodPost, Path: "/checks", Needs: auth.Write, Summary: "Confirm, rename or retire memories after testing them against a commit"}, ops.ApplyCheck)
+
+	// Stateless, so that any replica can answer any request. The token, not the Host header, keeps web pages out.
+	transport := mcp.NewStreamableHTTPHandler(s.mcpServer, &mcp.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: defaultMaxBody,
+	})
+	s.handleRaw(route{ID: "call-mcp", Method: http.MethodPost, Path: "/mcp", Root: true, Needs: auth.Read, Summary: "MCP over streamable HTTP, for the project in ?project="},
+		func(w http.ResponseWriter, request *http.Request, _ auth.Caller) error {
+			project := request.URL.Query().Get("project")
+			if project == "" {
+				return fault.New(http.StatusBadRequest, "name the project in the address, as in /mcp?project=my-app")
+			}
+			if _, err := s.enter(request.Context(), accessOf(request.Context()).token, project); err != nil {
+				return err
+			}
+			transport.ServeHTTP(w, request)
+			return nil
+		})
+}
+
+// mcpServer's tools call this gateway's own routes with the caller's token, so each is guarded and redacted as usual.
+func (s *Service) mcpServer(request *http.Request) *mcp.Server {
+	query := request.URL.Query()
+	_, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	caller := httpcall.New(httpcall.Endpoint{URL: "http://gateway", Token: token}, query.Get("project"))
+	caller.UserID, caller.HTTP = query.Get("user_id"), &http.Client{Transport: inProcess(s.serve)}
+	return mcpserver.New(mcpserver.Config{
+		API: caller, AgentType: query.Get("agent_type"),
+		Session: func() string { return cmp.Or(query.Get("session_id"), defaultMCPSession) },
+	})
+}
+
+// inProcess answers a client's requests without a connection.
+type inProcess http.HandlerFunc
+
+func (serve inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	if request.Body == nil {
+		request.Body = http.NoBody
+	}
+	reply := &bufferedReply{response: http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Request: request}}
+	serve(reply, request)
+	reply.response.Status, reply.response.Body = http.StatusText(reply.response.StatusCode), io.NopCloser(&reply.Buffer)
+	return &reply.response, nil
+}
+
+type bufferedReply struct {
+	bytes.Buffer
+	response http.Response
+}
+
+func (r *bufferedReply) Header() http.Header    { return r.response.Header }
+func (r *bufferedReply) WriteHeader(status int) { r.response.StatusCode = status }
