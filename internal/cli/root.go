@@ -65,14 +65,23 @@ func (a *app) root() *cobra.Command {
 		a.serveCommand(),
 		a.fetchCommand(),
 		a.statusCommand(),
+		a.doctorCommand(),
 		a.configCommand(),
 		a.versionCommand(),
 	)
 	group("Connect agents",
+		a.initCommand(),
+		a.uninstallCommand(),
 		a.loginCommand(),
+		a.pauseCommand(),
+		a.resumeCommand(),
+		a.hookCommand(),
+		a.mcpCommand(),
+		a.sendSpoolCommand(),
 		a.a2eCommand(),
 	)
 	group("Feed and follow",
+		a.importCommand(),
 		a.publishCommand(),
 		a.subscribeCommand(),
 	)
@@ -95,6 +104,8 @@ func (a *app) root() *cobra.Command {
 		a.verifyCommand(),
 		a.forgetCommand(),
 		a.restoreCommand(),
+		a.checkCommand(),
+		a.promoteCommand(),
 		a.reportCommand(),
 	)
 	group("Administer",

@@ -84,6 +84,8 @@ func (s *Service) lead(ctx context.Context) error {
 	rpc.Handle(commands, ops.DeleteMemory, s.remove)
 	rpc.Handle(commands, ops.RestoreMemory, s.restore)
 	rpc.Handle(commands, ops.Learn, s.learn)
+	rpc.Handle(commands, ops.ImportRules, s.importRules)
+	rpc.Handle(commands, ops.ApplyCheck, s.applyCheck)
 	s.keeper.Register(commands)
 
 	group, ctx := errgroup.WithContext(ctx)

@@ -27,4 +27,5 @@ func (s *Service) addRoutes() {
 	s.addDeadLetterRoutes()
 
 	s.addProjectRoutes()
+	s.addCodingAgentRoutes()
 }
