@@ -102,3 +102,12 @@ func mustContain(t testing.TB, text string, wanted ...string) {
 		}
 	}
 }
+
+func mustNotContain(t testing.TB, text string, unwanted ...string) {
+	t.Helper()
+	for _, word := range unwanted {
+		if strings.Contains(text, word) {
+			t.Errorf("%q is in:\n%.2000s", word, text)
+		}
+	}
+}
