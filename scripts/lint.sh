@@ -1,0 +1,25 @@
+#!/bin/sh
+# Checks formatting, runs the linters on all code, and builds the root module as `go install` would for each platform.
+set -eu
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/cairn/tools
+golangci=v2.15.0
+linter=$tools/golangci-lint-$golangci/golangci-lint
+[ -x "$linter" ] || GOWORK=off GOBIN=$(dirname "$linter") go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci"
+[ -x "$tools/python/bin/mypy" ] || { python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet ruff mypy; }
+
+unformatted=$(git ls-files '*.go' | xargs gofmt -l)
+[ -z "$unformatted" ] || {
+	echo "Run gofmt on: $unformatted" >&2
+	exit 1
+}
+go vet -tags eval,browser,faults work
+"$linter" run ./... ./bench/... ./examples/...
+
+# clients/python/check.sh checks the client, with its dependencies installed.
+git ls-files '*.py' | grep -v '^clients/python/' | xargs "$tools/python/bin/ruff" check --quiet
+git ls-files 'bench/*.py' | xargs "$tools/python/bin/mypy" --cache-dir /dev/null --ignore-missing-imports --disallow-untyped-defs
+
+GOWORK=off go mod tidy -diff
+GOWORK=off CGO_ENABLED=0 go build ./...
+GOWORK=off CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
