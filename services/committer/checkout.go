@@ -119,7 +119,7 @@ func applyFinding(ctx context.Context, change *ledger.Change, r *memories.Record
 			return nil
 		}
 		r.Status, r.StatusReason, cause.Action = schema.StatusStale, finding.Gone, "marked stale"
-		return saveSettled(ctx, change, r, cause)
+		return change.SaveSettled(ctx, r, cause)
 	}
 	before := r.Memory
 	r.Status, r.StatusReason, r.ConfirmedAt = schema.StatusActive, "", change.Now
