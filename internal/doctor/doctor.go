@@ -137,7 +137,7 @@ func (e *exam) spool(ctx context.Context, reachable bool) {
 
 func (e *exam) repository(ctx context.Context) {
 	var repo schema.RepoStatus
-	if err := e.call(ctx, http.MethodGet, "/repo", nil, &repo); err != nil {
+	if err := e.call(ctx, http.MethodGet, "/repo/status", nil, &repo); err != nil {
 		e.report(Broken, "git", "Check that the token reaches this project, and see the server's log.", "%v", err)
 		return
 	}
