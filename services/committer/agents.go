@@ -1,0 +1,153 @@
+package committer
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/cairn/cairn/internal/agenttype"
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/lesson"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
+)
+
+const (
+	maxNameBytes = 512
+	maxNoteBytes = 4096
+)
+
+func (s *Service) handleTeam(commands *rpc.Server) {
+	rpc.Handle(commands, ops.Remember, s.remember)
+	rpc.Handle(commands, ops.Apply, s.recordUse)
+	rpc.Handle(commands, ops.Validate, s.recordValidation)
+	rpc.Handle(commands, ops.CastVote, s.vote)
+	rpc.Handle(commands, ops.EditReport, s.editReport)
+	rpc.Handle(commands, ops.RetractVote, s.retractVote)
+	rpc.Handle(commands, ops.IgnoreVote, s.ignoreVote)
+	rpc.Handle(commands, ops.ReportWrong, s.reportWrong)
+}
+
+// remember merges an agent's lesson as it would an extracted one, so that a repeat reinforces and a correction supersedes.
+func (s *Service) remember(ctx context.Context, caller auth.Caller, in ops.About[schema.RememberRequest]) (schema.Memory, error) {
+	request := in.Argument
+	m := schema.Memory{
+		Type: request.Type, Category: request.Category, Title: request.Title, Content: request.Content, Tags: request.Tags,
+		MemoryType: request.MemoryType, Metadata: request.Metadata, Triggers: request.Triggers, Scope: request.Scope,
+		Confidence: schema.ConfidenceStated, Source: schema.SourceAgent, Basis: schema.BasisClaimed, ContributedBy: request.AgentID,
+	}
+	if !request.AllTypes {
+		m.AgentType = in.ID
+	}
+	if request.Confidence != nil {
+		m.Confidence = *request.Confidence
+	}
+	if m.Normalize(); m.Content == "" {
+		return schema.Memory{}, fault.Invalid("content is required")
+	}
+	deriveLabels(&m)
+	err := cmp.Or(agenttype.Check(ctx, s.env.DB, in.ID), fault.FromValidation(m.Validate()),
+		checkSize("agent_id", request.AgentID, maxNameBytes), checkSize("session_id", request.SessionID, maxNameBytes))
+	if err != nil {
+		return schema.Memory{}, err
+	}
+	m.Confidence = min(m.Confidence, schema.ConfidenceManual)
+	session := cmp.Or(request.SessionID, request.AgentID)
+	results, err := s.learn(ctx, caller, lesson.Classified{Candidates: []lesson.Candidate{{
+		Memory: m, Evidence: schema.Evidence{Source: "/agents/" + in.ID, SessionID: session}, Witness: cmp.Or(session, caller.Actor()),
+	}}})
+	if err != nil {
+		return schema.Memory{}, err
+	}
+	if results[0].Memory.ID == "" {
+		return schema.Memory{}, fault.Invalid("%s", results[0].Reason)
+	}
+	return results[0].Memory, nil
+}
+
+func (s *Service) recordUse(ctx context.Context, caller auth.Caller, in ops.About[schema.ApplyRequest]) (schema.Memory, error) {
+	request := in.Argument
+	use := lesson.Use{Key: rand.Text(), AgentID: request.AgentID, Outcome: string(request.Outcome)}
+	switch {
+	case request.Score != nil:
+		use.Score = *request.Score
+	case request.Outcome == schema.OutcomeSuccessful:
+		use.Score = 1
+	case request.Outcome == schema.OutcomePartial:
+		use.Score = 0.5
+	}
+	outcome := suggest.OneOf("outcome", request.Outcome, schema.OutcomeSuccessful, schema.OutcomePartial, schema.OutcomeFailed)
+	if err := cmp.Or(fault.FromValidation(outcome), checkScore(use.Score), checkSize("agent_id", request.AgentID, maxNameBytes)); err != nil {
+		return schema.Memory{}, err
+	}
+	return s.rate(ctx, caller, in.ID, request.MemoryID, func(change *ledger.Change, r *memories.Record) error {
+		return change.RecordUse(ctx, r, use)
+	})
+}
+
+func (s *Service) recordValidation(ctx context.Context, caller auth.Caller, in ops.About[schema.ValidateRequest]) (schema.Memory, error) {
+	request := in.Argument
+	if request.AgentID == "" {
+		return schema.Memory{}, fault.Invalid("agent_id is required: each instance's validation counts once")
+	}
+	err := cmp.Or(checkScore(request.Score), checkSize("agent_id", request.AgentID, maxNameBytes),
+		checkSize("outcome", request.Outcome, maxNameBytes), checkSize("notes", request.Notes, maxNoteBytes))
+	if err != nil {
+		return schema.Memory{}, err
+	}
+	return s.rate(ctx, caller, in.ID, request.MemoryID, func(change *ledger.Change, r *memories.Record) error {
+		if r.ContributedBy == request.AgentID {
+			return fault.Invalid("agent_id %s contributed memory %s, and cannot validate its own", request.AgentID, r.ID)
+		}
+		const upsert = `INSERT INTO validations (memory_id, agent_id, project, score, outcome, notes, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			ON CONFLICT (memory_id, agent_id) DO UPDATE SET (project, score, outcome, notes, created_at) = ($3, $4, $5, $6, $7)`
+		_, err := change.Tx.Exec(ctx, upsert, r.ID, request.AgentID, caller.Project, request.Score, request.Outcome, request.Notes, change.Now)
+		if err == nil {
+			err = change.Tx.QueryRow(ctx, `SELECT count(*), avg(score) FROM validations WHERE memory_id = $1`, r.ID).Scan(&r.ValidationCount, &r.ValidationMean)
+		}
+		if err != nil {
+			return fmt.Errorf("record a validation of %s: %w", r.ID, err)
+		}
+		if r.LastValidated = &change.Now; request.Score > 0.5 {
+			r.ConfirmedAt = change.Now
+		}
+		return change.SaveQuietly(ctx, r)
+	})
+}
+
+// rate changes the counts of a memory that a type of agent is served. Unlike an edit, a global one needs no permission.
+func (s *Service) rate(ctx context.Context, caller auth.Caller, agentType, id string, work func(*ledger.Change, *memories.Record) error) (schema.Memory, error) {
+	if err := agenttype.Check(ctx, s.env.DB, agentType); err != nil {
+		return schema.Memory{}, err
+	}
+	r, err := s.ledger.Modify(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
+		if r.AgentType != "" && r.AgentType != agentType {
+			return fault.NotFound("no memory %.80q for agents of type %s", id, agentType)
+		}
+		return work(change, r)
+	})
+	if err != nil {
+		return schema.Memory{}, err
+	}
+	return r.ViewFrom(caller.Project, s.env.Now()), nil
+}
+
+func checkScore(score float64) error {
+	if score < 0 || score > 1 {
+		return fault.Invalid("score %v is outside 0 to 1", score)
+	}
+	return nil
+}
+
+func checkSize(field, text string, limit int) error {
+	if len(text) > limit {
+		return fault.TooLarge("%s is %d bytes, and the limit is %d", field, len(text), limit)
+	}
+	return nil
+}

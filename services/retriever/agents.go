@@ -1,0 +1,137 @@
+package retriever
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/internal/agenttype"
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const (
+	// kindRecall is a retrieval by one of an agent's own operations. Its session is the instance.
+	kindRecall = "recall"
+
+	defaultRecalled = 20
+
+	peerQuality, peerValidations = 0.75, 2
+
+	bestQuality, bestValidations, defaultBest = 0.85, 3, 5
+)
+
+func (s *Service) handleAgents(server *rpc.Server) {
+	rpc.Handle(server, ops.Recall, s.agentRecall)
+	rpc.Handle(server, ops.Search, s.agentSearch)
+	rpc.Handle(server, ops.LearnFromOthers, s.learnFromOthers)
+	rpc.Handle(server, ops.BestPractices, s.bestPractices)
+	rpc.Handle(server, ops.PurgeQueries, s.purgeQueries)
+}
+
+func (s *Service) agentRecall(ctx context.Context, caller auth.Caller, in ops.About[schema.RecallRequest]) (schema.Recalled, error) {
+	r := in.Argument
+	return s.listFor(ctx, caller, r.AgentID, false, memories.Selection{
+		AgentType: in.ID, Category: r.Category, Tags: r.Tags, MinQuality: r.MinQuality, WithoutGlobal: !orDefault(r.IncludeGlobal, true), Limit: r.Limit,
+	})
+}
+
+func (s *Service) agentSearch(ctx context.Context, caller auth.Caller, in ops.About[schema.SearchRequest]) (schema.Recalled, error) {
+	r := in.Argument
+	if strings.TrimSpace(r.Query) == "" {
+		return schema.Recalled{}, fault.Invalid("query is required")
+	}
+	return s.listFor(ctx, caller, r.AgentID, true, memories.Selection{AgentType: in.ID, Words: r.Query, Limit: r.Limit})
+}
+
+func (s *Service) learnFromOthers(ctx context.Context, caller auth.Caller, in ops.About[schema.LearnRequest]) (schema.Recalled, error) {
+	r := in.Argument
+	return s.listFor(ctx, caller, r.AgentID, false, memories.Selection{
+		AgentType: in.ID, PeersOf: cmp.Or(r.AgentID, caller.UserID), Words: strings.TrimSpace(r.Topic), Category: r.Category, Limit: r.Limit,
+		MinQuality: orDefault(r.MinQuality, peerQuality), MinValidations: orDefault(r.MinValidations, peerValidations),
+	})
+}
+
+func (s *Service) bestPractices(ctx context.Context, caller auth.Caller, in ops.About[schema.BestPracticesRequest]) (schema.Recalled, error) {
+	r := in.Argument
+	return s.listFor(ctx, caller, r.AgentID, false, memories.Selection{
+		AgentType: in.ID, Category: r.Category, MinQuality: bestQuality, MinValidations: bestValidations, Limit: cmp.Or(r.Limit, defaultBest),
+	})
+}
+
+func orDefault[T any](given *T, fallback T) T {
+	if given != nil {
+		return *given
+	}
+	return fallback
+}
+
+// listFor serves an instance the selected memories: by quality, or with byRelevance those nearest in meaning first.
+func (s *Service) listFor(ctx context.Context, caller auth.Caller, agentID string, byRelevance bool, selection memories.Selection) (schema.Recalled, error) {
+	reply := schema.Recalled{RetrievalID: newRetrievalID(), Memories: []schema.Memory{}}
+	err := cmp.Or(checkSelection(selection), checkNames(agentID), agenttype.Check(ctx, s.env.DB, selection.AgentType))
+	if err != nil || !s.env.Settings.For(caller.Project).RetrievalEnabled {
+		return reply, err
+	}
+	selection.Project, selection.UserID, selection.Now = caller.Project, caller.UserID, s.env.Now()
+	selection.Limit = cmp.Or(selection.Limit, defaultRecalled)
+
+	var related []schema.Cue
+	if selection.Words != "" {
+		if related, _, err = s.findCues(ctx, caller, &schema.CueRequest{Query: selection.Words, AgentType: selection.AgentType, Limit: maxResults}); err != nil {
+			return reply, err
+		}
+	}
+	served := retrieval{id: reply.RetrievalID, kind: kindRecall, caller: caller, sessionID: agentID, agentType: selection.AgentType, query: selection.Words}
+	for _, cue := range related {
+		selection.Related = append(selection.Related, cue.ID)
+	}
+	records, err := memories.Best(ctx, s.env.DB, selection)
+	if err != nil {
+		return reply, err
+	}
+	if byRelevance {
+		served.cues = related
+	}
+	for _, r := range records {
+		if !byRelevance || !slices.Contains(selection.Related, r.ID) {
+			served.cues = append(served.cues, schema.Cue{Memory: r.ViewFrom(caller.Project, selection.Now)})
+		}
+	}
+	served.cues = served.cues[:min(len(served.cues), selection.Limit)]
+	for _, cue := range served.cues {
+		reply.Memories = append(reply.Memories, cue.Memory)
+	}
+	if len(served.cues) > 0 {
+		s.record(ctx, &served)
+		s.announce(&served)
+	}
+	return reply, nil
+}
+
+func checkSelection(selection memories.Selection) error {
+	if selection.MinQuality < 0 || selection.MinQuality > 1 {
+		return fault.Invalid("min_quality %v is outside 0 to 1", selection.MinQuality)
+	}
+	if selection.MinValidations < 0 {
+		return fault.Invalid("min_validations is %d, and cannot be negative", selection.MinValidations)
+	}
+	return cmp.Or(checkLimit(selection.Limit), checkText("query", selection.Words), checkList("tags", selection.Tags))
+}
+
+// purgeQueries erases what a session and its sub-agents asked. What they were shown stays known.
+func (s *Service) purgeQueries(ctx context.Context, caller auth.Caller, sessionID string) (int, error) {
+	erased, err := s.env.DB.Exec(ctx, `UPDATE retrievals SET query = '' WHERE project = $1 AND query <> ''
+		AND (session_id = $2 OR starts_with(session_id, $2 || '/')) AND ($4 OR user_id = $3 AND user_id <> '')`,
+		caller.Project, sessionID, caller.UserID, caller.Can(auth.Administer))
+	if err != nil {
+		return 0, fmt.Errorf("erase the queries of a session: %w", err)
+	}
+	return int(erased.RowsAffected()), nil
+}
