@@ -55,10 +55,11 @@ func (c *call) ask(ctx context.Context, q question) (a answer) {
 		group.Go(func() { a.working, workingErr = c.Server.WorkingMemory(ctx, c.project, c.session, q.resumed) })
 	}
 	if q.briefing { // Before the cues, because it resets what the session has been shown.
-		a.briefing, briefingErr = c.Server.Briefing(ctx, c.project, schema.BriefingRequest{SessionID: audience, AgentType: c.agentType, LoadedFiles: loaded})
+		a.briefing, briefingErr = c.Server.Briefing(ctx, c.project, schema.BriefingRequest{SessionID: audience, AgentType: c.agentType, AgentTypeDetected: true, LoadedFiles: loaded})
 	}
 	if wantsCues {
 		q.cues.SessionID, q.cues.AgentType, q.cues.LoadedFiles, q.cues.MaxTokens = audience, c.agentType, loaded, maxCueTokens
+		q.cues.AgentTypeDetected = true
 		a.cues, cuesErr = c.Server.Cues(ctx, c.project, q.cues)
 	}
 	group.Wait()

@@ -10,12 +10,15 @@ import (
 )
 
 // Cues asks what an agent should be told now. No cues is the answer when nothing is relevant.
+// Here and below, an empty agent type is taken from CAIRN_AGENT_TYPE.
 func (c *Client) Cues(ctx context.Context, request schema.CueRequest) (schema.CueReply, error) {
+	request.AgentType = agentTypeOr(request.AgentType)
 	return httpcall.Call[schema.CueReply](ctx, c.http, http.MethodPost, "/cues", request)
 }
 
 // Briefing asks what an agent should know before it starts.
 func (c *Client) Briefing(ctx context.Context, request schema.BriefingRequest) (schema.Briefing, error) {
+	request.AgentType = agentTypeOr(request.AgentType)
 	return httpcall.Call[schema.Briefing](ctx, c.http, http.MethodPost, "/briefing", request)
 }
 
@@ -27,7 +30,7 @@ func (c *Client) SearchHistory(ctx context.Context, request schema.HistoryReques
 // Entity returns the memories that name a file, symbol or package, as an agent of a type is served them.
 // The type may be empty.
 func (c *Client) Entity(ctx context.Context, name, agentType string) (schema.Entity, error) {
-	return httpcall.Call[schema.Entity](ctx, c.http, http.MethodGet, httpcall.Path("/entities/%s", name)+"?agent_type="+url.QueryEscape(agentType), nil)
+	return httpcall.Call[schema.Entity](ctx, c.http, http.MethodGet, httpcall.Path("/entities/%s", name)+"?agent_type="+url.QueryEscape(agentTypeOr(agentType)), nil)
 }
 
 // RecordUsage counts a use of each memory, for a program that chose them from a listing.

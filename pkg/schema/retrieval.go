@@ -11,6 +11,8 @@ type CueRequest struct {
 	Error     string   `json:"error,omitempty"`
 	Limit     int      `json:"limit,omitempty"`
 	AgentType string   `json:"agent_type,omitempty"`
+	// AgentTypeDetected says that AgentType is a sub-agent's own name, which is not refused if it is no known type.
+	AgentTypeDetected bool `json:"agent_type_detected,omitempty"`
 	// SessionID keeps a cue from being shown twice between two briefings.
 	SessionID string   `json:"session_id,omitempty"`
 	Type      Type     `json:"type,omitempty"`
@@ -41,13 +43,15 @@ type CueReply struct {
 
 // BriefingRequest asks what an agent should know before it starts.
 type BriefingRequest struct {
-	Limit       int      `json:"limit,omitempty"`
-	Category    string   `json:"category,omitempty"`
-	MaxTokens   int      `json:"max_tokens,omitempty"`
-	AgentType   string   `json:"agent_type,omitempty"`
-	SessionID   string   `json:"session_id,omitempty"`
-	LoadedFiles []string `json:"loaded_files,omitempty"`
-	UserID      string   `json:"user_id,omitempty"`
+	Limit     int    `json:"limit,omitempty"`
+	Category  string `json:"category,omitempty"`
+	MaxTokens int    `json:"max_tokens,omitempty"`
+	AgentType string `json:"agent_type,omitempty"`
+	// AgentTypeDetected says that AgentType is a sub-agent's own name, which is not refused if it is no known type.
+	AgentTypeDetected bool     `json:"agent_type_detected,omitempty"`
+	SessionID         string   `json:"session_id,omitempty"`
+	LoadedFiles       []string `json:"loaded_files,omitempty"`
+	UserID            string   `json:"user_id,omitempty"`
 }
 
 // Briefing holds the top memories, how many more did not fit, and the text to put before the agent.

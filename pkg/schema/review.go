@@ -83,12 +83,12 @@ type Validation struct {
 
 // Purge says what was erased of a session, and where its words remain.
 type Purge struct {
-	SessionID   string `json:"session_id"`
-	Turns       int    `json:"turns"`
-	Quotes      int    `json:"quotes"`
-	Queries     int    `json:"queries"`
-	Events      int    `json:"events" doc:"Announcements and dead letters that quoted the session"`
-	WorkingMemories int  `json:"working_memories"`
+	SessionID       string `json:"session_id"`
+	Turns           int    `json:"turns"`
+	Quotes          int    `json:"quotes"`
+	Queries         int    `json:"queries"`
+	Events          int    `json:"events" doc:"Announcements and dead letters that quoted the session"`
+	WorkingMemories int    `json:"working_memories"`
 	// Memories are the lessons that the session taught. They stay until someone deletes them.
 	Memories []Memory `json:"memories"`
 	// Commits still hold the session's words, since Cairn never rewrites git history.

@@ -21,7 +21,7 @@ const (
 	countMemories = `SELECT count(*), count(*) FILTER (WHERE u.times_used > 0), count(*) FILTER (WHERE m.status = 'withheld'),
 			count(*) FILTER (WHERE m.status NOT IN ('active', 'withheld'))
 		FROM memories m LEFT JOIN use_counts u ON u.memory_id = m.id WHERE m.project = $1 AND m.created_at >= $2 AND m.scope <> 'personal'`
-	countServed = `SELECT coalesce(sum(cardinality(memory_ids)) FILTER (WHERE kind = 'cues'), 0),
+	countServed = `SELECT coalesce(sum(cardinality(memory_ids)) FILTER (WHERE kind <> 'briefing'), 0),
 			count(*) FILTER (WHERE kind = 'briefing' AND cardinality(memory_ids) > 0), coalesce(sum(tokens), 0)
 		FROM retrievals WHERE project = $1 AND created_at >= $2`
 	sumSpend = `SELECT coalesce(sum(calls), 0)::bigint, coalesce(sum(input_tokens), 0)::bigint, coalesce(sum(output_tokens), 0)::bigint

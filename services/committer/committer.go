@@ -86,6 +86,7 @@ func (s *Service) lead(ctx context.Context) error {
 	rpc.Handle(commands, ops.Learn, s.learn)
 	rpc.Handle(commands, ops.ImportRules, s.importRules)
 	rpc.Handle(commands, ops.ApplyCheck, s.applyCheck)
+	s.handleTeam(commands)
 	s.keeper.Register(commands)
 
 	group, ctx := errgroup.WithContext(ctx)

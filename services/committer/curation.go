@@ -20,13 +20,17 @@ func (s *Service) curate(ctx context.Context, caller auth.Caller, id string, wor
 	})
 }
 
-// verify is also a reviewer's verdict on a withheld, stale or disputed memory.
+// verify is also a reviewer's verdict on a reported, withheld, stale or disputed memory.
 func (s *Service) verify(ctx context.Context, caller auth.Caller, id string) (schema.Memory, error) {
 	return s.curate(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
 		if r.Status == schema.StatusDeleted || r.Status == schema.StatusSuperseded {
 			return fault.Conflict("memory %s is %s: restore it first", r.ID, r.Status)
 		}
-		if r.HumanVerified && r.Confidence == schema.ConfidenceVerified && r.Status == schema.StatusActive && len(r.ConflictsWith) == 0 {
+		questioned, err := closeQuestions(ctx, change, r, caller.Project)
+		if err != nil {
+			return err
+		}
+		if r.HumanVerified && r.Confidence == schema.ConfidenceVerified && r.Status == schema.StatusActive && len(r.ConflictsWith) == 0 && !questioned {
 			return nil
 		}
 		activate(r, change)

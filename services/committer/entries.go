@@ -1,9 +1,11 @@
 package committer
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 
+	"github.com/cairn/cairn/internal/agenttype"
 	"github.com/cairn/cairn/internal/auth"
 	"github.com/cairn/cairn/internal/bus"
 	"github.com/cairn/cairn/internal/fault"
@@ -39,7 +41,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 	if err := r.Validate(); err != nil {
 		return schema.Memory{}, fault.FromValidation(err)
 	}
-	if err := mayUseScope(caller, r.Scope); err != nil {
+	if err := cmp.Or(mayUseScope(caller, r.Scope), agenttype.Check(ctx, s.env.DB, r.AgentType)); err != nil {
 		return schema.Memory{}, err
 	}
 	_ = s.embed(ctx, r) // without the model it is found by keyword, and embedded later
@@ -91,6 +93,11 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 		}
 		if err := r.Validate(); err != nil {
 			return fault.FromValidation(err)
+		}
+		if r.AgentType != before.AgentType {
+			if err := agenttype.Check(ctx, change.Tx, r.AgentType); err != nil {
+				return err
+			}
 		}
 		if r.Title != before.Title || r.Content != before.Content {
 			vouch(r, change)

@@ -156,10 +156,11 @@ func (s *Service) ignoreVote(ctx context.Context, caller auth.Caller, id string)
 	})
 }
 
-// dismissReports closes the reports that a reviewer's verdict on the memory has answered, and says whether there were any.
-func dismissReports(ctx context.Context, change *ledger.Change, r *memories.Record, project string) (bool, error) {
-	closed, err := change.Tx.Exec(ctx, `UPDATE votes v SET ignored = true WHERE v.memory_id = $1 AND v.project = $2 AND `+review.OpenReportSQL, r.ID, project)
-	if err != nil || closed.RowsAffected() == 0 {
+// closeQuestions dismisses the reports that verifying a memory answers, and says whether it was reported or doubted.
+func closeQuestions(ctx context.Context, change *ledger.Change, r *memories.Record, project string) (questioned bool, err error) {
+	const dismiss = `WITH dismissed AS (UPDATE votes v SET ignored = true WHERE v.memory_id = $1 AND v.project = $2 AND ` + review.OpenReportSQL + ` RETURNING 1)
+		SELECT EXISTS (SELECT FROM dismissed) OR EXISTS (SELECT FROM audit a WHERE a.memory_id = $1 AND ` + review.OpenDoubtSQL + `)`
+	if err := change.Tx.QueryRow(ctx, dismiss, r.ID, project).Scan(&questioned); err != nil || !questioned {
 		return false, err
 	}
 	return true, recount(ctx, change, r)

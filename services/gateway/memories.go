@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/cairn/cairn/internal/agenttype"
 	"github.com/cairn/cairn/internal/auth"
 	"github.com/cairn/cairn/internal/memories"
 	"github.com/cairn/cairn/internal/ops"
@@ -13,7 +14,11 @@ import (
 func (s *Service) addMemoryRoutes() {
 	handle(s, route{ID: "list-memories", Method: http.MethodGet, Path: "/memories", Needs: auth.Read, Summary: "List memories, newest first"},
 		func(ctx context.Context, caller auth.Caller, filter *schema.MemoryFilter) (schema.MemoryPage, error) {
-			return memories.List(ctx, s.env.DB, caller.Project, caller.UserID, *filter, s.env.Now())
+			page, err := memories.List(ctx, s.env.DB, caller.Project, caller.UserID, *filter, s.env.Now())
+			if err == nil && len(page.Memories) == 0 {
+				err = agenttype.Check(ctx, s.env.DB, filter.AgentType)
+			}
+			return page, err
 		})
 	handle(s, route{ID: "get-memory", Method: http.MethodGet, Path: "/memories/{id}", Needs: auth.Read, Summary: "Get a memory by its id, or the start of it"},
 		func(ctx context.Context, caller auth.Caller, in *byID) (schema.Memory, error) {
@@ -28,7 +33,11 @@ func (s *Service) addMemoryRoutes() {
 			AgentType string `query:"agent_type"`
 		},
 		) (schema.Stats, error) {
-			return memories.Stats(ctx, s.env.DB, caller.Project, caller.UserID, in.AgentType, s.env.Now())
+			stats, err := memories.Stats(ctx, s.env.DB, caller.Project, caller.UserID, in.AgentType, s.env.Now())
+			if err == nil && stats.Total == 0 {
+				err = agenttype.Check(ctx, s.env.DB, in.AgentType)
+			}
+			return stats, err
 		})
 
 	forward(s, route{ID: "create-memory", Method: http.MethodPost, Path: "/memories", Needs: auth.Write, Status: http.StatusCreated, Summary: "Add a person's memory"}, ops.CreateMemory)

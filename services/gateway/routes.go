@@ -20,6 +20,10 @@ func (s *Service) addRoutes() {
 	s.addStoreRoutes()
 	s.addA2ERoutes()
 
+	s.addAgentRoutes()
+	s.addVoteRoutes()
+	s.addReviewRoutes()
+
 	s.addSubscriptionRoutes()
 
 	s.addTokenRoutes()

@@ -35,6 +35,14 @@ func (s *Service) handleAgents(server *rpc.Server) {
 	rpc.Handle(server, ops.PurgeQueries, s.purgeQueries)
 }
 
+// checkAgentType lets a detected type pass: a hook cannot know which sub-agents' names are types, and must still be answered.
+func (s *Service) checkAgentType(ctx context.Context, name string, detected bool) error {
+	if detected {
+		return nil
+	}
+	return agenttype.Check(ctx, s.env.DB, name)
+}
+
 func (s *Service) agentRecall(ctx context.Context, caller auth.Caller, in ops.About[schema.RecallRequest]) (schema.Recalled, error) {
 	r := in.Argument
 	return s.listFor(ctx, caller, r.AgentID, false, memories.Selection{

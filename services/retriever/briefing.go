@@ -22,7 +22,7 @@ func (s *Service) briefing(ctx context.Context, caller auth.Caller, request sche
 	caller = caller.ActingFor(request.UserID)
 	reply := schema.Briefing{RetrievalID: newRetrievalID(), Memories: []schema.Memory{}}
 	err := cmp.Or(checkLimit(request.Limit), checkMaxTokens(request.MaxTokens), checkList("loaded_files", request.LoadedFiles),
-		checkNames(request.SessionID, request.UserID, request.AgentType))
+		checkNames(request.SessionID, request.UserID, request.AgentType), s.checkAgentType(ctx, request.AgentType, request.AgentTypeDetected))
 	if err != nil || !s.env.Settings.For(caller.Project).RetrievalEnabled {
 		return reply, err
 	}
@@ -60,7 +60,7 @@ func (s *Service) entity(ctx context.Context, caller auth.Caller, request schema
 	if name == "" || len(name) > maxItemBytes {
 		return found, fault.Invalid("name must be a file, symbol or package, of up to %d bytes", maxItemBytes)
 	}
-	if err := cmp.Or(checkLimit(request.Limit), checkList("loaded_files", request.LoadedFiles)); err != nil {
+	if err := cmp.Or(checkLimit(request.Limit), checkList("loaded_files", request.LoadedFiles), s.checkAgentType(ctx, request.AgentType, false)); err != nil {
 		return found, err
 	}
 	fresh, err := s.freshView(ctx, caller, "")

@@ -15,7 +15,7 @@ func (s *Service) cues(ctx context.Context, caller auth.Caller, request schema.C
 	caller = caller.ActingFor(request.UserID)
 	settings := s.env.Settings.For(caller.Project)
 	reply := schema.CueReply{RetrievalID: newRetrievalID(), Cues: []schema.Cue{}}
-	if err := checkCueRequest(&request); err != nil || !settings.RetrievalEnabled {
+	if err := cmp.Or(checkCueRequest(&request), s.checkAgentType(ctx, request.AgentType, request.AgentTypeDetected)); err != nil || !settings.RetrievalEnabled {
 		return reply, err
 	}
 	unlock, err := s.sessions.lock(ctx, caller, request.SessionID)
@@ -43,7 +43,7 @@ func (s *Service) cues(ctx context.Context, caller auth.Caller, request schema.C
 }
 
 func (s *Service) search(ctx context.Context, caller auth.Caller, request schema.CueRequest) ([]schema.Cue, error) {
-	if err := checkCueRequest(&request); err != nil {
+	if err := cmp.Or(checkCueRequest(&request), s.checkAgentType(ctx, request.AgentType, request.AgentTypeDetected)); err != nil {
 		return nil, err
 	}
 	request.SessionID = ""

@@ -66,6 +66,7 @@ func (s *Service) Run(ctx context.Context) error {
 	rpc.Handle(server, ops.SearchHistory, s.history)
 	rpc.Handle(server, ops.Entity, s.entity)
 	rpc.Handle(server, ops.RecordUsage, s.recordUsage)
+	s.handleAgents(server)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
