@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/cairn/cairn/internal/injection"
+	"github.com/cairn/cairn/internal/tokens"
 	"github.com/cairn/cairn/internal/vectors"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -113,13 +113,5 @@ func Cut(text string, limit int) string {
 	return text
 }
 
-// Tokens estimates what text costs a language model: a token for four ASCII characters, or for any other one.
-func Tokens(text string) int {
-	quarters := 0
-	for _, r := range text {
-		if quarters++; r >= utf8.RuneSelf {
-			quarters += 3
-		}
-	}
-	return (quarters + 3) / 4
-}
+// Tokens estimates what text costs a language model.
+func Tokens(text string) int { return tokens.Estimate(text) }

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/embed"
 	"github.com/cairn/cairn/internal/entity"
 	"github.com/cairn/cairn/internal/injection"
+	"github.com/cairn/cairn/internal/tokens"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/session/internal/workmem"
 )
@@ -17,8 +18,8 @@ import (
 const (
 	maxEntityLookups = 6
 	maxNeighbours    = 3
-	// MaxPatterns bounds the layer of patterns, which is the same whatever the prompt.
-	MaxPatterns = 5
+	// maxPatterns bounds the layer of patterns, which is the same whatever the prompt.
+	maxPatterns = 5
 	// leastConfidence keeps out of the unasked-for layers what is served only on a strong match.
 	leastConfidence = 0.5
 	// leastRoom is the budget below which no memory would fit, so none is asked for.
@@ -29,7 +30,7 @@ const (
 type Knowledge interface {
 	Cues(ctx context.Context, maxTokens int) schema.CueReply
 	Naming(ctx context.Context, entity string) []schema.Memory
-	Patterns(ctx context.Context, maxTokens int) []schema.Memory
+	Patterns(ctx context.Context, limit int) []schema.Memory
 }
 
 // Turn is what a context is made from.
@@ -66,7 +67,7 @@ func Assemble(ctx context.Context, turn Turn) schema.ContextReply {
 		p.add(episodes, workmem.EpisodesHeading, line)
 	}
 	if p.room() >= leastRoom {
-		p.addMemories(patterns, "# Learned Patterns", turn.Knowledge.Patterns(ctx, p.room()), MaxPatterns, turn.CharLimit)
+		p.addMemories(patterns, "# Learned Patterns", turn.Knowledge.Patterns(ctx, maxPatterns+len(p.served)), maxPatterns, turn.CharLimit)
 	}
 	if turn.UseCues {
 		wanted := maxNeighbours
@@ -77,7 +78,7 @@ func Assemble(ctx context.Context, turn Turn) schema.ContextReply {
 		}
 	}
 	text := p.text()
-	return schema.ContextReply{Text: text, Tokens: estimate(text), Layers: p.layers(), Served: p.served, RetrievalID: found.RetrievalID}
+	return schema.ContextReply{Text: text, Tokens: tokens.Estimate(text), Layers: p.layers(), Served: p.served, RetrievalID: found.RetrievalID}
 }
 
 // entitiesAround lists what the cues name, and then what the latest facts name.

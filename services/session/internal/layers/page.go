@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/internal/injection"
+	"github.com/cairn/cairn/internal/tokens"
 )
 
 // part is a section of the page. They are shown in this order.
@@ -38,13 +39,13 @@ func (p *page) text() string {
 }
 
 // room is how many tokens are left, less the gap before another part.
-func (p *page) room() int { return p.budget - estimate(p.text()) - 1 }
+func (p *page) room() int { return p.budget - tokens.Estimate(p.text()) - 1 }
 
 // add puts an item at the end of a part, under its heading, unless that would break the budget.
 func (p *page) add(to part, heading, item string) (fitted bool) {
 	before := p.parts[to]
 	p.parts[to] = strings.TrimPrefix(cmp.Or(before, heading)+"\n"+item, "\n")
-	if fitted = estimate(p.text()) <= p.budget; !fitted {
+	if fitted = tokens.Estimate(p.text()) <= p.budget; !fitted {
 		p.parts[to] = before
 	}
 	return fitted
@@ -59,5 +60,3 @@ func (p *page) layers() []string {
 	}
 	return slices.Compact(names)
 }
-
-func estimate(text string) int { return (len(text) + 3) / 4 }

@@ -60,7 +60,9 @@ func BenchmarkTargetKeyAmongAMillion(b *testing.B) {
 	for b.Loop() {
 		few, many = append(few, thousand()), append(many, million())
 	}
-	median := func(times []time.Duration) float64 { return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() }
+	median := func(times []time.Duration) float64 {
+		return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+	}
 	b.ReportMetric(median(few)*1e3, "ms/thousand")
 	b.ReportMetric(median(many)*1e3, "ms/million")
 	b.ReportMetric(median(many)/median(few), "million/thousand")
