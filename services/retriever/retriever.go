@@ -63,6 +63,8 @@ func (s *Service) Run(ctx context.Context) error {
 	rpc.Handle(server, ops.Cues, s.cues)
 	rpc.Handle(server, ops.SearchMemories, s.search)
 	rpc.Handle(server, ops.Briefing, s.briefing)
+	rpc.Handle(server, ops.RepeatedCues, s.repeatedCues)
+	rpc.Handle(server, ops.TopPatterns, s.topPatterns)
 	rpc.Handle(server, ops.SearchHistory, s.history)
 	rpc.Handle(server, ops.Entity, s.entity)
 	rpc.Handle(server, ops.RecordUsage, s.recordUsage)
