@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/lazy"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 	"github.com/cairn/cairn/services/classifier/internal/score"
@@ -16,6 +17,9 @@ const (
 	// settledConfidence is the top of an extracted lesson's range: a person agreed, but the words are the agent's.
 	settledConfidence = 0.65
 )
+
+// unchangedPart is how an amendment often opens, and is not its point.
+var unchangedPart = lazy.Regexp(`^[^;]*\b(?:stays?|remains?|unchanged)\b[^;]*; `)
 
 // decision returns what the person and the agent settled in this turn: the agent's closing statement of a rule,
 // or the proposal that the person accepted.
@@ -35,7 +39,7 @@ func (e *Extractor) decision(turn Turn, sentences score.Turn) (Lesson, bool) {
 	lesson.Type, lesson.Basis = schema.TypeConvention, schema.BasisStated
 	lesson.Content = settled.text()
 	if label, rule, ok := strings.Cut(tidy(settled.turn[settled.core]), ": "); ok && isVerdict(label) {
-		lesson.Title = Title(rule)
+		lesson.Title = Title(unchangedPart.Get().ReplaceAllString(rule, ""))
 	}
 	opening := typed(turn.Opening)
 	lesson.Corrects = settled.phrases().Has("correction") || len(opening) > 0 && phrasesIn(opening[0]).Has("correction")
@@ -66,7 +70,7 @@ func recap(sentences score.Turn, afterRuling bool) (passage, bool) {
 			}
 			rest += " " + sentences[next].Text
 		}
-		if !p.has("offer", "status") && !phrases().Find(prose.Words(label)).Has("passing", "standup") && len(prose.Terms(rest)) >= 5 {
+		if !s.Signals.Has("offer") && !phrases().Find(prose.Words(label)).Has("passing", "standup") && len(prose.Terms(rest)) >= 5 {
 			return p, true
 		}
 	}
