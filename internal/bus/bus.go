@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/internal/db"
 	"github.com/cairn/cairn/internal/embed"
 	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/metrics"
 )
 
 const (
@@ -27,6 +28,8 @@ const (
 type Bus struct {
 	Conn      *nats.Conn
 	JetStream jetstream.JetStream
+	// Metrics are the process's.
+	Metrics *metrics.Set
 
 	db        *pgxpool.Pool
 	logger    *slog.Logger
@@ -39,7 +42,7 @@ func New(conn *nats.Conn, pool *pgxpool.Pool, logger *slog.Logger) (*Bus, error)
 	if err != nil {
 		return nil, fmt.Errorf("open JetStream: %w", err)
 	}
-	return &Bus{Conn: conn, JetStream: js, db: pool, logger: logger, wakeRelay: make(chan struct{}, 1)}, nil
+	return &Bus{Conn: conn, JetStream: js, Metrics: metrics.New(), db: pool, logger: logger, wakeRelay: make(chan struct{}, 1)}, nil
 }
 
 // Publish sends messages together and waits until each is durable or refused. It returns an error, or nil, for each.

@@ -57,6 +57,7 @@ func (l *loop) bury(ctx context.Context, m *Message, reason error) {
 		l.Logger.Error("save a dead letter", "event", m.Origin, "error", err)
 		return // left unanswered, so that it returns after ackWait rather than at once
 	}
+	l.Metrics.Events.WithLabelValues(l.Name, "dead_letter").Inc()
 	l.Logger.Error("dead letter", "event", m.Origin, "reason", why)
 	if l.Dead != nil {
 		l.Dead(m, errors.New(why))

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/nats-io/nats.go/jetstream"
@@ -48,6 +49,8 @@ func (l *loop) deliver(ctx context.Context, batch []*Message) {
 		switch {
 		case err == nil:
 			for _, m := range batch {
+				l.Metrics.Events.WithLabelValues(l.Name, "handled").Inc()
+				l.Metrics.Lag.WithLabelValues(l.Name).Observe(time.Since(m.Arrived).Seconds())
 				l.release(ctx, m)
 			}
 		case IsOutage(err):
@@ -69,6 +72,8 @@ func (l *loop) deliver(ctx context.Context, batch []*Message) {
 
 // outlast repeats step through an outage. It returns an outage only when the process is stopping.
 func (l *loop) outlast(step func() error) error {
+	paused := l.Metrics.Paused.WithLabelValues(l.Name)
+	defer paused.Set(0)
 	var backoff Backoff
 	for {
 		err := step()
@@ -81,7 +86,7 @@ func (l *loop) outlast(step func() error) error {
 		if errors.Is(err, errRaced) {
 			continue
 		}
-		if !backoff.Waited() && l.stopping.Err() == nil {
+		if paused.Set(1); !backoff.Waited() && l.stopping.Err() == nil {
 			l.Logger.Warn("paused by an outage", "queue", l.Queue, "error", err)
 		}
 		if !backoff.Wait(l.stopping) {

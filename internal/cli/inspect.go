@@ -77,6 +77,7 @@ func (a *app) configCommand() *cobra.Command {
 		},
 	}
 	flags.addListeners(cmd)
+	cmd.AddCommand(a.generateCommand())
 	return cmd
 }
 

@@ -22,6 +22,10 @@ type Settings struct {
 	// DatabaseURL and NATSURL select outside servers in place of the embedded ones.
 	DatabaseURL string `yaml:"database_url" secret:"true"`
 	NATSURL     string `yaml:"nats_url" secret:"true"`
+	// NATSAuth has the gateway check the tokens of an outside NATS server's connections.
+	NATSAuth NATSAuth `yaml:"nats_auth"`
+	// Monitor is the HOST:PORT for /metrics, /healthz and /readyz, which take no token. Empty, the default, serves none.
+	Monitor string `yaml:"monitor"`
 	// AdminToken fixes the administrator's token, for gateways that share no data folder. By default one is generated.
 	AdminToken string `yaml:"admin_token" secret:"true"`
 	// StreamMaxBytes bounds each stream; 2 GiB by default. A full work queue refuses new messages.
@@ -113,6 +117,16 @@ type GitHub struct {
 	APIURL string `yaml:"api_url"`
 }
 
+// NATSAuth describes an outside NATS server's auth callout.
+type NATSAuth struct {
+	// URL signs in to NATS's system account, which must also be the callout's.
+	URL string `yaml:"url" secret:"true"`
+	// IssuerSeed is the seed of the key that NATS names as the callout's issuer.
+	IssuerSeed string `yaml:"issuer_seed" secret:"true"`
+	// Account is the one that nats_url signs in to; "CAIRN" by default.
+	Account string `yaml:"account"`
+}
+
 // Embeddings names an OpenAI-compatible embeddings endpoint.
 type Embeddings struct {
 	BaseURL string `yaml:"base_url"`
@@ -153,7 +167,7 @@ func (l *LogLevels) UnmarshalYAML(node *yaml.Node) error {
 func Defaults() *Settings {
 	return &Settings{
 		DataDir: datadir.Default(), HTTP: "127.0.0.1:7700", NATS: "127.0.0.1:7722",
-		StreamMaxBytes: 2 << 30, StreamReplicas: 1,
+		StreamMaxBytes: 2 << 30, StreamReplicas: 1, NATSAuth: NATSAuth{Account: "CAIRN"},
 		PushTimeout: 30 * time.Second, PushMaxConsecutiveFailures: 5, FetchInterval: time.Minute,
 		DistillSchedule: "0 3 * * *", KVBackend: "postgres",
 		LogLevels: LogLevels{"default": "info"}, UI: UI{Enabled: true},

@@ -17,6 +17,8 @@ import (
 	"github.com/cairn/cairn/internal/postgres"
 )
 
+const clusterWait = 30 * time.Second
+
 // ModelConfig selects the embedding model that the settings name.
 func ModelConfig(s *config.Settings, logger *slog.Logger, progress io.Writer) embed.Config {
 	return embed.Config{
@@ -75,11 +77,15 @@ func (p *process) startPostgres(ctx context.Context) (url string, err error) {
 	return url, nil
 }
 
-func (p *process) openNATS(ctx context.Context) (err error) {
-	options := []nats.Option{
+func (p *process) natsOptions() []nats.Option {
+	return []nats.Option{
 		nats.Name("cairn"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.PingInterval(5 * time.Second),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { p.env.Logger.Warn("NATS", "error", err) }),
 	}
+}
+
+func (p *process) openNATS(ctx context.Context) (err error) {
+	options := p.natsOptions()
 	var conn *nats.Conn
 	if p.Settings.NATSURL != "" {
 		if conn, err = nats.Connect(p.Settings.NATSURL, options...); err != nil {
@@ -106,5 +112,18 @@ func (p *process) openNATS(ctx context.Context) (err error) {
 	if p.env.Bus, err = bus.New(conn, p.env.DB, p.env.Logger); err != nil {
 		return err
 	}
-	return p.env.Bus.CreateStreams(ctx, p.Settings.StreamMaxBytes, p.Settings.StreamReplicas)
+	return p.createStreams(ctx)
+}
+
+// createStreams gives a cluster that is starting, or electing a leader, time to answer.
+func (p *process) createStreams(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, clusterWait)
+	defer cancel()
+	for backoff := (bus.Backoff{}); ; {
+		trying, giveUp := context.WithTimeout(ctx, clusterWait/6)
+		err := p.env.Bus.CreateStreams(trying, p.Settings.StreamMaxBytes, p.Settings.StreamReplicas)
+		if giveUp(); err == nil || p.Settings.NATSURL == "" || !backoff.Wait(ctx) {
+			return err
+		}
+	}
 }

@@ -110,6 +110,9 @@ func (p *process) serve(ctx context.Context) error {
 		}
 		runners[name] = built
 	}
+	if err := p.openMonitor(); err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	for name, built := range runners {
 		group.Go(func() error {

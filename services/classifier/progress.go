@@ -30,9 +30,11 @@ func (s *Service) announceStart(t *turn) {
 // announceOutcome logs what became of a turn. The committer finishes the progress of one that taught something.
 func (s *Service) announceOutcome(t *turn) {
 	if t.taughtSomething() {
+		s.env.Bus.Metrics.Turns.WithLabelValues("kept").Inc()
 		s.env.Logger.Info("turn kept", "event", t.Origin, "candidates", len(t.learnt.Candidates), "retractions", len(t.learnt.Retractions))
 		return
 	}
+	s.env.Bus.Metrics.Turns.WithLabelValues(string(t.skipped)).Inc()
 	s.env.Logger.Info("turn skipped", "event", t.Origin, "reason", string(t.skipped))
 	progress := t.progress()
 	progress.Reasoning, progress.Summary = cmp.Or(t.learnt.Reasoning, "Skipped: "+t.skipped.Explain()+"."), "Nothing to remember"

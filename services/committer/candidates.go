@@ -157,6 +157,7 @@ func (s *Service) report(d *delivery, results []lesson.Result) {
 	var summary []string
 	for _, result := range results {
 		m := result.Memory
+		s.env.Bus.Metrics.Lessons.WithLabelValues(result.Action).Inc()
 		s.env.Logger.Info(result.Action, "event", d.origin, "memory", m.ID, "reason", result.Reason)
 		if m.Scope == schema.ScopePersonal {
 			continue

@@ -59,7 +59,7 @@ func New(config Config) (*Service, error) {
 	}
 	s.api = s.newAPI()
 	s.addRoutes()
-	return s, nil
+	return s, s.env.Bus.Metrics.Registry.Register(backlog{s})
 }
 
 // Run serves until ctx ends, and then lets requests in hand finish.

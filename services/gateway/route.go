@@ -11,6 +11,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/cairn/cairn/internal/auth"
 	"github.com/cairn/cairn/internal/rpc"
@@ -153,7 +155,8 @@ func (m guardedMux) HandleFunc(pattern string, handler func(http.ResponseWriter,
 	if r.Needs == "" {
 		panic("gateway: the route " + pattern + " has no access rule")
 	}
-	m.mux.HandleFunc(pattern, m.guard(r, pattern, handler))
+	timed := m.env.Bus.Metrics.HTTP.MustCurryWith(prometheus.Labels{"route": r.ID})
+	m.mux.Handle(pattern, promhttp.InstrumentHandlerDuration(timed, m.guard(r, pattern, handler)))
 }
 
 func (m guardedMux) ServeHTTP(w http.ResponseWriter, r *http.Request) { m.serve(w, r) }

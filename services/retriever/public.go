@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cairn/cairn/internal/auth"
 	"github.com/cairn/cairn/internal/fault"
@@ -87,7 +88,8 @@ func (s *Service) servePublic(ctx context.Context, listening func()) error {
 		for name, handle := range map[string]endpoint{"cues": endpointOf(s.cues), "briefing": endpointOf(s.briefing), "history": endpointOf(s.history)} {
 			handler := micro.HandlerFunc(func(request micro.Request) {
 				if rpc.IsInbox(request.Reply()) {
-					requests.start(func() { s.replyPublic(working, request, handle) })
+					timer := prometheus.NewTimer(s.env.Bus.Metrics.NATS.WithLabelValues(name))
+					requests.start(func() { s.replyPublic(working, request, handle); timer.ObserveDuration() })
 				}
 			})
 			if err := service.AddEndpoint(name, handler, micro.WithEndpointSubject("cairn.rpc.*."+name)); err != nil {

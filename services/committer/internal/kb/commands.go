@@ -112,7 +112,10 @@ func (f *folder) resume(ctx context.Context, request schema.RepoResume) (schema.
 	case status.Question == "":
 		request.Answer = "" // it must not pass for the answer to a change that nobody has seen yet
 	}
-	f.repo.locked(func() { f.repo.exchange.PushFailures, f.repo.exchange.PushSuspended = 0, false })
+	f.repo.locked(func() {
+		f.repo.exchange.PushFailures, f.repo.exchange.PushSuspended = 0, false
+		f.repo.reportPushState()
+	})
 	return f.sync(ctx, scanOptions{answer: request.Answer})
 }
 

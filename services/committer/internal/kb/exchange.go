@@ -195,6 +195,7 @@ func (r *repository) push(ctx context.Context, found tally) {
 		return
 	}
 	r.locked(func() {
+		defer r.reportPushState()
 		status := &r.exchange
 		if err == nil {
 			status.Unpushed, status.PushFailures, status.PushError = 0, 0, ""
@@ -217,4 +218,14 @@ func (r *repository) mayPush() (may bool) {
 		f.locked(func() { may = may && !errors.As(f.failure, new(question)) })
 	}
 	return may
+}
+
+// reportPushState updates the metrics. The caller holds the lock.
+func (r *repository) reportPushState() {
+	suspended := 0.0
+	if r.exchange.PushSuspended {
+		suspended = 1
+	}
+	r.env.Bus.Metrics.PushFailures.WithLabelValues(r.dir).Set(float64(r.exchange.PushFailures))
+	r.env.Bus.Metrics.PushSuspended.WithLabelValues(r.dir).Set(suspended)
 }
