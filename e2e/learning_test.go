@@ -184,3 +184,27 @@ func TestLearningBriefsTheThirdSessionOnACommandAndReportsIt(t *testing.T) {
 		t.Errorf("zero days gave %v", err)
 	}
 }
+
+func TestLearningServesAnAmendmentBeforeItsRule(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	for _, talk := range []struct{ session, opening, recap string }{
+		{"rule", "Shoppers see coupons stack into negative totals.",
+			"Settled: apply_coupons takes one coupon an order, and the larger discount wins when two are entered."},
+		{"amendment", "Marketing wants to change the coupon rule: loyalty members complain that they lose free shipping.",
+			"Amended rule: a free-shipping coupon may be combined with one discount coupon; otherwise the larger discount still wins."},
+	} {
+		s.Publish(
+			servertest.Turn(talk.session+"-1", events.ResponsePersisted{SessionID: talk.session, Prompt: talk.opening, Text: "Which should apply?"}),
+			servertest.Turn(talk.session+"-2", events.ResponsePersisted{SessionID: talk.session, Prompt: "Right.", Text: talk.recap}),
+		)
+	}
+	reply := learningCall[schema.CueReply](s, http.MethodPost, "/cues", schema.CueRequest{Query: "apply_coupons gives a negative total when they stack"})
+	var sessions []string
+	for _, cue := range reply.Cues {
+		sessions = append(sessions, cue.Evidence[0].SessionID)
+	}
+	if !slices.Equal(sessions, []string{"amendment", "rule"}) {
+		t.Errorf("cues came from %v", sessions)
+	}
+}

@@ -6,6 +6,8 @@
 // Wrongly merging or retiring a lesson loses knowledge, while missing either keeps both, so every doubt leans that way.
 package relation
 
+import "strings"
+
 // MinCosine is the similarity below which two differently worded lessons are always Unrelated.
 const MinCosine = 0.45
 
@@ -47,6 +49,9 @@ func (v Verdict) String() string {
 // Compare judges newer against older, given the cosine of their vectors. Without vectors, pass 0: only lessons with
 // the same words in the same order are then Same.
 func Compare(older, newer Lesson, cosine float32) Verdict {
+	// The classifier ends some lessons with the trouble that led to them, which every lesson of that conversation shares.
+	older.Content, _, _ = strings.Cut(older.Content, "\n\nContext: ")
+	newer.Content, _, _ = strings.Cut(newer.Content, "\n\nContext: ")
 	olderText, newerText := older.text(), newer.text()
 	if plain(olderText) == plain(newerText) {
 		return Same
@@ -55,7 +60,7 @@ func Compare(older, newer Lesson, cosine float32) Verdict {
 		return Unrelated
 	}
 	c := contrast(read(olderText), read(newerText))
-	if c.otherSubject {
+	if c.otherSubject && !amends(newer, c, cosine) {
 		return Unrelated
 	}
 	tone := c.newer.tone
@@ -64,16 +69,16 @@ func Compare(older, newer Lesson, cosine float32) Verdict {
 	}
 	// A correction that leaves out part of the older lesson may be withdrawing just that part.
 	withdraws := tone != neutral && c.older.tone == neutral && c.olderShare < 0.75
-	if !c.differs() && !withdraws && c.isParaphrase(cosine) {
+	if !c.otherSubject && !c.differs() && !withdraws && c.isParaphrase(cosine) {
 		return Same
 	}
 	if c.corrects(tone, cosine) {
-		if c.narrower || c.older.sentences > 2 && c.olderShare < 0.4 { // some of the older lesson still holds
+		if c.narrower || c.otherSubject || amendsInPart(newerText) || c.older.sentences > 2 && c.olderShare < 0.4 { // some of the older lesson still holds
 			return Conflicts
 		}
 		return Supersedes
 	}
-	if c.disagrees(tone, cosine) {
+	if c.disagrees(tone, cosine) || amends(newer, c, cosine) {
 		return Conflicts
 	}
 	return Unrelated

@@ -49,7 +49,7 @@ func Cues(shelves []*Shelf, query *Query, options CueOptions) []schema.Cue {
 		found = append(found, s.relevant(&options)...)
 	}
 	sortByScore(found)
-	found = addTriggered(found, shelves, &query.situation, admits, &options)
+	found = amendmentsFirst(addTriggered(found, shelves, &query.situation, admits, &options), admits)
 
 	for i := range found {
 		if options.Shown[found[i].entry().id] {

@@ -29,6 +29,8 @@ type standing struct {
 	// recurring marks the fix for an error that keeps coming back.
 	recurring bool
 	disputed  bool
+	// amends marks what a person stated as a correction.
+	amends bool
 }
 
 func standingOf(record *memories.Record) standing {
@@ -41,6 +43,7 @@ func standingOf(record *memories.Record) standing {
 		sightings:   uint8(min(record.Sightings, math.MaxUint8)),
 		situational: len(m.Triggers.Paths)+len(m.Triggers.Errors) > 0,
 		recurring:   len(m.Triggers.Commands)+len(m.Triggers.Errors) > 0 && record.Sightings > 1,
+		amends:      record.Corrects && m.Basis == schema.BasisStated,
 		disputed:    len(m.ConflictsWith) > 0,
 	}
 	if !m.HumanVerified {
