@@ -32,6 +32,7 @@ func (s *Service) handleTeam(commands *rpc.Server) {
 	rpc.Handle(commands, ops.RetractVote, s.retractVote)
 	rpc.Handle(commands, ops.IgnoreVote, s.ignoreVote)
 	rpc.Handle(commands, ops.ReportWrong, s.reportWrong)
+	rpc.Handle(commands, ops.PurgeSession, s.purgeSession)
 }
 
 // remember merges an agent's lesson as it would an extracted one, so that a repeat reinforces and a correction supersedes.

@@ -15,6 +15,9 @@ import (
 // maxTriggers bounds each list of triggers that sightings add to.
 const maxTriggers = 32
 
+// retractedReason comes before the words with which a session took a lesson back.
+const retractedReason = "retracted later in its session"
+
 func (s *Service) merge(ctx context.Context, change *ledger.Change, d *draft) (lesson.Result, error) {
 	if d.invalid != nil {
 		return lesson.Result{Action: lesson.Skipped, Reason: d.invalid.Error()}, nil
@@ -164,7 +167,7 @@ func (s *Service) retract(ctx context.Context, change *ledger.Change, d *deliver
 			cause.Action = "doubted"
 			err = change.Audit(ctx, r, cause)
 		} else {
-			r.Status, r.StatusReason = schema.StatusSuperseded, "retracted later in its session: "+retraction.Reason
+			r.Status, r.StatusReason = schema.StatusSuperseded, retractedReason+": "+retraction.Reason
 			if retraction.Doubtful {
 				r.Status, r.StatusReason = schema.StatusWithheld, "perhaps "+r.StatusReason
 			}

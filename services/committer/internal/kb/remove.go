@@ -93,8 +93,11 @@ func (f *folder) retireForGood(ctx context.Context, caller auth.Caller, id strin
 		if r.Scope == schema.ScopeGlobal && !caller.Can(auth.WriteGlobal) {
 			return fault.Forbidden("removing a global memory needs the %s permission", auth.WriteGlobal)
 		}
-		if r.Status == schema.StatusDeleted {
-			return nil
+		if _, err := c.Tx.Exec(ctx, `DELETE FROM votes WHERE memory_id = $1`, id); err != nil {
+			return err
+		}
+		if r.Likes, r.Dislikes = 0, 0; r.Status == schema.StatusDeleted {
+			return c.SaveQuietly(ctx, r)
 		}
 		r.Status, r.StatusReason = schema.StatusDeleted, "its file was removed by "+caller.Actor()
 		return c.SaveSettled(ctx, r, ledger.Cause{Actor: caller.Actor(), Action: "deleted", Detail: "its file was removed"})
