@@ -58,7 +58,12 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 	if err != nil {
 		return err
 	}
-	c, err := client.New(client.Config{URL: running.URL, Token: token, Project: demoProject})
+	endpoint := httpcall.Endpoint{URL: running.URL, Token: token, NATSURL: running.NATSURL, CertFile: running.CertFile}
+	trusting, err := endpoint.Client()
+	if err != nil {
+		return err
+	}
+	c, err := client.New(client.Config{URL: running.URL, Token: token, Project: demoProject, HTTPClient: trusting})
 	if err != nil {
 		return err
 	}
@@ -67,7 +72,7 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 			a.note("The model is not here yet, so the demo searches by keyword.")
 		}
 	}
-	announced, err := publishDemo(ctx, c, running, token)
+	announced, err := publishDemo(ctx, c, endpoint)
 	if err != nil {
 		return fmt.Errorf("run the demo: %w", err)
 	}
@@ -76,7 +81,7 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 		return err
 	}
 	slices.Reverse(page.Memories)
-	caller := httpcall.New(httpcall.Endpoint{URL: running.URL, Token: token}, demoProject)
+	caller := httpcall.New(endpoint, demoProject)
 	reply, err := httpcall.Call[schema.CueReply](ctx, caller, http.MethodPost, "/cues", schema.CueRequest{Query: demoQuery})
 	if err != nil {
 		return err
@@ -95,7 +100,7 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 }
 
 // publishDemo returns the commit that memory.stored announced for each memory.
-func publishDemo(ctx context.Context, c *client.Client, running datadir.Running, token string) (map[string]string, error) {
+func publishDemo(ctx context.Context, c *client.Client, endpoint httpcall.Endpoint) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	for i, turn := range demoTurns() {
@@ -116,7 +121,7 @@ func publishDemo(ctx context.Context, c *client.Client, running datadir.Running,
 		return nil, err
 	}
 	defer func() { _ = c.DeleteSubscription(context.WithoutCancel(ctx), "demo") }()
-	conn, err := events.Connect(running.NATSURL, token)
+	conn, err := events.Connect(endpoint.NATSURL, endpoint.Token, endpoint.NATSOption())
 	if err != nil {
 		return nil, err
 	}

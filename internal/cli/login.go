@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ import (
 
 func (a *app) loginCommand() *cobra.Command {
 	var forget bool
+	var caFile string
 	cmd := &cobra.Command{
 		Use: "login URL", Short: "Sign in to a team's server, with a token read from standard input", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -35,6 +37,11 @@ func (a *app) loginCommand() *cobra.Command {
 				return err
 			}
 			endpoint := httpcall.Endpoint{URL: httpcall.NormalURL(args[0]), Token: secret}
+			if caFile != "" {
+				if endpoint.CAFile, err = filepath.Abs(caFile); err != nil {
+					return err
+				}
+			}
 			token, err := httpcall.Call[auth.Token](cmd.Context(), httpcall.New(endpoint, ""), http.MethodGet, "/v1/me", nil)
 			if err == nil {
 				err = httpcall.SaveLogin(endpoint)
@@ -47,6 +54,7 @@ func (a *app) loginCommand() *cobra.Command {
 			})
 		},
 	}
+	cmd.Flags().StringVar(&caFile, "ca-file", "", "a PEM file of your team's own certificate authority, to trust from now on")
 	cmd.Flags().BoolVar(&forget, "forget", false, "sign out, and go back to the local server")
 	return cmd
 }

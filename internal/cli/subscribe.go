@@ -47,7 +47,7 @@ func (a *app) subscribeCommand() *cobra.Command {
 			if len(args) == 0 {
 				defer func() { _ = a.call(context.WithoutCancel(ctx), http.MethodDelete, path, nil, nil) }()
 			}
-			conn, err := events.Connect(natsURL, endpoint.Token)
+			conn, err := events.Connect(natsURL, endpoint.Token, endpoint.NATSOption())
 			if err != nil {
 				return err
 			}

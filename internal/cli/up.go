@@ -57,6 +57,7 @@ func (a *app) upCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				a.repeatWarnings(settings)
 				return greet(cmd.Context(), running)
 			}
 			return a.runInForeground(cmd.Context(), settings, greet)
@@ -68,6 +69,16 @@ func (a *app) upCommand() *cobra.Command {
 	return cmd
 }
 
+// repeatWarnings says what a server in the background says only in its log.
+func (a *app) repeatWarnings(settings *config.Settings) {
+	if warning := settings.ClearTextWarning("HTTP", settings.HTTP); warning != "" {
+		a.note("Warning: %s.", warning)
+	}
+	if warning := settings.ClearTextWarning("NATS", settings.NATS); warning != "" && settings.NATSURL == "" {
+		a.note("Warning: %s.", warning)
+	}
+}
+
 // runInForeground serves until ctx ends. A greeting that fails is reported, and the server carries on.
 func (a *app) runInForeground(ctx context.Context, settings *config.Settings, greet func(context.Context, datadir.Running) error) error {
 	var greeting sync.WaitGroup
@@ -76,7 +87,7 @@ func (a *app) runInForeground(ctx context.Context, settings *config.Settings, gr
 	defer cancel()
 	return server.Run(ctx, server.Config{Settings: settings, Log: a.stderr, Progress: a.stderr, Started: func(info server.Info) {
 		greeting.Go(func() {
-			if err := greet(ctx, datadir.Running{PID: os.Getpid(), URL: info.URL, NATSURL: info.NATSURL}); err != nil && ctx.Err() == nil {
+			if err := greet(ctx, datadir.Running{PID: os.Getpid(), URL: info.URL, NATSURL: info.NATSURL, CertFile: settings.TLS.CertFile}); err != nil && ctx.Err() == nil {
 				a.note("cairn: %v", err)
 			}
 		})

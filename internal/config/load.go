@@ -54,7 +54,7 @@ func Load(sources Sources) (*Settings, error) {
 		s.lines["projects."+projects[i].Value] = projects[i].Line
 	}
 	s.ReposDir = cmp.Or(s.ReposDir, filepath.Join(s.DataDir, "repos"))
-	for _, path := range []*string{&s.DataDir, &s.ReposDir, &s.ModelDir, &s.File} {
+	for _, path := range []*string{&s.DataDir, &s.ReposDir, &s.ModelDir, &s.TLS.CertFile, &s.TLS.KeyFile, &s.TLS.CAFile, &s.File} {
 		if *path, err = absolute(*path); err != nil {
 			return nil, err
 		}

@@ -19,6 +19,9 @@ type Settings struct {
 	// HTTP and NATS are the addresses to listen on; loopback by default. NATS is unused with NATSURL.
 	HTTP string `yaml:"http"`
 	NATS string `yaml:"nats"`
+	TLS  TLS    `yaml:"tls"`
+	// RateLimit is how many HTTP requests a second each token may make of each gateway; 5,000 by default, and no limit at 0.
+	RateLimit int `yaml:"rate_limit"`
 	// DatabaseURL and NATSURL select outside servers in place of the embedded ones.
 	DatabaseURL string `yaml:"database_url" secret:"true"`
 	NATSURL     string `yaml:"nats_url" secret:"true"`
@@ -167,7 +170,7 @@ func (l *LogLevels) UnmarshalYAML(node *yaml.Node) error {
 func Defaults() *Settings {
 	return &Settings{
 		DataDir: datadir.Default(), HTTP: "127.0.0.1:7700", NATS: "127.0.0.1:7722",
-		StreamMaxBytes: 2 << 30, StreamReplicas: 1, NATSAuth: NATSAuth{Account: "CAIRN"},
+		RateLimit: 5000, StreamMaxBytes: 2 << 30, StreamReplicas: 1, NATSAuth: NATSAuth{Account: "CAIRN"},
 		PushTimeout: 30 * time.Second, PushMaxConsecutiveFailures: 5, FetchInterval: time.Minute,
 		DistillSchedule: "0 3 * * *", KVBackend: "postgres",
 		LogLevels: LogLevels{"default": "info"}, UI: UI{Enabled: true},

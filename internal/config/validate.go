@@ -23,6 +23,7 @@ func (s *Settings) validate() error {
 		s.Project.validate(),
 		suggest.OneOf("kv_backend", s.KVBackend, "postgres", "memory"),
 		atLeast("stream_max_bytes", s.StreamMaxBytes, 1<<16),
+		atLeast("rate_limit", s.RateLimit, 0),
 		atLeast("stream_replicas", s.StreamReplicas, 1),
 		atLeast("push_timeout", s.PushTimeout, 1),
 		atLeast("push_max_consecutive_failures", s.PushMaxConsecutiveFailures, 1),
@@ -31,6 +32,9 @@ func (s *Settings) validate() error {
 	}
 	if _, err := cron.ParseStandard(s.DistillSchedule); err != nil {
 		problems = append(problems, fmt.Errorf("distill_schedule %q is not a cron expression: %w", s.DistillSchedule, err))
+	}
+	if (s.TLS.CertFile == "") != (s.TLS.KeyFile == "") {
+		problems = append(problems, errors.New("tls.cert_file and tls.key_file go together: set both, or neither"))
 	}
 	if s.LogFormat != "" {
 		problems = append(problems, suggest.OneOf("log_format", s.LogFormat, "text", "json"))

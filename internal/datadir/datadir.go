@@ -50,6 +50,8 @@ type Running struct {
 	PID     int    `json:"pid"`
 	URL     string `json:"url"`
 	NATSURL string `json:"nats_url"`
+	// CertFile is set if the server has TLS.
+	CertFile string `json:"cert_file,omitempty"`
 }
 
 func (d Dir) runningFile() string { return filepath.Join(string(d), "server.json") }

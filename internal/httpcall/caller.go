@@ -2,7 +2,6 @@ package httpcall
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cairn/cairn/internal/envscrub"
@@ -27,15 +27,16 @@ type Caller struct {
 	Project string
 	// UserID is the person that a service acts for.
 	UserID string
-	// HTTP is http.DefaultClient when nil.
+	// HTTP, when nil, is a client that trusts what the endpoint says to.
 	HTTP *http.Client
 
-	scrubber *envscrub.Scrubber
+	scrubber  *envscrub.Scrubber
+	ownClient func() (*http.Client, error)
 }
 
 // New returns a Caller that scrubs this process's sensitive environment values from the JSON that it sends.
 func New(endpoint Endpoint, project string) *Caller {
-	return &Caller{Endpoint: endpoint, Project: project, scrubber: envscrub.New(os.Environ())}
+	return &Caller{Endpoint: endpoint, Project: project, scrubber: envscrub.New(os.Environ()), ownClient: sync.OnceValues(endpoint.Client)}
 }
 
 // Path fills each %s of format with an escaped segment.
@@ -103,9 +104,15 @@ func (c *Caller) Send(ctx context.Context, method, path, contentType string, bod
 	if body != nil {
 		request.Header.Set("Content-Type", contentType)
 	}
-	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+	client := c.HTTP
+	if client == nil {
+		if client, err = c.ownClient(); err != nil {
+			return nil, err
+		}
+	}
+	response, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, fmt.Errorf("reach Cairn at %s: %w\n  Start it with `cairn up`, or check CAIRN_URL", c.URL, failed.Err)
+		return nil, fmt.Errorf("reach Cairn at %s: %w\n  %s", c.URL, failed.Err, nextStep(failed.Err))
 	}
 	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()

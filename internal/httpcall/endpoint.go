@@ -20,8 +20,11 @@ var ErrNoServer = errors.New("no Cairn server found\n  Start one with `cairn up`
 type Endpoint struct {
 	URL   string `json:"url"`
 	Token string `json:"token"`
-	// NATSURL is known only for a local server.
-	NATSURL string `json:"-"`
+	// CAFile holds authorities to trust besides the system's.
+	CAFile string `json:"ca_file,omitempty"`
+	// NATSURL, and CertFile, the server's own certificate, are known only for a local server.
+	NATSURL  string `json:"-"`
+	CertFile string `json:"-"`
 }
 
 // Discover completes an endpoint from CAIRN_URL and CAIRN_TOKEN, else what `cairn login` saved, else the local server.
@@ -33,7 +36,8 @@ func Discover(given Endpoint) (Endpoint, error) {
 	}
 	for _, known := range []Endpoint{savedLogin(), localServer()} {
 		if known.URL != "" && (found.URL == "" || found.URL == known.URL) {
-			found = Endpoint{URL: known.URL, Token: cmp.Or(found.Token, known.Token), NATSURL: known.NATSURL}
+			known.Token, known.CAFile = cmp.Or(found.Token, known.Token), cmp.Or(found.CAFile, known.CAFile)
+			found = known
 		}
 	}
 	if found.URL == "" {
@@ -57,7 +61,7 @@ func localServer() Endpoint {
 		return Endpoint{}
 	}
 	token, _ := dir.AdminToken() // without it, the server's refusal says what is missing
-	return Endpoint{URL: running.URL, Token: token, NATSURL: running.NATSURL}
+	return Endpoint{URL: running.URL, Token: token, NATSURL: running.NATSURL, CertFile: running.CertFile}
 }
 
 // LoginFile is where `cairn login` keeps its endpoint.

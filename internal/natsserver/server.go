@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -31,6 +32,8 @@ type Config struct {
 	// Address is host:port. Port 0 picks a free one.
 	Address string
 	Dir     string
+	// TLS, when set, is required of every connection from outside the process.
+	TLS *tls.Config
 	// NoFsync is for tests.
 	NoFsync  bool
 	Verifier *auth.Verifier
@@ -57,7 +60,7 @@ func Start(config Config) (*Server, error) {
 		ServerName: "cairn", Host: host, Port: cmp.Or(port, server.RANDOM_PORT), NoSigs: true,
 		JetStream: true, StoreDir: config.Dir, SyncAlways: !config.NoFsync, JetStreamMaxStore: maxStore, JetStreamMaxMemory: 1 << 20,
 		MaxPayload: events.MaxMessageBytes, MaxPending: 256 << 20, AuthTimeout: 10,
-		CustomClientAuthentication: s,
+		CustomClientAuthentication: s, TLSConfig: config.TLS, TLSTimeout: 10,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("configure NATS: %w", err)

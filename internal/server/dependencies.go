@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cairn/cairn/internal/bus"
+	"github.com/cairn/cairn/internal/certs"
 	"github.com/cairn/cairn/internal/config"
 	"github.com/cairn/cairn/internal/db"
 	"github.com/cairn/cairn/internal/embed"
@@ -88,13 +90,14 @@ func (p *process) openNATS(ctx context.Context) (err error) {
 	options := p.natsOptions()
 	var conn *nats.Conn
 	if p.Settings.NATSURL != "" {
+		options = append(options, certs.NATSOption(func() (*tls.Config, error) { return certs.Trusting(p.Settings.TLS.CAFile) }))
 		if conn, err = nats.Connect(p.Settings.NATSURL, options...); err != nil {
 			return fmt.Errorf("connect to NATS: %w\n  Start it, or leave nats_url unset to use the embedded server", err)
 		}
 		p.info.NATSURL = "nats://" + conn.ConnectedAddr()
 	} else {
 		embedded, err := natsserver.Start(natsserver.Config{
-			Address: p.Settings.NATS, Dir: p.dir.NATS(), NoFsync: p.NoFsync, Verifier: p.env.Tokens, Logger: p.env.Logger,
+			Address: p.Settings.NATS, Dir: p.dir.NATS(), TLS: p.tls, NoFsync: p.NoFsync, Verifier: p.env.Tokens, Logger: p.env.Logger,
 		})
 		if err != nil {
 			return err
@@ -104,6 +107,7 @@ func (p *process) openNATS(ctx context.Context) (err error) {
 			return fmt.Errorf("connect to the embedded NATS: %w", err)
 		}
 		p.info.NATSURL = embedded.URL()
+		p.warnOfClearText("NATS", p.Settings.NATS)
 	}
 	p.closers = append(p.closers, func() {
 		_ = conn.FlushTimeout(time.Second) // the last acknowledgements

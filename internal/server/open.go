@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -13,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/certs"
 	"github.com/cairn/cairn/internal/config"
 	"github.com/cairn/cairn/internal/datadir"
 	"github.com/cairn/cairn/internal/embed"
@@ -37,7 +39,7 @@ func (p *process) open(ctx context.Context) (err error) {
 	if p.env.Redactors, err = service.NewRedactors(p.Settings); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{p.checkNeeds, p.lockDataDir, p.listen, p.openDatabase, p.writeAdminToken, p.openNATS, p.openCallout} {
+	for _, step := range []func(context.Context) error{p.checkNeeds, p.loadCertificate, p.lockDataDir, p.listen, p.openDatabase, p.writeAdminToken, p.openNATS, p.openCallout} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -100,7 +102,26 @@ func (p *process) listen(context.Context) (err error) {
 	}
 	p.closers = append(p.closers, func() { _ = p.listener.Close() })
 	p.info.URL = "http://" + dialable(p.listener.Addr().String())
+	if p.tls != nil {
+		secure := p.tls.Clone()
+		secure.NextProtos = []string{"h2", "http/1.1"}
+		p.listener, p.info.URL = tls.NewListener(p.listener, secure), "https://"+dialable(p.listener.Addr().String())
+	}
+	p.warnOfClearText("HTTP", p.Settings.HTTP)
 	return nil
+}
+
+func (p *process) loadCertificate(context.Context) (err error) {
+	if files := p.Settings.TLS; files.CertFile != "" {
+		p.tls, err = certs.Server(files.CertFile, files.KeyFile)
+	}
+	return err
+}
+
+func (p *process) warnOfClearText(protocol, address string) {
+	if warning := p.Settings.ClearTextWarning(protocol, address); warning != "" {
+		p.env.Logger.Warn(warning)
+	}
 }
 
 // dialable turns an address that listens everywhere into one that this machine can connect to.

@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -51,6 +52,8 @@ type process struct {
 	env      service.Env
 	info     Info
 	listener net.Listener
+	// tls is nil unless the settings name a certificate.
+	tls *tls.Config
 	// starting holds the names of the services that have not yet said they are ready.
 	starting sync.Map
 	// closers undo the start, last first.
@@ -136,7 +139,7 @@ func (p *process) announce(ctx context.Context, ready <-chan string) error {
 		}
 	}
 	if p.whole {
-		if err := p.dir.SetRunning(datadir.Running{PID: os.Getpid(), URL: p.info.URL, NATSURL: p.info.NATSURL}); err != nil {
+		if err := p.dir.SetRunning(datadir.Running{PID: os.Getpid(), URL: p.info.URL, NATSURL: p.info.NATSURL, CertFile: p.Settings.TLS.CertFile}); err != nil {
 			return fmt.Errorf("record the server's address: %w", err)
 		}
 		defer p.dir.ClearRunning()

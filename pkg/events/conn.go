@@ -2,6 +2,7 @@ package events
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nats.go/micro"
 
+	"github.com/cairn/cairn/internal/certs"
 	"github.com/cairn/cairn/internal/envscrub"
 	"github.com/cairn/cairn/internal/wire"
 	"github.com/cairn/cairn/pkg/schema"
@@ -27,8 +29,10 @@ type Conn struct {
 }
 
 // Connect signs in with a service's or an administrator's token, and reconnects for as long as that is good.
+// Over TLS it trusts the system's authorities, and those in the file that CAIRN_TLS_CA_FILE names.
 func Connect(url, token string, options ...nats.Option) (*Conn, error) {
-	own := []nats.Option{nats.Token(token), nats.MaxReconnects(-1)}
+	trusted := certs.NATSOption(func() (*tls.Config, error) { return certs.Trusting(os.Getenv(certs.CAVariable)) })
+	own := []nats.Option{nats.Token(token), nats.MaxReconnects(-1), trusted}
 	if id := wire.TokenID(token); id != "" {
 		own = append(own, nats.CustomInboxPrefix(wire.InboxPrefix(id)))
 	}

@@ -35,8 +35,9 @@ type Service struct {
 	listener  net.Listener
 	readiness func(context.Context) error
 
-	mux *http.ServeMux
-	api huma.API
+	mux    *http.ServeMux
+	api    huma.API
+	limits rateLimits
 	// routes holds every route by its mux pattern.
 	routes map[string]route
 	// closing is closed when shutdown begins, to end streams that would otherwise hold it up.

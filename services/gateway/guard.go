@@ -62,7 +62,16 @@ func (s *Service) authenticate(request *http.Request) (auth.Token, error) {
 	if !strings.EqualFold(scheme, "Bearer") {
 		secret = ""
 	}
-	return s.env.Tokens.Verify(request.Context(), strings.TrimSpace(secret))
+	return s.admitToken(request.Context(), strings.TrimSpace(secret))
+}
+
+// admitToken verifies a token, and counts one request against its rate limit.
+func (s *Service) admitToken(ctx context.Context, secret string) (auth.Token, error) {
+	token, err := s.env.Tokens.Verify(ctx, secret)
+	if err != nil {
+		return token, err
+	}
+	return token, s.limits.take(token.ID, s.env.Settings.RateLimit)
 }
 
 func (s *Service) authorize(request *http.Request, needs auth.Permission, inProject bool) (access, error) {

@@ -36,6 +36,9 @@ func (s *Service) writeProblem(w http.ResponseWriter, err error) {
 	if shown.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if shown.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "1")
+	}
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(shown.Status)
 	_ = json.NewEncoder(w).Encode(schema.Problem{Status: shown.Status, Title: http.StatusText(shown.Status), Detail: shown.Detail})
