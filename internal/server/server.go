@@ -20,6 +20,7 @@ import (
 	"github.com/cairn/cairn/internal/datadir"
 	"github.com/cairn/cairn/internal/embed"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/pkg/tiers"
 )
 
 // Config says what a process runs.
@@ -27,6 +28,8 @@ type Config struct {
 	Settings *config.Settings
 	// Services names the services to run against outside servers. Empty runs all, with embedded servers unless the settings name others.
 	Services []string
+	// Backend, if set, holds the tiered store in place of the one that the settings name.
+	Backend tiers.Backend
 	// Log takes the log, and Progress, if set, the model's download.
 	Log, Progress io.Writer
 	// Started, if set, is called once every service is taking work.

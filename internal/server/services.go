@@ -31,7 +31,7 @@ func (p *process) build(name string, env service.Env) (runner, error) {
 	case "retriever":
 		return retriever.New(retriever.Config{Env: env})
 	case "session":
-		return session.New(session.Config{Env: env})
+		return session.New(session.Config{Env: env, Backend: p.Backend})
 	case "gateway":
 		return gateway.New(gateway.Config{Env: env, Listener: p.listener, Readiness: p.readiness})
 	default:
