@@ -43,7 +43,7 @@ func (e *exam) agents(ctx context.Context, reachable bool) {
 			err = e.roundTrip(ctx, agent.Name, setup.Command)
 		}
 		if err != nil {
-			e.report(Broken, agent.Title, "Run `cairn init` again if the program has moved. The token must be a writer's, and the server must answer in 300 ms.", "%v", err)
+			e.report(Broken, agent.Title, "Run `cairn init` again if the program has moved. The token must be a writer's, and the server must answer in 300 ms, or CAIRN_HOOK_TIMEOUT.", "%v", err)
 		} else {
 			e.report(OK, agent.Title, "", "its hook was given working memory, and its turn was accepted")
 		}

@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/cairn/cairn/internal/clientstate"
 	"github.com/cairn/cairn/internal/remote"
@@ -22,6 +23,9 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) {
 	signal.Ignore(syscall.SIGPIPE) // The agent may have stopped listening.
 	server := remote.Find()
 	config := Config{Server: server, ServerName: server.Name(), Environ: os.Environ(), StartSender: startSender}
+	if patience, err := time.ParseDuration(os.Getenv("CAIRN_HOOK_TIMEOUT")); err == nil && patience > 0 {
+		config.Patience = patience
+	}
 	var agent string
 	for i := 0; i < len(args); i++ {
 		if project, ok := strings.CutPrefix(args[i], "--project="); ok {

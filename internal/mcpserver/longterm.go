@@ -99,19 +99,13 @@ func (t tools) search(ctx context.Context, in searchInput) (string, error) {
 	return injection.Wrap(text), nil
 }
 
-// agent gives the route of an operation, and the name of this instance.
-func (t tools) agent(operation string) (path, instance string) {
-	kind := cmp.Or(t.AgentType, untypedAgent)
-	return "/agents/" + url.PathEscape(kind) + "/" + operation, kind + "_" + clientstate.Key(t.Session(), "")[:8]
-}
-
 func (t tools) save(ctx context.Context, in saveInput) (string, error) {
-	path, instance := t.agent("remember")
-	body := struct {
-		saveInput
-		AgentID  string `json:"agent_id"`
-		AllTypes bool   `json:"all_types"`
-	}{in, instance, true}
+	kind, session := cmp.Or(t.AgentType, untypedAgent), t.Session()
+	path := "/agents/" + url.PathEscape(kind) + "/remember"
+	body := schema.RememberRequest{
+		Content: in.Content, Title: in.Title, Type: schema.Type(in.Type), Category: in.Category, Tags: in.Tags,
+		AllTypes: true, AgentID: kind + "_" + clientstate.Key(session, "")[:8], SessionID: session,
+	}
 	var memory schema.Memory
 	if err := t.API.Do(ctx, http.MethodPost, path, body, &memory); err != nil {
 		return "", err
@@ -123,9 +117,9 @@ func (t tools) save(ctx context.Context, in saveInput) (string, error) {
 }
 
 func (t tools) feedback(ctx context.Context, in feedbackInput) (string, error) {
-	vote := map[string]any{"memory_id": in.MemoryID, "retrieval_id": in.RetrievalID, "vote_type": "like", "reason": in.Reason}
+	vote := schema.NewVote{MemoryID: in.MemoryID, RetrievalID: in.RetrievalID, VoteType: "like", Reason: in.Reason}
 	if !in.Helpful {
-		vote["vote_type"], vote["request_review"] = "dislike", in.Reason != ""
+		vote.VoteType, vote.RequestReview = "dislike", in.Reason != ""
 	}
 	return "Recorded.", t.API.Do(ctx, http.MethodPost, "/votes", vote, nil)
 }
