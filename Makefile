@@ -1,6 +1,6 @@
 # Bare `make` lists the targets.
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-python test-race lint eval bench deps model
+.PHONY: help build run test test-python test-race test-upgrade faults lint vulncheck api-check dist eval bench deps model
 
 # The evaluation sets and samples, for `make eval` and `make bench`.
 export CAIRN_SHARED ?= $(abspath ../shared)
@@ -23,8 +23,23 @@ test-python: deps model ## Lint, type-check and test the Python client against a
 test-race: deps model ## Run the Go tests under the race detector
 	go test -race -timeout 60m work
 
+test-upgrade: deps model ## Open what an earlier commit wrote; BASE picks the commit
+	CAIRN_UPGRADE_FROM=$(BASE) go test -tags upgrade -count 1 -timeout 30m ./e2e/upgrade
+
+faults: deps model ## Check the guarantees on a cluster under faults; SEED, SEEDS and EVENTS set the run
+	go test -tags faults -count 1 -v -timeout 6h ./faults -seed $(or $(SEED),1) -seeds $(or $(SEEDS),1) -events $(or $(EVENTS),1000)
+
 lint: ## Run gofmt, go vet, golangci-lint and ruff, and build for each target platform
 	scripts/lint.sh
+
+vulncheck: ## Run govulncheck, if its database can be reached
+	scripts/vulncheck.sh
+
+api-check: deps model ## Compare the Go API and the OpenAPI document with the commit BASE
+	scripts/api-check.sh $(BASE)
+
+dist: ## Build release archives into dist/
+	scripts/dist.sh
 
 eval: deps model ## Score a fresh server on the evaluation sets; SETS picks some
 	scripts/eval.sh $(SETS)

@@ -3,9 +3,6 @@
 set -eu
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/cairn/tools
-golangci=v2.15.0
-linter=$tools/golangci-lint-$golangci/golangci-lint
-[ -x "$linter" ] || GOWORK=off GOBIN=$(dirname "$linter") go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci"
 [ -x "$tools/python/bin/mypy" ] || { python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet ruff mypy; }
 
 unformatted=$(git ls-files '*.go' | xargs gofmt -l)
@@ -13,8 +10,8 @@ unformatted=$(git ls-files '*.go' | xargs gofmt -l)
 	echo "Run gofmt on: $unformatted" >&2
 	exit 1
 }
-go vet -tags eval,browser,faults work
-"$linter" run ./... ./bench/... ./examples/...
+go vet -tags eval,browser,faults,upgrade work
+scripts/tool.sh github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run ./... ./bench/... ./examples/...
 
 # clients/python/check.sh checks the client, with its dependencies installed.
 git ls-files '*.py' | grep -v '^clients/python/' | xargs "$tools/python/bin/ruff" check --quiet

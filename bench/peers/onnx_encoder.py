@@ -5,8 +5,9 @@ Each line of standard input is a JSON request, and gets one line of JSON:
     {"texts": ["how do I deploy"], "tokens": [16, 128], "repeat": 5, "vectors": true}
     {"results": [{"ids": [101, ...], "ms": 3.9, "cpu_ms": 3.9, "vector": [...]}, ...]}
 
-Every key is optional. There is a result for each text, then for a made-up text of
-each token count. Times are medians, and cover the model alone: not tokenizing or pooling.
+Every key is optional; "max_tokens" cuts each text. There is a result for each text, then
+for a made-up text of each token count. Times are medians, and cover the model alone: not
+tokenizing or pooling.
 Start it through onnx.sh, which installs what it needs.
 """
 
@@ -103,6 +104,7 @@ def main() -> None:
     encoder = Encoder(arguments.cache, arguments.model)
     for line in sys.stdin.buffer:
         request = json.loads(line)
+        encoder.tokenizer.enable_truncation(request.get("max_tokens", MAX_TOKENS))
         made_up = ["word " * (count - 2) for count in request.get("tokens", [])]
         results = [
             encoder.run(

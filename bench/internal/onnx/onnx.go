@@ -21,6 +21,8 @@ type Request struct {
 	Texts   []string `json:"texts,omitempty"`
 	Repeat  int      `json:"repeat"`
 	Vectors bool     `json:"vectors"`
+	// MaxTokens cuts each text; 256 by default.
+	MaxTokens int `json:"max_tokens,omitempty"`
 }
 
 // Result is one text's tokens, median times and, if asked for, vector.

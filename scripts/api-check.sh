@@ -1,0 +1,36 @@
+#!/bin/sh
+# api-check.sh COMMIT fails if the work tree's Go API or OpenAPI document would break a program written against COMMIT.
+set -eu
+
+base=${1:?give the commit to compare with, as in: make api-check BASE=main}
+here=$(pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export GOWORK=off
+apidiff() { "$here/scripts/tool.sh" golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5 "$@"; }
+
+# describe DIR NAME writes NAME.api and NAME.json for the source in DIR.
+describe() (
+	cd "$1"
+	apidiff -m -w "$scratch/$2.api" github.com/cairn/cairn
+	go build -ldflags='-s -w' -o "$scratch/$2" ./cmd/cairn
+	export CAIRN_DATA_DIR="$scratch/$2-data"
+	trap '"$scratch/$2" down >/dev/null' EXIT
+	url=$("$scratch/$2" up --detach --http 127.0.0.1:0 --nats 127.0.0.1:0 --json | sed -n 's/.*"url": "\(.*\)".*/\1/p')
+	curl -fsS "$url/v1/openapi.json" -o "$scratch/$2.json"
+)
+
+mkdir "$scratch/source"
+git archive "$base" | tar -x -C "$scratch/source"
+describe "$scratch/source" old
+describe "$here" new
+
+status=0
+broken=$(apidiff -m -incompatible "$scratch/old.api" "$scratch/new.api" 2>/dev/null)
+[ -z "$broken" ] || {
+	printf 'The Go API has incompatible changes:\n%s\n' "$broken"
+	status=1
+}
+scripts/tool.sh github.com/oasdiff/oasdiff@v1.39.0 breaking --fail-on ERR "$scratch/old.json" "$scratch/new.json" || status=1
+[ $status -ne 0 ] || echo "Nothing written against $base breaks."
+exit $status
