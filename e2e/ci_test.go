@@ -136,11 +136,16 @@ func TestCIAStepIsItsOwnWhenCairnIsDown(t *testing.T) {
 	if err := errors.Join(cancelled.Process.Signal(syscall.SIGTERM), cancelled.Wait()); ciExitStatus(err) != 9 {
 		t.Errorf("after SIGTERM: %v", err)
 	}
+
+	s := servertest.Start(t)
+	sh.env = append(sh.env, "CAIRN_URL="+s.URL, "CAIRN_TOKEN="+s.AdminToken)
+	sh.run("run", "--", "true")
+	mustContain(t, sh.run("distill"), "Runs read: 6.") // the five that waited, and this one
 }
 
 func TestCIALogOverTheLimitIsRefusedAndRunSendsItsEnd(t *testing.T) {
 	t.Parallel()
-	s := servertest.Start(t, func(settings *config.Settings) { settings.RedactSecrets = false })
+	s := servertest.Start(t)
 	log := strings.Repeat("x", events.MaxLogBytes) + "\n" + ciLogText("gcc")
 	_, err := s.Client.ExplainLog(t.Context(), log)
 	if problem, ok := errors.AsType[*schema.Problem](err); !ok || problem.Status != http.StatusRequestEntityTooLarge || !strings.Contains(problem.Detail, "64 MiB") {

@@ -22,6 +22,9 @@ import (
 	"github.com/cairn/cairn/pkg/schema"
 )
 
+// oversizeEnd is how much is used of a log that is over the limit. A failure is near the end, and a step is waiting.
+const oversizeEnd = 4 << 20
+
 // diagnosis is what went wrong in a log, and what Cairn knows of it.
 type diagnosis struct {
 	Failures []schema.LogFailure `json:"failures"`
@@ -73,17 +76,18 @@ func readLogEnd(source io.Reader) (*logtail.Buffer, error) {
 // logText gives a log as text within the size limit, without this environment's secrets.
 func (a *app) logText(tail *logtail.Buffer) string {
 	data, cut := tail.Bytes()
+	if cut {
+		a.note("cairn: the log is over the limit of 64 MiB, so only its end is used")
+		data = data[max(0, len(data)-oversizeEnd):]
+		data = data[bytes.IndexByte(data[:min(len(data), 4096)], '\n')+1:]
+	}
 	var text string
 	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
 		text = string(data) // its carriage returns show which progress lines were overwritten
 	} else {
 		text = strings.ReplaceAll(textfile.Decode(data), "\x00", "")
 	}
-	text = envscrub.New(os.Environ()).Text(text)
-	if cut || len(text) > events.MaxLogBytes {
-		a.note("cairn: the log is over the limit of 64 MiB, so only its end is used")
-	}
-	return endOf(text, events.MaxLogBytes)
+	return endOf(envscrub.New(os.Environ()).Text(text), events.MaxLogBytes)
 }
 
 func endOf(text string, limit int) string {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -23,9 +22,6 @@ import (
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
-
-// smallLog is how much of a log is sent when the server refuses the whole for its size.
-const smallLog = 1 << 20
 
 // runReporter is the run command.
 type runReporter struct {
@@ -179,30 +175,7 @@ func (r *runReporter) report(ctx context.Context, run events.RunCompleted, out i
 		}
 		d.writeAdvice(w)
 	})
-
-	err := r.publish(ctx, run)
-	if problem, refused := errors.AsType[*schema.Problem](err); refused && problem.Status == http.StatusRequestEntityTooLarge && len(run.Log) > smallLog {
-		run.Log = endOf(run.Log, smallLog)
-		return r.publish(ctx, run)
-	}
-	return err
-}
-
-func (r *runReporter) publish(ctx context.Context, run events.RunCompleted) error {
-	ctx, cancel := context.WithTimeout(ctx, r.timeout+time.Duration(len(run.Log)>>20)*time.Second)
-	defer cancel()
-	c, err := r.client()
-	if err != nil {
-		return err
-	}
-	run.Project = c.Project()
-	id := wire.Key(run.RunID, fmt.Sprintf("%q", []string{run.Workflow, run.Job, run.Branch, run.Commit}), fmt.Sprint(run.Attempt, run.Status))
-	e, err := events.New(events.TypeRunCompleted, "/cairn/run", id, run)
-	if err != nil {
-		return err
-	}
-	e.SetTime(r.started.UTC())
-	return c.Publish(ctx, e)
+	return r.send(ctx, run)
 }
 
 func (r *runReporter) addToSummary(markdown string) {

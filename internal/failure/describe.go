@@ -178,6 +178,20 @@ func detail(lines []line) string {
 	return strings.Join(kept, "\n")
 }
 
+// isBinary recognises random bytes that were read as Windows-1252: they are rich in accents and signs, and have no words.
+func isBinary(text string) bool {
+	var all, accents, spaces int
+	for _, r := range text {
+		all++
+		if r > 0xa0 && r <= 0xff {
+			accents++
+		} else if r == ' ' {
+			spaces++
+		}
+	}
+	return all >= 20 && accents > all/5 && spaces < all/20
+}
+
 // indent counts the blanks before a line's words, after any runner's label.
 func indent(l line) int {
 	lead := l.text[:len(l.text)-len(l.words())]

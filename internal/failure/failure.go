@@ -85,7 +85,7 @@ func report(ranked []*clue) []Failure {
 		}
 		f := describe(c)
 		told = append(told, c)
-		if f.Signature == "" || len(failures) > 0 && overshadows(failures[0], ranked[0], f, c) || slices.ContainsFunc(failures, f.repeats) {
+		if f.Signature == "" || isBinary(f.Detail) || len(failures) > 0 && overshadows(failures[0], ranked[0], f, c) || slices.ContainsFunc(failures, f.repeats) {
 			continue
 		}
 		if len(failures) == 0 {

@@ -126,6 +126,12 @@ func TestAFailureIsFoundAmongThousandsOfLoggedErrors(t *testing.T) {
 	}
 }
 
+func TestABinaryLogHasNoFailure(t *testing.T) {
+	if got, err := FindInFailed(io.LimitReader(rand.NewChaCha8([32]byte{}), 1<<20)); len(got) > 0 || err != nil {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+}
+
 func TestAReadErrorIsReported(t *testing.T) {
 	broken := errors.New("disk failed")
 	if _, err := Find(io.MultiReader(strings.NewReader("a\n"), iotest.ErrReader(broken))); !errors.Is(err, broken) {

@@ -45,17 +45,17 @@ func (p *pass) teach(ctx context.Context, learnt lesson.Classified) error {
 }
 
 func (p *pass) foretell(ctx context.Context, c lesson.Candidate) (lesson.Result, error) {
-	const query = `SELECT id, status = 'deleted', NOT human_verified AND content <> $3, EXISTS (SELECT FROM evidence WHERE memory_id = m.id AND witness = $4)
+	const query = `SELECT id, status <> 'active', NOT human_verified AND content <> $3, EXISTS (SELECT FROM evidence WHERE memory_id = m.id AND witness = $4)
 		FROM memories m WHERE project = $1 AND merge_key <> '' AND merge_key = $2 LIMIT 1`
 	result := lesson.Result{Action: lesson.Skipped, Memory: c.Memory}
-	var deleted, differs, witnessed bool
-	err := p.db.QueryRow(ctx, query, p.project, c.Key, c.Memory.Content, c.Witness).Scan(&result.Memory.ID, &deleted, &differs, &witnessed)
+	var retired, differs, witnessed bool
+	err := p.db.QueryRow(ctx, query, p.project, c.Key, c.Memory.Content, c.Witness).Scan(&result.Memory.ID, &retired, &differs, &witnessed)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return result, fmt.Errorf("look for a lesson's memory: %w", err)
 	}
 	newLesson, newWitness := p.firstTime(c.Key, ""), p.firstTime(c.Key, c.Witness)
 	switch {
-	case deleted:
+	case retired:
 	case err != nil && newLesson:
 		result.Action = lesson.Created
 	case newWitness && !witnessed:

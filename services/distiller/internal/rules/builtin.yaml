@@ -46,7 +46,7 @@ rules:
 
   - name: module-not-found
     log: "(?:Cannot find (?:module|package)|Module not found: (?:Error: )?Can't resolve|Failed to resolve import|Error: No module named|cannot load such file --|no required module provides package|cannot find package) ['\"]?(?P<module>[^\\s'\";]+)"
-    contains: [module, package, resolve, such file]
+    contains: [annot find, "Can't resolve", to resolve import, No module named, cannot load such, provides package]
     type: mistake
     tags: [imports]
     title: Module '{module}' cannot be found
