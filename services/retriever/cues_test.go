@@ -94,6 +94,19 @@ func TestNearDuplicatesTakeOnePlace(t *testing.T) {
 	}
 }
 
+func TestBothSidesOfAConflictAreServed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	old := r.add(cents)
+	amendment := r.add("Use the Decimal type from now on.", func(m *memories.Record) { m.ConflictsWith, m.Corrects = []string{old.ID}, true })
+	r.save(old, func(m *memories.Record) { m.ConflictsWith = []string{amendment.ID} })
+	r.wantCues(ask(aboutCents), amendment, old)
+	r.save(old, func(m *memories.Record) { m.HumanVerified = true })
+	r.wantCues(ask(aboutCents), old, amendment)
+	r.save(amendment, func(m *memories.Record) { m.AgentType = "tester" })
+	r.wantCues(ask(aboutCents), old)
+}
+
 func TestTriggers(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

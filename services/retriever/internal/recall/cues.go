@@ -11,15 +11,15 @@ import (
 
 // When to stay silent. The best memory must reach leastBar, and stand out from the crowd, which is the mean of the
 // fourth to eighth best. A very strong match always does.
-var (
-	leastBar    float32 = 0.395
-	strongMatch float32 = 0.56
-	usualCrowd  float32 = 0.4
-	usualBar    float32 = 0.5
-	crowdWeight float32 = 1.5
+const (
+	leastBar    = 0.4
+	strongMatch = 0.56
+	usualCrowd  = 0.4
+	usualBar    = 0.5
+	crowdWeight = 1.5
 	// Once the best has passed, the next ones may fall short of the bar by leeway, and of the best by maxGap.
-	leeway float32 = 0.1
-	maxGap float32 = 0.25
+	leeway = 0.07
+	maxGap = 0.25
 )
 
 const crowdFrom, crowdTo = 3, 8
@@ -49,7 +49,8 @@ func Cues(shelves []*Shelf, query *Query, options CueOptions) []schema.Cue {
 		found = append(found, s.relevant(&options)...)
 	}
 	sortByScore(found)
-	found = amendmentsFirst(addTriggered(found, shelves, &query.situation, admits, &options), admits)
+	found = addTriggered(found, shelves, &query.situation, admits, &options)
+	found = addOpponents(found, shelves, admits, options.Now)
 
 	for i := range found {
 		if options.Shown[found[i].entry().id] {

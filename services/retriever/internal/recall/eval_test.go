@@ -3,9 +3,11 @@
 package recall
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cairn/cairn/internal/memories"
 	"github.com/cairn/cairn/internal/vectors"
@@ -58,8 +60,37 @@ func (set *cueSet) score(first, step int, shelfFor func(query int) *Shelf) (f cu
 	return f
 }
 
+// TestEvalFirstPass uses 46,000 real texts, where the benchmark's memories are put together from fewer sentences.
+func TestEvalFirstPass(t *testing.T) {
+	shelf, model := &Shelf{}, evalset.OpenModel(t, "longmemeval")
+	var queries []*Query
+	for i, c := range evalset.Load(t, "longmemeval") {
+		for j, doc := range c.Docs {
+			prompt, text := "", doc.Text
+			if doc.Role == "user" {
+				prompt, text = text, ""
+			}
+			stored, err := vectors.ForTurn(t.Context(), model, prompt, text)
+			if err != nil {
+				t.Fatal(err)
+			}
+			memory := schema.Memory{ID: fmt.Sprint(i, j), Content: head(doc.Text, 400), Confidence: 0.9, HumanVerified: true}
+			if err := shelf.Put(&memories.Record{Memory: memory, Vector: stored, LessonTime: time.Unix(int64(shelf.Len()), 0)}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		query := NewQuery(&schema.CueRequest{Query: c.Queries[0].Text})
+		query.Asks[0].Vector = model.Query(query.Asks[0].Text)
+		queries = append(queries, query)
+	}
+	kept := keptOfExact(shelf, queries, CueOptions{Limit: 3})
+	if t.Logf("%d memories: kept %.3f of the exact top three", shelf.Len(), kept); kept < 0.98 {
+		t.Error("want 0.98")
+	}
+}
+
 func TestEvalCues(t *testing.T) {
-	for name, least := range map[string][3]float64{"cues": {0.66, 0.80, 0.88}, "stackfaq": {0.89, 0.93, 0.30}} {
+	for name, least := range map[string][3]float64{"cues": {0.68, 0.80, 0.88}, "stackfaq": {0.89, 0.93, 0.30}} {
 		set := loadCueSet(t, name)
 		shelf := shelve(t, set.records...)
 		whole := func(int) *Shelf { return shelf }

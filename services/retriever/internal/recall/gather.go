@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	// A shelf of up to exactUpTo memories is compared in full. In a larger one, only the shortlist nearest by their
-	// signs and the keywordShortlist best by keyword are.
+	// A shelf of up to exactUpTo memories is compared in full. In a larger one, only the keywordShortlist best by
+	// keyword are, and the nearest by their signs: leastShortlist, and one more for every memoriesPerPlace.
 	exactUpTo        = 2048
-	shortlist        = 400
+	leastShortlist   = 160
+	memoriesPerPlace = 300
 	keywordShortlist = 100
 
 	// A word's rarity is judged as if there were priorMemories more, with the usual words in them.
@@ -131,7 +132,7 @@ func (s *search) contenders(shelf *Shelf, work *scratch) []int {
 			byKeyword.Add(int(slot), score)
 		}
 	}
-	slots := append(shelf.table.Near(s.Vector, shortlist, allowed), byKeyword.Items...)
+	slots := append(shelf.table.Near(s.Vector, leastShortlist+len(shelf.entries)/memoriesPerPlace, allowed), byKeyword.Items...)
 	slices.Sort(slots)
 	return slices.Compact(slots)
 }

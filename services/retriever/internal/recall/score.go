@@ -9,18 +9,18 @@ import (
 )
 
 // A score is on the scale of a cosine. These weigh what is added to it.
-var (
-	passageWeight float32 = 0.35
-	keywordWeight float32 = 0.105
-	phraseWeight  float32 = 0.015
+const (
+	passageWeight = 0.35
+	keywordWeight = 0.11
+	phraseWeight  = 0.015
 	// coverageWorth stands in for the cosine of a memory that has every word of the query, when there is no vector.
-	coverageWorth float32 = 0.9
+	coverageWorth = 0.9
 	// literalWorth is the least that such a memory's meaning counts for, since the model is blind to codes and names.
-	literalWorth float32 = 0.36
+	literalWorth = 0.36
 	// A memory that resembles many others is near many queries. It loses blandnessWeight times what its mean cosine
 	// with its nearest rivals exceeds usualLikeness by, and gains a little when it stands apart.
-	blandnessWeight float32 = 0.33
-	usualLikeness   float32 = 0.4
+	blandnessWeight = 0.33
+	usualLikeness   = 0.4
 )
 
 const (
@@ -37,7 +37,7 @@ const (
 type candidate struct {
 	place
 	meaning, passage, keywords, phrases, distinctness float32
-	trigger, confidence, votes                        float32
+	trigger, dispute, confidence, votes               float32
 	// strongOnly holds the memory to the bar of a very strong match.
 	strongOnly bool
 }
@@ -46,12 +46,15 @@ func (c *candidate) relevance() float32 {
 	return c.meaning + c.passage + c.keywords + c.phrases + c.distinctness
 }
 
-func (c *candidate) score() float32 { return c.relevance() + c.trigger + c.confidence + c.votes }
+func (c *candidate) score() float32 {
+	return c.relevance() + c.trigger + c.dispute + c.confidence + c.votes
+}
 
 func (c *candidate) explain() map[string]float64 {
 	return map[string]float64{
 		"meaning": round(c.meaning), "passage": round(c.passage), "keywords": round(c.keywords), "phrases": round(c.phrases),
-		"distinctness": round(c.distinctness), "trigger": round(c.trigger), "confidence": round(c.confidence), "votes": round(c.votes),
+		"distinctness": round(c.distinctness), "trigger": round(c.trigger), "dispute": round(c.dispute),
+		"confidence": round(c.confidence), "votes": round(c.votes),
 	}
 }
 

@@ -16,7 +16,7 @@ const (
 
 // standing is how far a memory is trusted and has helped, whatever the query.
 type standing struct {
-	confirmedAt int64 // Unix seconds; zero if it does not decay.
+	confirmedAt int64 // Unix seconds; zero for a verified memory, which does not decay.
 	learntAt    int64 // Unix microseconds.
 	confidence  float32
 	// track is what validations and outcomes have added to the confidence or taken from it.
@@ -28,9 +28,8 @@ type standing struct {
 	situational bool
 	// recurring marks the fix for an error that keeps coming back.
 	recurring bool
-	disputed  bool
-	// amends marks what a person stated as a correction.
-	amends bool
+	// disputed marks a memory in conflict with another, and corrects one that a person stated as an amendment.
+	disputed, corrects bool
 }
 
 func standingOf(record *memories.Record) standing {
@@ -43,7 +42,7 @@ func standingOf(record *memories.Record) standing {
 		sightings:   uint8(min(record.Sightings, math.MaxUint8)),
 		situational: len(m.Triggers.Paths)+len(m.Triggers.Errors) > 0,
 		recurring:   len(m.Triggers.Commands)+len(m.Triggers.Errors) > 0 && record.Sightings > 1,
-		amends:      record.Corrects && m.Basis == schema.BasisStated,
+		corrects:    record.Corrects && m.Basis == schema.BasisStated,
 		disputed:    len(m.ConflictsWith) > 0,
 	}
 	if !m.HumanVerified {
@@ -55,8 +54,10 @@ func standingOf(record *memories.Record) standing {
 	return s
 }
 
+func (s *standing) verified() bool { return s.confirmedAt == 0 }
+
 func (s *standing) confidenceAt(now time.Time) float32 {
-	if s.confirmedAt == 0 {
+	if s.verified() {
 		return s.confidence
 	}
 	return float32(schema.Decayed(float64(s.confidence), now.Sub(time.Unix(s.confirmedAt, 0))))
@@ -77,6 +78,9 @@ func (s *standing) worth(confidence float32) float32 {
 		worth += 0.15
 	case s.situational:
 		worth -= 0.15
+	}
+	if s.disputed && !s.corrects {
+		worth -= 0.1
 	}
 	if confidence >= trusted {
 		worth += 2

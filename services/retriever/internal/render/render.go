@@ -58,7 +58,7 @@ func cueLine(m *schema.Memory, charLimit int) string {
 	if len(m.ConflictsWith) > 0 {
 		note += ", disputed"
 	}
-	content := strings.ReplaceAll(Cut(m.Content, charLimit), "\n", "\n  ")
+	content := strings.NewReplacer("\n\n", "\n  ", "\n", "\n  ").Replace(Cut(m.Content, charLimit))
 	return fmt.Sprintf("\n- %s: %s (%s; id %.8s)", oneLine(cmp.Or(m.Path, "personal")), content, note, m.ID)
 }
 
@@ -95,6 +95,9 @@ func gist(m *schema.Memory) string {
 	}
 	if len(m.Triggers.Paths) > 0 && m.Source == schema.SourceImport {
 		cut += " (in " + Cut(oneLine(strings.Join(m.Triggers.Paths, ", ")), 60) + ")"
+	}
+	if len(m.ConflictsWith) > 0 {
+		cut += " (disputed)"
 	}
 	return cut
 }
