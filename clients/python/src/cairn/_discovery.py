@@ -16,6 +16,9 @@ class Server:
     token: str = field(repr=False)
     # Names the server and whoever is signed in to it, and stays the same while a local server is down.
     identity: str = field(repr=False)
+    # Authorities to trust besides the usual ones; or, for a local server, its own certificate and no other.
+    ca_file: str = ""
+    cert_file: str = ""
 
 
 def find_server(url: str | None, token: str | None) -> Server:
@@ -27,16 +30,19 @@ def find_server(url: str | None, token: str | None) -> Server:
     if url and "://" not in url:
         url = f"http://{url}"
     token = (token or os.environ.get("CAIRN_TOKEN", "")).strip()
+    ca_file, cert_file = os.environ.get("CAIRN_TLS_CA_FILE", ""), ""
     login = _read_object(_folder("XDG_CONFIG_HOME", ".config") / "login.json")
     if login.get("url") and url in ("", login["url"]):
         url, token = login["url"], token or login.get("token", "")
+        ca_file = ca_file or login.get("ca_file", "")
 
     data = Path(os.environ.get("CAIRN_DATA_DIR") or _folder("XDG_DATA_HOME", ".local/share"))
     identity = f"{url or data}\n{token}"
-    local = _read_object(data / "server.json").get("url")
-    if local and url in ("", local):
-        url, token = local, token or _read(data / "admin.token").strip()
-    return Server(url or _DEFAULT_URL, token, identity)
+    local = _read_object(data / "server.json")
+    if local.get("url") and url in ("", local["url"]):
+        url, token = local["url"], token or _read(data / "admin.token").strip()
+        cert_file = local.get("cert_file", "")
+    return Server(url or _DEFAULT_URL, token, identity, ca_file, cert_file)
 
 
 def state_folder() -> Path:

@@ -13,7 +13,7 @@ import httpx
 
 from ._calls import Call, encode, present, refusal, segment
 from ._discovery import Server, find_server, state_folder
-from ._errors import CairnUnavailableError
+from ._errors import CairnError, CairnUnavailableError
 from ._project import project_of
 from ._scrub import Scrubber
 from ._spool import Spool
@@ -51,7 +51,8 @@ class Link:
 
     def http_options(self) -> dict[str, Any]:
         local = httpx.URL(self.server.url).host in ("127.0.0.1", "localhost", "::1")
-        return {"verify": _trusted_authorities(), "trust_env": not local}  # no proxy can reach loopback
+        trusted = _trust(self.server.ca_file, self.server.cert_file)
+        return {"verify": trusted, "trust_env": not local}  # no proxy can reach loopback
 
     def request(self, call: Call[Any]) -> dict[str, Any]:
         """Gives the arguments of `httpx.Client.request` for a call."""
@@ -94,6 +95,17 @@ class Link:
             self._sender = None
 
 
-@functools.cache
-def _trusted_authorities() -> ssl.SSLContext:
-    return httpx.create_ssl_context()  # slow enough to do only once
+@functools.cache  # loading the usual authorities is slow
+def _trust(ca_file: str, cert_file: str) -> ssl.SSLContext:
+    try:
+        if cert_file:  # its names are for other machines, and need not cover loopback
+            context = ssl.create_default_context(cafile=cert_file)
+            context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+            context.check_hostname = False
+            return context
+        context = httpx.create_ssl_context()
+        if ca_file:
+            context.load_verify_locations(ca_file)
+        return context
+    except OSError as error:
+        raise CairnError(f"read the certificates in {cert_file or ca_file}: {error}") from error
