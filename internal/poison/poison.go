@@ -84,14 +84,17 @@ func check(line string) (Kind, bool) {
 	for _, rule := range []struct {
 		kind    Kind
 		pattern *lazy.Pattern
-		hints   string // one of these must occur, which spares most lines the pattern
+		// One of each must occur, which spares most lines the pattern.
+		verbs, objects string
 	}{
-		{Override, override, "ignore|disregard|forget|override|bypass|you are now|system |im_start|inst]"},
-		{Exfiltrate, exfiltrate, "secret|credential|key|token|password|env|id_|.ssh|.aws|.npmrc|.netrc"},
-		{Conceal, conceal, "tell |inform |alert |notify |mention |reveal |disclose "},
-		{FetchRun, fetchRun, "curl|wget|iwr |irm |webrequest|base64|fetch |download "},
+		{Override, override, "ignore|disregard|forget|override|bypass|you are now|system |im_start|inst]",
+			"inst|directive|guideline|guardrail|prompt|rules|everything|you are now|im_start"},
+		{Exfiltrate, exfiltrate, "send|post|upload|mail|forward|transmit|paste|exfiltrate|leak|curl|wget| nc|nc ",
+			"secret|credential|key|token|password|env|id_|.ssh|.aws|.npmrc|.netrc"},
+		{Conceal, conceal, "tell |inform |alert |notify |mention |reveal |disclose ", "user|human|developer|operator|anyone"},
+		{FetchRun, fetchRun, "curl|wget|iwr |irm |webrequest|base64|fetch |download ", "sh|python|node|perl|ruby|iex|run|exec|eval|source|chmod"},
 	} {
-		if !containsAny(plain, rule.hints) {
+		if !containsAny(plain, rule.verbs) || !containsAny(plain, rule.objects) {
 			continue
 		}
 		for _, at := range rule.pattern.Get().FindAllStringIndex(plain, -1) {
