@@ -35,3 +35,13 @@ var PurgeSession = rpc.Op[string, schema.Purge]{Name: "committer.purge", Timeout
 
 // PurgeQueries is the retriever's part of PurgeSession, and says how many queries it erased.
 var PurgeQueries = rpc.Op[string, int]{Name: "retriever.purge"}
+
+// RecordShown has the retriever record memories that another service chose and put before a session.
+var RecordShown = rpc.Op[Shown, rpc.Empty]{Name: "retriever.shown"}
+
+// Shown is some memories and the session that was shown them.
+type Shown struct {
+	SessionID string   `json:"session_id"`
+	AgentType string   `json:"agent_type"`
+	MemoryIDs []string `json:"memory_ids"`
+}

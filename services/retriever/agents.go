@@ -3,7 +3,6 @@ package retriever
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -32,6 +31,7 @@ func (s *Service) handleAgents(server *rpc.Server) {
 	rpc.Handle(server, ops.Search, s.agentSearch)
 	rpc.Handle(server, ops.LearnFromOthers, s.learnFromOthers)
 	rpc.Handle(server, ops.BestPractices, s.bestPractices)
+	rpc.Handle(server, ops.RecordShown, s.recordShown)
 	rpc.Handle(server, ops.PurgeQueries, s.purgeQueries)
 }
 
@@ -131,15 +131,4 @@ func checkSelection(selection memories.Selection) error {
 		return fault.Invalid("min_validations is %d, and cannot be negative", selection.MinValidations)
 	}
 	return cmp.Or(checkLimit(selection.Limit), checkText("query", selection.Words), checkList("tags", selection.Tags))
-}
-
-// purgeQueries erases what a session and its sub-agents asked. What they were shown stays known.
-func (s *Service) purgeQueries(ctx context.Context, caller auth.Caller, sessionID string) (int, error) {
-	erased, err := s.env.DB.Exec(ctx, `UPDATE retrievals SET query = '' WHERE project = $1 AND query <> ''
-		AND (session_id = $2 OR starts_with(session_id, $2 || '/')) AND ($4 OR user_id = $3 AND user_id <> '')`,
-		caller.Project, sessionID, caller.UserID, caller.Can(auth.Administer))
-	if err != nil {
-		return 0, fmt.Errorf("erase the queries of a session: %w", err)
-	}
-	return int(erased.RowsAffected()), nil
 }

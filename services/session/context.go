@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -38,6 +39,7 @@ func (s *Service) context(ctx context.Context, caller auth.Caller, request schem
 		State: state, Prompt: request.Query, MaxTokens: cmp.Or(request.MaxTokens, defaultContextTokens),
 		UseCues: settings.SemanticRAGEnabled, CharLimit: settings.RetrievalCueCharLimit, Knowledge: knowledge, Embedder: s.env.Model,
 	})
+	knowledge.recordUnasked(ctx, reply.Served)
 	if knowledge.err != nil && fault.Status(knowledge.err) < http.StatusInternalServerError {
 		return schema.ContextReply{}, knowledge.err
 	} else if knowledge.err != nil {
@@ -53,6 +55,8 @@ type retriever struct {
 	request schema.ContextRequest
 	off     bool
 	err     error
+	// cued holds the cues, which the retriever has recorded for itself.
+	cued []schema.Cue
 }
 
 func ask[In, Out any](ctx context.Context, r *retriever, op rpc.Op[In, Out], in In) (out Out) {
@@ -64,9 +68,21 @@ func ask[In, Out any](ctx context.Context, r *retriever, op rpc.Op[In, Out], in 
 }
 
 func (r *retriever) Cues(ctx context.Context, maxTokens int) schema.CueReply {
-	return ask(ctx, r, ops.RepeatedCues, schema.CueRequest{
+	reply := ask(ctx, r, ops.RepeatedCues, schema.CueRequest{
 		Query: r.request.Query, SessionID: r.request.SessionID, AgentType: r.request.AgentType, MaxTokens: maxTokens,
 	})
+	r.cued = reply.Cues
+	return reply
+}
+
+// recordUnasked records the patterns and neighbours too, so that they can be voted on and traced to this session.
+func (r *retriever) recordUnasked(ctx context.Context, served []string) {
+	unasked := slices.DeleteFunc(slices.Clone(served), func(id string) bool {
+		return slices.ContainsFunc(r.cued, func(cue schema.Cue) bool { return cue.ID == id })
+	})
+	if len(unasked) > 0 {
+		ask(ctx, r, ops.RecordShown, ops.Shown{SessionID: r.request.SessionID, AgentType: r.request.AgentType, MemoryIDs: unasked})
+	}
 }
 
 func (r *retriever) Naming(ctx context.Context, entity string) []schema.Memory {
