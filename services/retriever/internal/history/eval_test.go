@@ -69,7 +69,7 @@ func scoreCases(cases []historyCase) (f historyFigures) {
 }
 
 func TestEvalHistory(t *testing.T) {
-	for name, least := range map[string][2]float64{"locomo": {0.77, 0.89}, "longmemeval": {0.92, 0.96}} {
+	for name, least := range map[string][2]float64{"locomo": {0.77, 0.89}, "longmemeval": {0.94, 0.96}} {
 		t.Run(name, func(t *testing.T) {
 			cases := loadCases(t, name, evalset.Load(t, name))
 			got, half := scoreCases(cases), len(cases)/2

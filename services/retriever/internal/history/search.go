@@ -13,18 +13,23 @@ import (
 )
 
 // A score is a turn's cosine with the query, plus these parts.
-var (
-	turnWeight    float32 = 0.4
-	windowWeight  float32 = 0.45
-	sessionWeight float32 = 0.7
+const (
+	// The query's words in the turn, in the turn with its neighbours, and in its whole session.
+	turnWeight    = 0.35
+	windowWeight  = 0.27
+	sessionWeight = 0.5
+	// subjectWeight is for the mean cosine of the session's turns.
+	subjectWeight = 0.7
 	// answerWeight passes on the relevance of a question to the turn that follows it.
-	answerWeight float32 = 0.4
+	answerWeight = 0.4
 	// A date in the query mostly multiplies relevance, since it may not be the date of the conversation.
-	dateWeight float32 = 0.1
-	dateFactor float32 = 0.5
+	dateWeight = 0.1
+	dateFactor = 0.5
 	// substanceWeight favours a turn that says something over a bare "thanks".
-	substanceWeight float32 = 0.2
-	promptWeight    float32 = 0.2
+	substanceWeight = 0.15
+	// People mostly search for what they said themselves, so a turn with a prompt gains, and its cosine counts more.
+	promptWeight = 0.15
+	promptFactor = 0.4
 )
 
 const (
@@ -78,30 +83,29 @@ func (l *Log) Search(q *Query) []schema.HistoryResult {
 		score float32
 	}
 	best := index.NewTop[hit](q.Limit)
+	cosines := make([]float32, len(l.turns))
 	for number, s := range slices.Backward(l.sessions) {
 		if !visible[number] {
 			continue
 		}
+		ofSession := sessionWeight*sessions.share(int32(number)) + subjectWeight*l.compare(q, s.turns, cosines)
 		var asked float32
 		for _, slot := range s.turns {
 			t := &l.turns[slot]
-			var cosine, closeness float32
-			if vector := l.table.Get(int(slot)); vector.Scale > 0 && q.Vector.Scale > 0 {
-				cosine = (q.Vector.Cosine(vector) - q.Baseline) / (1 - q.Baseline)
-			}
-			if isDated {
-				closeness = named.closeness(t.time)
-			}
-			own := cosine + turnWeight*turns.share(slot)
-			score := own + answerWeight*asked + windowWeight*windows.share(slot) + sessionWeight*sessions.share(int32(number))
-			score += (dateWeight+dateFactor*max(score, 0))*closeness + substanceWeight*substance(l.keywords.Length(int(slot)))
+			own, standing := cosines[slot]+turnWeight*turns.share(slot), substanceWeight*substance(l.keywords.Length(int(slot)))
 			if t.hasPrompt {
-				score += promptWeight
+				own, standing = own+promptFactor*cosines[slot], standing+promptWeight
 			}
+			relevance := own + answerWeight*asked + windowWeight*windows.share(slot) + ofSession
 			if asked = 0; t.asks {
 				asked = own
 			}
-			if (windows.share(slot) > 0 || cosine >= leastCosine || closeness > 0.5) && !t.arrivedAt.Before(q.ArrivedAfter) {
+			var closeness float32
+			if isDated {
+				closeness = named.closeness(t.time)
+			}
+			if (windows.share(slot) > 0 || cosines[slot] >= leastCosine || closeness > 0.5) && !t.arrivedAt.Before(q.ArrivedAfter) {
+				score := relevance + standing + (dateWeight+dateFactor*max(relevance, 0))*closeness
 				best.Add(hit{slot, score}, score)
 			}
 		}
@@ -115,6 +119,17 @@ func (l *Log) Search(q *Query) []schema.HistoryResult {
 		}
 	}
 	return results
+}
+
+// compare fills in the cosines of some turns with the query, and returns their mean.
+func (l *Log) compare(q *Query, slots []int32, cosines []float32) (mean float32) {
+	for _, slot := range slots {
+		if vector := l.table.Get(int(slot)); vector.Scale > 0 && q.Vector.Scale > 0 {
+			cosines[slot] = (q.Vector.Cosine(vector) - q.Baseline) / (1 - q.Baseline)
+			mean += cosines[slot] / float32(len(slots))
+		}
+	}
+	return mean
 }
 
 func substance(length float32) float32 {
