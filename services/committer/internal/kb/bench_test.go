@@ -3,17 +3,17 @@ package kb
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/config"
 	"github.com/cairn/cairn/internal/git/gittest"
+	"github.com/cairn/cairn/internal/memories"
 	"github.com/cairn/cairn/internal/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -40,7 +40,9 @@ func BenchmarkTargetBurst(b *testing.B) {
 	for b.Loop() {
 		r := newRig(b)
 		r.stop()
-		r.addMany(burst)
+		r.addMany(burst / 20)
+		testrig.Must(r.DB.Exec(b.Context(), `ANALYZE memories`)) // as autovacuum soon would
+		r.addMany(burst - burst/20)
 		began := time.Now()
 		r.start()
 		testrig.Must(within(b.Context(), r.keeper, r.project, func(ctx context.Context, f *folder) (int, error) { return f.flush(ctx) }))
@@ -86,13 +88,15 @@ func BenchmarkOneMemory(b *testing.B) {
 
 // BenchmarkTargetSync counts the files that a sync reads after a teammate changes one of 100,000. The target is 1.
 func BenchmarkTargetSync(b *testing.B) {
-	const files = 100_000
-	remote := gittest.Bare(b)
-	r := newRig(b, func(s *config.Settings) { s.Remote = remote.Dir })
-	paths := fillRepository(r, remote, files)
+	r := newRig(b)
+	paths := fillRepository(r, 100_000)
+	remote, teammate := gittest.At(b, b.TempDir()), gittest.At(b, b.TempDir())
+	r.tree.Git("clone", "--quiet", "--bare", r.tree.Dir, remote.Dir)
+	r.tree.Git("clone", "--quiet", "--sparse", remote.Dir, teammate.Dir)
+	r.tree.Git("remote", "add", "origin", remote.Dir)
+	r.start()
+	want(b, "files", r.sync().Status.Files, len(paths)+1)
 	for n := 0; b.Loop(); n++ {
-		teammate := gittest.At(b, b.TempDir())
-		remote.Git("clone", "--quiet", "--sparse", remote.Dir, teammate.Dir)
 		teammate.Git("sparse-checkout", "set", filepath.Dir(paths[n]))
 		teammate.Replace(paths[n], "The lesson.", "Corrected.")
 		teammate.Publish("Correct")
@@ -104,26 +108,27 @@ func BenchmarkTargetSync(b *testing.B) {
 	}
 }
 
-// fillRepository commits many files at once and has them imported, which is quicker than writing them.
-func fillRepository(r *rig, remote gittest.Clone, count int) (paths []string) {
+// fillRepository stops the keeper and copies one memory's rows and file many times, which is quicker than writing them.
+func fillRepository(r *rig, count int) (paths []string) {
+	model := r.add("Model").Memory
+	r.written()
 	r.stop()
-	r.check(os.MkdirAll(r.Settings.ReposDir, 0o755))
-	remote.CloneTo(r.tree.Dir)
+	var ids []string
+	var files []*fileRecord
 	for n := range count {
-		m := lessonTitled(fmt.Sprintf("Lesson %d", n)).Memory
-		m.ID, m.CreatedAt = fmt.Sprintf("%016x", n), time.Now()
-		m.Normalize()
-		paths = append(paths, schema.MemoryPath("knowledge", m, true, 0))
-		r.tree.Write(paths[n], string(schema.RenderMarkdown(m, nil)))
+		m := model
+		m.ID, m.Title = fmt.Sprintf("%016x", n), fmt.Sprintf("Lesson %016x", n)
+		path, text := schema.MemoryPath("knowledge", m, true, 0), schema.RenderMarkdown(m, nil)
+		r.tree.Write(path, string(text))
+		ids, paths, files = append(ids, m.ID), append(paths, path), append(files, &fileRecord{path: path, memoryID: m.ID, digest: digest(text), text: text})
 	}
+	values := strings.NewReplacer("id, project, path,", "copy, project, place,", " title,", " 'Lesson ' || copy,").Replace(memories.Columns)
+	statements := &pgx.Batch{}
+	statements.Queue(`INSERT INTO memories (`+memories.Columns+`) SELECT `+values+` FROM memories, unnest($1::text[], $2::text[]) u(copy, place)`, ids, paths)
+	statements.Queue(`ANALYZE memories`)
+	queueFiles(statements, r.project, files)
+	r.check(r.DB.SendBatch(r.T.Context(), statements).Close())
 	r.tree.Git("-c", "core.bigFileThreshold=1", "add", "--all")
-	r.tree.Publish("Fill")
-	began := time.Now()
-	f := newFolder(r.Env, r.ledger, newRepository(r.Env, r.tree.Dir, r.project), r.project)
-	want(r.T, "imported", testrig.Must(f.scanNow(r.T.Context(), scanOptions{})).Added, count)
-	r.T.Logf("imported %d files in %s", count, time.Since(began))
-	testrig.Must(r.DB.Exec(r.T.Context(), `TRUNCATE announcements`))
-	r.start()
-	r.sync()
+	r.tree.CommitAll("Fill")
 	return paths
 }

@@ -158,6 +158,7 @@ func (f *folder) locate(ctx context.Context) (clone *git.Repo, now place, err er
 		if f.place, err = f.loadPlace(ctx); err != nil {
 			return nil, now, err
 		}
+		signal(f.repo.committed) // the last committer may have left commits to push
 	}
 	now.recorded = true
 	if !f.settings.CommitEnabled {
