@@ -117,7 +117,7 @@ func (s Server) post(ctx context.Context, contentType string, body []byte, timeo
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	response, err := (&httpcall.Caller{Endpoint: s.endpoint}).Send(ctx, http.MethodPost, "/v1/events", contentType, bytes.NewReader(body))
+	response, err := httpcall.New(s.endpoint, "").Send(ctx, http.MethodPost, "/v1/events", contentType, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
