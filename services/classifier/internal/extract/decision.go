@@ -29,8 +29,10 @@ func (e *Extractor) decision(turn Turn, sentences score.Turn) (Lesson, bool) {
 		return Lesson{}, false
 	}
 	settled, ok := recap(sentences, turn.Previous != "" && rules(prompt))
-	if !ok && accepts(prompt) {
+	if answer := acceptance(prompt); !ok && answer.Has("commitment", "approval") {
 		settled, ok = e.proposal(turn)
+		// "Ship it" mostly approves work, and settles a rule only if the agent called it one.
+		ok = ok && (answer.Has("commitment") || settled.phrases().Has("ruling"))
 	}
 	if !ok {
 		return Lesson{}, false
@@ -44,7 +46,7 @@ func (e *Extractor) decision(turn Turn, sentences score.Turn) (Lesson, bool) {
 	opening := typed(turn.Opening)
 	lesson.Corrects = settled.phrases().Has("correction") || len(opening) > 0 && phrasesIn(opening[0]).Has("correction")
 	// A rule says what to do, but the next person to need it will describe the trouble that it settled.
-	if trouble := relatedTopic(turn.Opening, lesson.Content+"\n"+head(turn.Prompt, typedBytes)+"\n"+head(turn.Previous, typedBytes), contextBytes); trouble != "" {
+	if trouble := relatedTopic(turn.Opening, lesson.Content, contextBytes); trouble != "" {
 		lesson.Content += "\n\nContext: " + trouble
 	}
 	return lesson, true
@@ -57,8 +59,7 @@ func recap(sentences score.Turn, afterRuling bool) (passage, bool) {
 		if s.FromPerson || s.Kind != prose.Paragraph || !found || len(label) > labelBytes || s.Asks() {
 			continue
 		}
-		restates := afterRuling && len(label) <= 12 && phrases().Find(prose.Words(label)).Has("acknowledgement") &&
-			!slices.ContainsFunc(sentences[i:], score.Sentence.Asks)
+		restates := afterRuling && opensRestatement(label) && !s.Signals.Has("status", "edit") && !slices.ContainsFunc(sentences[i:], score.Sentence.Asks)
 		if !restates && !isVerdict(label) {
 			continue
 		}
@@ -70,7 +71,7 @@ func recap(sentences score.Turn, afterRuling bool) (passage, bool) {
 			}
 			rest += " " + sentences[next].Text
 		}
-		if !s.Signals.Has("offer") && !phrases().Find(prose.Words(label)).Has("passing", "standup") && len(prose.Terms(rest)) >= 5 {
+		if !s.Signals.Has("offer", "edit") && !phrases().Find(prose.Words(label)).Has("passing", "standup") && len(prose.Terms(rest)) >= 5 {
 			return p, true
 		}
 	}
@@ -82,24 +83,34 @@ func isVerdict(label string) bool {
 	return found.Has("verdict") && found.Has("ruling")
 }
 
+// opensRestatement is true of labels that mean a decision only in answer to a ruling: "Got it", "Final order", "The rule".
+func opensRestatement(label string) bool {
+	words := prose.Words(label)
+	found := phrases().Find(words)
+	return len(words) <= 3 && found.Has("acknowledgement") || len(words) <= 8 && found.Has("verdict", "ruling")
+}
+
 // rules reports whether a prompt answers or overrules the agent, and asks nothing back.
 func rules(prompt score.Turn) bool {
 	return !slices.ContainsFunc(prompt, score.Sentence.Asks) && slices.ContainsFunc(prompt, func(s score.Sentence) bool {
-		return phrasesIn(s).Has("assent", "dissent", "norm")
+		return phrasesIn(s).Has("assent", "dissent", "norm", "recapping")
 	})
 }
 
-// accepts reports whether a prompt does nothing but commit to what the agent said last. A bare "yes" only lets work go on.
-func accepts(prompt score.Turn) bool {
+// acceptance returns the phrases of a prompt that does nothing but agree with what the agent said last, and otherwise none.
+func acceptance(prompt score.Turn) prose.Classes {
 	var found prose.Classes
 	words := 0
 	for _, s := range prompt {
 		if s.Asks() || s.Signals.Has("contrast") {
-			return false
+			return nil
 		}
 		found, words = append(found, phrasesIn(s)...), words+len(s.Words)
 	}
-	return words <= acceptanceWords && phrasesIn(prompt[0]).Has("assent") && found.Has("commitment") && !found.Has("passing")
+	if words > acceptanceWords || !phrasesIn(prompt[0]).Has("assent") || found.Has("passing") {
+		return nil
+	}
+	return found
 }
 
 // proposal returns the rule in the agent's previous response. A response that lays down no rule was only a plan of work.

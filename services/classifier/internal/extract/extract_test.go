@@ -142,14 +142,23 @@ func FuzzExtract(f *testing.F) {
 		if !utf8.ValidString(prompt) || !utf8.ValidString(response) {
 			return // ingest has cleaned every turn
 		}
-		result := extractFrom(t, Turn{Prompt: prompt, Response: response, Opening: prompt, Previous: response})
-		if len(result.Lessons) > MaxLessons || (len(result.Lessons) == 0) == (result.Skipped == "") {
-			t.Fatalf("result = %+v", result)
-		}
-		for _, lesson := range result.Lessons {
-			if lesson.Title == "" || lesson.Content == "" || !utf8.ValidString(lesson.Title+lesson.Content+lesson.Quote) {
-				t.Fatalf("lesson = %+v", lesson)
-			}
-		}
+		checkSound(t, Turn{Prompt: prompt, Response: response, Opening: prompt, Previous: response})
 	})
+}
+
+// checkSound fails unless the turn gives a reason for skipping, or lessons that the committer would accept.
+func checkSound(t *testing.T, turn Turn) {
+	t.Helper()
+	FindRetraction(turn.Response)
+	result := extractFrom(t, turn)
+	if len(result.Lessons) > MaxLessons || (len(result.Lessons) == 0) == (result.Skipped == "") {
+		t.Fatalf("%#v gave %+v", turn, result)
+	}
+	for _, lesson := range result.Lessons {
+		lesson.Source = schema.SourceAgent
+		lesson.Normalize()
+		if err := lesson.Validate(); err != nil || !utf8.ValidString(lesson.Title+lesson.Content+lesson.Quote) {
+			t.Fatalf("%#v gave %+v: %v", turn, lesson, err)
+		}
+	}
 }

@@ -118,6 +118,8 @@ func TestDecisions(t *testing.T) {
 			Response: "Got it: an order takes one coupon, and the larger discount applies when two are entered."},
 		"recapped as a list": {Prompt: "Right. Write that down.", Previous: "One coupon an order?",
 			Response: "Final coupon policy:\n- an order takes one coupon\n- the larger discount applies when two are entered"},
+		"asked for": {Prompt: "Read it back to me.", Previous: "One coupon an order?",
+			Response: "Final behaviour: an order takes one coupon, and the larger discount applies when two are entered."},
 		"accepted": {Prompt: "Exactly, go with that.",
 			Previous: "I looked at the basket. An order should only take one coupon, and the larger discount wins."},
 	} {
