@@ -1,11 +1,6 @@
 #!/bin/sh
-# Runs the mem0 peer, installing it on first use into a virtual environment in the user's cache folder (about 6 GB).
-#
-#   mem0.sh install       only install
-#   mem0.sh speed 10000   time searches over that many memories, on one thread
-#   mem0.sh mem0 cues     score an evaluation set
-#
-# CAIRN_SHARED names the folder that holds eval/peer_mem0.py.
+# Runs mem0_search.py on one thread, or with "install" only installs mem0. The first run installs it into a Python
+# environment in the user's cache folder, which takes several gigabytes.
 set -eu
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/cairn/peers/mem0-2.2.1
@@ -25,7 +20,7 @@ if [ ! -e "$venv/installed" ]; then
 	cp -R "$venv"/spacy-model/en_core_web_sm* "$("$venv/bin/python" -c 'import site; print(site.getsitepackages()[0])')"
 	touch "$venv/installed"
 fi
-[ "${1:-install}" = install ] && exit 0
+[ "${1:-}" = install ] && exit 0
 
 shared=${CAIRN_SHARED:?set CAIRN_SHARED to the folder that holds eval/peer_mem0.py}
-OMP_NUM_THREADS=1 exec "$venv/bin/python" -X pycache_prefix="$venv/bytecode" "$shared/eval/peer_mem0.py" "$@"
+PYTHONPATH=$shared/eval OMP_NUM_THREADS=1 exec "$venv/bin/python" -X pycache_prefix="$venv/bytecode" "$(dirname "$0")/mem0_search.py"

@@ -1,12 +1,7 @@
 package search_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
@@ -70,27 +65,4 @@ func BenchmarkTargetCueDuringImport(b *testing.B) {
 	b.ReportMetric(percentile(busy, 0.5), "busy-p50-ms")
 	b.ReportMetric(percentile(busy, 0.99), "busy-p99-ms")
 	b.ReportMetric(percentile(busy, 0.99)/percentile(idle, 0.5), "p99/idle")
-}
-
-// BenchmarkTargetAgainstMem0 compares median searches of 10,000 memories; mem0's should take 20 times as long. It runs
-// without its language model, reranker or a Qdrant server, on texts of its own. Filling it takes many minutes.
-func BenchmarkTargetAgainstMem0(b *testing.B) {
-	command := exec.CommandContext(b.Context(), "sh", "../peers/mem0.sh", "speed", "10000")
-	command.Stderr = os.Stderr
-	output, err := command.Output()
-	if err != nil {
-		b.Fatalf("run mem0: %v", err)
-	}
-	var peer struct {
-		Median float64 `json:"search_p50_ms"`
-	}
-	if err := json.Unmarshal(output[max(0, bytes.LastIndexByte(output, '{')):], &peer); err != nil || peer.Median == 0 {
-		b.Fatalf("read mem0's figures from %q: %v", strings.TrimSpace(string(output)), err)
-	}
-	s := newStore(b, 10_000)
-	ours := percentile(s.timeCues(s.nextQueries(500), 0), 0.5)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours, "cue-ms")
-	b.ReportMetric(peer.Median, "mem0-ms")
-	b.ReportMetric(peer.Median/ours, "mem0/cue")
 }

@@ -44,9 +44,13 @@ func BenchmarkTargetIndex(b *testing.B) {
 			}
 			held := liveBytes() - before
 			options := CueOptions{Audience: Audience{Now: time.Now()}, Limit: 3}
-			for i := 0; b.Loop(); i++ {
-				Cues([]*Shelf{shelf}, queries[i%len(queries)], options)
+			for b.Loop() {
+				for _, query := range queries {
+					Cues([]*Shelf{shelf}, query, options)
+				}
 			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*len(queries)), "µs/search")
 			b.ReportMetric(float64(held-textBytes)/float64(size), "B/memory")
 			b.ReportMetric(float64(adding.Microseconds())/float64(size), "µs/add")
 			b.ReportMetric(keptOfExact(shelf, queries, options), "top3-kept")
