@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -96,7 +97,13 @@ func (s *Service) classifyAll(ctx context.Context, turns []*turn) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, t := range turns {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			// A turn that trips a bug must become a dead letter, or it would stop the server again at each start.
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("classify event %s: panic: %v", t.Origin.ID, cause)
+				}
+			}()
 			if err := s.classify(ctx, t); err != nil {
 				return err
 			}
