@@ -157,8 +157,11 @@ func takeUserID(document []byte) (userID string, rest []byte) {
 		return "", document
 	}
 	delete(members, "user_id")
-	rest, _ = json.Marshal(members) // it was valid JSON
-	return userID, rest
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // escaping could grow the body past a limit
+	_ = encoder.Encode(members)  // it was valid JSON
+	return userID, encoded.Bytes()
 }
 
 // readBody reads a body that the guard has bounded.
