@@ -30,7 +30,8 @@ const (
 	poolSize = 32
 
 	confidenceWeight = 0.02
-	votesWeight      = 0.06
+	// A dislike weighs more than a like: a wrong cue costs more than a right one gains by a better place.
+	likesWeight, dislikesWeight = 0.06, 0.15
 )
 
 // candidate is a memory with the parts of its score.
@@ -63,7 +64,7 @@ func (c *candidate) weighStanding(now time.Time) {
 	s := &c.entry().standing
 	confidence := s.confidenceAt(now)
 	c.confidence = confidenceWeight * (confidence + s.track - 0.9)
-	c.votes = votesWeight * s.approval()
+	c.votes = likesWeight*max(s.approval(), 0) + dislikesWeight*min(s.approval(), 0)
 	c.strongOnly = c.strongOnly || confidence < doubtful
 }
 
