@@ -1,0 +1,91 @@
+package gateway
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/entity"
+	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/services/gateway/internal/markdown"
+	"github.com/cairn/cairn/services/gateway/internal/pages"
+)
+
+const maxRenderedEntities = 30
+
+type dailyRange struct {
+	Days      int `query:"days" default:"30" minimum:"1" maximum:"366"`
+	UTCOffset int `query:"utc_offset" minimum:"-840" maximum:"840" doc:"Minutes east of UTC of the clock that days are counted by"`
+}
+
+type dayCount struct {
+	Date    string `json:"date" format:"date"`
+	Lessons int    `json:"lessons" doc:"Memories created that day and not deleted since"`
+	Cues    int    `json:"cues" doc:"Cues served, without briefings"`
+}
+
+type dailyCounts struct {
+	Days []dayCount `json:"days" doc:"Oldest first, ending today"`
+}
+
+type renderedMemory struct {
+	HTML     string   `json:"html" doc:"The content, with no scripts, styles or images"`
+	Entities []string `json:"entities" doc:"The first 30 files, symbols and packages that it names"`
+}
+
+func (s *Service) addDashboardRoutes() {
+	s.addActivityRoutes()
+	handle(s, route{ID: "count-by-day", Method: http.MethodGet, Path: "/stats/daily", Needs: auth.Read, Summary: "Count lessons learnt and cues served, by day"}, s.countByDay)
+	handle(s, route{ID: "render-memory", Method: http.MethodGet, Path: "/memories/{id}/rendered", Needs: auth.Read, Summary: "Render a memory's Markdown, and list what it names"}, s.renderMemory)
+	if !s.env.Settings.UI.Enabled {
+		return
+	}
+	s.addSignInRoutes()
+	s.addPage("open-dashboard", "/{$}", http.RedirectHandler(pages.Root, http.StatusFound))
+	s.addPage("get-page", pages.Root, pages.Handler())
+}
+
+// addPage adds a route that holds no data, and is no part of the API's document.
+func (s *Service) addPage(id, path string, handler http.Handler) {
+	s.declare(route{ID: id, Method: http.MethodGet, Path: path, Root: true, Needs: public})
+	guardedMux{s}.HandleFunc("GET "+path, handler.ServeHTTP)
+}
+
+func (s *Service) countByDay(ctx context.Context, caller auth.Caller, in *dailyRange) (dailyCounts, error) {
+	const count = `WITH lessons AS (
+			SELECT floor(date_part('epoch', m.created_at - @start::timestamptz) / 86400)::int AS day, count(*) AS n FROM memories m
+			WHERE m.project = @project AND m.created_at >= @start AND m.status <> 'deleted' AND ` + memories.VisibleSQL + ` GROUP BY 1
+		), cues AS (
+			SELECT floor(date_part('epoch', created_at - @start::timestamptz) / 86400)::int AS day, sum(cardinality(memory_ids)) AS n FROM retrievals
+			WHERE project = @project AND created_at >= @start AND kind = 'cues' GROUP BY 1)
+		SELECT to_char(@first::text::date + day, 'YYYY-MM-DD'), coalesce(lessons.n, 0), coalesce(cues.n, 0)
+		FROM generate_series(0, @days::int - 1) day LEFT JOIN lessons USING (day) LEFT JOIN cues USING (day) ORDER BY day`
+	now := s.env.Now().In(time.FixedZone("", in.UTCOffset*60))
+	start := time.Date(now.Year(), now.Month(), now.Day()-in.Days+1, 0, 0, 0, 0, now.Location())
+	rows, _ := s.env.DB.Query(ctx, count, pgx.NamedArgs{
+		"project": caller.Project, "user": caller.UserID, "start": start, "first": start.Format(time.DateOnly), "days": in.Days,
+	})
+	days, err := pgx.CollectRows(rows, pgx.RowToStructByPos[dayCount])
+	if err != nil {
+		return dailyCounts{}, fmt.Errorf("count by day: %w", err)
+	}
+	return dailyCounts{days}, nil
+}
+
+func (s *Service) renderMemory(ctx context.Context, caller auth.Caller, in *byID) (renderedMemory, error) {
+	r, err := memories.Find(ctx, s.env.DB, caller.Project, caller.UserID, in.ID)
+	if err != nil {
+		return renderedMemory{}, err
+	}
+	rendered, seen := renderedMemory{HTML: markdown.HTML(r.Content), Entities: []string{}}, map[string]bool{}
+	for _, name := range append(r.AffectedFiles, entity.Extract(r.Title+"\n"+r.Content)...) {
+		if key := entity.Key(name); !seen[key] && len(seen) < maxRenderedEntities {
+			seen[key], rendered.Entities = true, append(rendered.Entities, name)
+		}
+	}
+	return rendered, nil
+}

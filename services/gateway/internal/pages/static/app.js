@@ -1,0 +1,161 @@
+// Signs in, and draws the page that the address names. A view is an async function from a page to its elements.
+
+import { call, connection, projectAPI, queryString } from './api.js';
+import { fill, h } from './dom.js';
+import { capital } from './format.js';
+import { button, empty, heading, toast } from './parts.js';
+import { preference, sidebar } from './shell.js';
+import { signIn } from './views/signin.js';
+
+const views = ['home', 'memories', 'activity', 'try', 'review', 'runs', 'sessions', 'admin'];
+const roles = ['reader', 'writer', 'reviewer', 'admin'];
+const leastRole = { write: 'writer', curate: 'reviewer', 'memory_feedback:review': 'reviewer' };
+const checkInEvery = 15_000;
+
+const app = document.getElementById('app');
+const side = h('header.sidebar');
+const main = h('main', { id: 'main', tabindex: -1 });
+let me = null;
+let projects = [];
+let shown = new AbortController();
+let shownAddress;
+// failed is set while the page shows an error in place of its content.
+let failed = false;
+
+function newPage(signal) {
+  const [name, id] = location.pathname.slice('/ui/'.length).split('/');
+  const query = Object.fromEntries(new URLSearchParams(location.search));
+  const project = query.project || projects.find((known) => known === preference('project')) || projects[0] || 'default';
+  return {
+    name: name || 'home', id, query, project, me, signal, go,
+    api: projectAPI(project, signal),
+    can: (permission) => roles.indexOf(me.role) >= roles.indexOf(leastRole[permission] ?? 'admin') || me.permissions.includes(permission),
+    href: (path, more) => `/ui/${path}${queryString({ project, ...more })}`,
+    refresh: () => draw({ inPlace: true }),
+    /** Repeats a read while the page is open and can be seen. A failure waits for the next time. */
+    every(milliseconds, read) {
+      const repeat = () => setTimeout(async () => {
+        if (signal.aborted) return;
+        if (!document.hidden) await read().catch(() => {});
+        repeat();
+      }, milliseconds);
+      repeat();
+    },
+  };
+}
+
+async function content(page) {
+  if (!views.includes(page.name)) return [heading('Not found'), empty('There is no such page', h('a', { href: page.href('') }, 'Go to Home'))];
+  const view = await import(`./views/${page.name === 'memories' && page.id ? 'memory' : page.name}.js`);
+  return view.default(page);
+}
+
+/** Draws the page at the address. In place, it keeps the scroll position and the focus. */
+async function draw({ inPlace = false } = {}) {
+  if (!me) return;
+  shown.abort();
+  shown = new AbortController();
+  const page = newPage(shown.signal);
+  if (!page.query.project) history.replaceState(null, '', location.pathname + queryString({ project: page.project, ...page.query }));
+  shownAddress = location.pathname + location.search;
+  preference('project', page.project);
+  main.ariaBusy = 'true';
+  let elements;
+  failed = false;
+  try {
+    elements = await content(page);
+  } catch (error) {
+    if (page.signal.aborted) return;
+    // A module that failed to load stays failed until the page is loaded afresh.
+    failed = error instanceof TypeError ? () => location.reload() : () => draw();
+    elements = [heading(capital(page.name)), empty('This page could not be loaded', capital(error.message), h('br'), button('Try again', failed))];
+  }
+  if (page.signal.aborted) return;
+  const focus = document.activeElement?.dataset.focus;
+  fill(side, sidebar(page, projects, signOut));
+  fill(main, elements).ariaBusy = null;
+  const first = !main.isConnected;
+  if (first) fill(app, side, main);
+  document.title = `${main.querySelector('h1').textContent} · ${page.project} · Cairn`;
+  side.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
+  if (!inPlace) scrollTo(0, 0);
+  const target = focus && [...app.querySelectorAll('[data-focus]')].find((other) => other.dataset.focus.startsWith(inPlace ? focus.split(' ')[0] : focus));
+  (target || main.querySelector('[autofocus]') || (!first && main.querySelector('h1')))?.focus?.({ preventScroll: true });
+}
+
+function go(address) {
+  if (address !== location.pathname + location.search) history.pushState(null, '', address);
+  return draw();
+}
+
+async function loadProjects() {
+  const known = (await call('GET', '/v1/projects')).projects.map((project) => project.name);
+  projects = known.length ? known : me.projects.filter((name) => name !== '*');
+}
+
+async function enter(token) {
+  me = token;
+  await loadProjects();
+  await draw();
+}
+
+function showSignIn(reason) {
+  me = null;
+  shown.abort();
+  document.title = 'Sign in · Cairn';
+  fill(app, signIn(reason, enter)).querySelector('input').focus();
+}
+
+async function signOut() {
+  await call('DELETE', '/v1/sign-in');
+  fill(document.getElementById('toasts'));
+  showSignIn();
+}
+
+async function start() {
+  const link = new URLSearchParams(location.hash.slice(1));
+  let refusal;
+  try {
+    if (link.has('sign-in')) {
+      history.replaceState(null, '', location.pathname + queryString({ project: link.get('project') }));
+      await call('POST', '/v1/sign-in', { code: link.get('sign-in') }).catch((error) => (refusal = error.message));
+    }
+    const { token } = await call('GET', '/v1/sign-in');
+    if (token && refusal) toast(`That link no longer works. You are still signed in as ${token.name}.`);
+    await (token ? enter(token) : showSignIn(refusal));
+  } catch (error) {
+    showSignIn(error.message);
+    failed = start;
+  }
+}
+
+document.addEventListener('click', (event) => {
+  const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
+  if (!link || event.defaultPrevented || link.target || link.hash || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+  if (link.origin !== location.origin || !/^\/ui\/[^.]*$/.test(link.pathname)) return;
+  event.preventDefault();
+  go(link.pathname + link.search);
+});
+document.addEventListener('keydown', (event) => {
+  if (event.key !== '/' || !me || event.composedPath()[0].matches?.('input, textarea, select, dialog *')) return;
+  event.preventDefault();
+  const search = () => main.querySelector('[type=search]');
+  if (search()) search().focus();
+  else go(newPage().href('memories')).then(() => search()?.focus());
+});
+addEventListener('popstate', () => {
+  if (location.hash.startsWith('#sign-in=')) start();
+  else if (!location.hash || location.pathname + location.search !== shownAddress) draw();
+});
+
+const banner = document.getElementById('connection');
+connection.addEventListener('lost', () => fill(banner, 'The connection to Cairn is lost. Reconnecting…'));
+connection.addEventListener('back', () => {
+  fill(banner);
+  if (failed) failed();
+});
+connection.addEventListener('refused', () => me && showSignIn('Your sign-in has ended.'));
+// This finds new projects, and notices a lost connection or an ended sign-in on a page that is standing still.
+setInterval(() => me && !document.hidden && loadProjects().catch(() => {}), checkInEvery);
+
+start();

@@ -1,0 +1,61 @@
+import { dailyChart } from '../charts.js';
+import { h, redraw } from '../dom.js';
+import { capital, number, percent, when } from '../format.js';
+import { badge, commands, heading, memoryLink, note, panel, stat } from '../parts.js';
+
+const feedbackEvery = 60_000;
+
+const firstSteps = () => panel('Nothing learnt yet', [
+  note('Cairn learns from what your agents already do. Any of these will fill this page.'),
+  commands(
+    ['Connect the agents that work in a repository', 'cairn init'],
+    ['Learn from its past transcripts and rule files', 'cairn import'],
+    ['Save a lesson yourself', 'cairn remember "Money is kept in integer cents."'],
+    ['Or look around a sample project', 'cairn up --detach --demo']),
+]);
+
+async function feedback(page) {
+  const reviewer = page.can('memory_feedback:review');
+  const body = h('.feedback');
+  const read = async () => redraw(body, await page.api.get(reviewer ? '/votes/review-summary' : '/votes/my-reports-summary'), (counts) => [
+    stat('Unhelpful', number(counts.unhelpful_count)),
+    stat('Review requested', number(counts.review_requested_count)),
+  ]);
+  await read();
+  page.every(feedbackEvery, read);
+  return panel(reviewer ? 'Feedback' : 'Your feedback', body, h('a', { href: page.href('review') }, 'Open Review'));
+}
+
+function byType(page, stats) {
+  const counts = Object.entries(stats.by_type).sort((a, b) => b[1] - a[1]);
+  return panel('By type', h('ul.shares', counts.map(([type, n]) => h('li',
+    h('a', { href: page.href('memories', { type, status: 'active' }) }, capital(type)),
+    h('span.meter', { '--share': n / counts[0][1], 'data-tone': type }), h('span', number(n))))));
+}
+
+export default async function home(page) {
+  const [stats, daily, latest, reports] = await Promise.all([
+    page.api.get('/stats'),
+    page.api.get('/stats/daily', { utc_offset: -new Date().getTimezoneOffset() }),
+    page.api.get('/memories', { limit: 6, status: 'active' }),
+    feedback(page),
+  ]);
+  const active = (type) => page.href('memories', { type, status: 'active' });
+  if (!stats.total) page.every(5000, async () => (await page.api.get('/stats')).total && page.refresh());
+  return [
+    heading('Home', `What the agents of ${page.project} have learnt.`),
+    h('.stats',
+      stat('Total entries', number(stats.total), 'Active now', active()),
+      stat('Patterns', number(stats.by_type.pattern ?? 0), 'Ways that work', active('pattern')),
+      stat('Mistakes caught', number(stats.by_type.mistake ?? 0), 'Not to be made twice', active('mistake')),
+      stat('Human verified', number(stats.verified), `${percent(stats.verified / (stats.total || 1))} of all entries`)),
+    h('.columns',
+      h('.stack', !stats.total ? firstSteps() : [
+        panel('The last 30 days', dailyChart(daily.days)),
+        panel('Latest lessons', h('ul.rows.latest', latest.memories.map((memory) =>
+          h('li', badge(capital(memory.type), memory.type), memoryLink(page, memory), h('small.muted', when(memory.created_at))))),
+        h('a', { href: page.href('memories') }, 'All memories')),
+      ]),
+      h('.stack', reports, stats.total > 0 && byType(page, stats))),
+  ];
+}

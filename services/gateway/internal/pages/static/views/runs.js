@@ -1,0 +1,41 @@
+import { h } from '../dom.js';
+import { capital, count, inline, number, when } from '../format.js';
+import { badge, button, commands, definitions, facts, heading, memoryLink, note, panel, pre, toast } from '../parts.js';
+
+const tones = { open: 'bad', fixed: 'good', flaky: 'warn' };
+
+const failureRow = (page, failure) => h('li.stack.tight',
+  h('.spread', h('h3', failure.memory_id ? memoryLink(page, { id: failure.memory_id, title: failure.title }) : inline(failure.title)), badge(capital(failure.outcome), tones[failure.outcome])),
+  facts(`Failed ${count(failure.runs, 'run')}`, failure.flakes > 0 && `${number(failure.flakes)} passed on a retry`, failure.jobs.join(', '), ['Last ', when(failure.last_seen)]),
+  failure.detail && pre(failure.detail),
+  failure.fix.map((change) => h('.fix',
+    h('p', h('strong', 'Fixed by '), change.commit && [h('code', change.commit.slice(0, 7)), ' '], change.message.split('\n')[0]),
+    change.files?.length > 0 && h('.badges', change.files.slice(0, 12).map((file) => h('code', file))))));
+
+function distiller(page, { last_pass: pass, undistilled, next_pass_at: next, fetch_errors: errors }) {
+  return panel('Distiller', h('.stack',
+    definitions(
+      ['Waiting', count(undistilled, 'run')], ['Next pass', Date.parse(next) > 0 && when(next)], ['Last pass', pass ? when(pass.started_at) : 'None yet'],
+      ['It read', pass && count(pass.read, 'run')], ['Memories', pass && `${pass.created} created, ${pass.reinforced} reinforced, ${pass.updated} updated`]),
+    errors.map((error) => h('p.problem', error)),
+    pass?.lessons?.length > 0 && h('ul.rows', pass.lessons.slice(0, 8).map((lesson) =>
+      h('li', memoryLink(page, { id: lesson.memory_id, title: lesson.title }), facts(capital(lesson.action), lesson.type))))));
+}
+
+export default async function runs(page) {
+  const overview = await page.api.get('/failures');
+  const listed = (title, failures, none) => panel(title, failures.length ? h('ul.rows', failures.map((failure) => failureRow(page, failure))) : none);
+  const distil = button('Distil now', async () => {
+    const pass = await page.api.post('/distill');
+    toast(`Read ${count(pass.read, 'run')}: ${pass.created} created, ${pass.reinforced} reinforced.`);
+    await page.refresh();
+  }, '.primary');
+  return [
+    heading('Runs', 'What keeps failing in CI, and what fixed it.', page.can('write') && distil),
+    h('.columns',
+      h('.stack',
+        listed('Recurring failures', overview.failures, [note('None so far.'), !overview.last_pass && commands(['Report a run from CI', 'cairn run --log build.log --status failure'])]),
+        listed('Flaky tests', overview.flaky, note('No test has both failed and passed on one commit.'))),
+      h('.stack', distiller(page, overview))),
+  ];
+}

@@ -1,0 +1,60 @@
+import { fill, h } from '../dom.js';
+import { capital, count, list } from '../format.js';
+import { field, form, select } from '../forms.js';
+import { badge, button, empty, heading, memoryLink, panel } from '../parts.js';
+
+const meanings = {
+  meaning: 'How close it is in meaning',
+  passage: 'Its closest passage',
+  keywords: 'Shared words, the rare ones most',
+  phrases: 'Shared pairs of words',
+  distinctness: 'How little it resembles the rest',
+  trigger: 'A file, command or error set it off',
+  confidence: 'How far it is trusted',
+  votes: 'Thumbs up, less thumbs down',
+};
+
+function scored(page, cue) {
+  const parts = Object.entries(cue.explain ?? {}).filter(([, value]) => Math.abs(value) >= 0.0005).sort((a, b) => b[1] - a[1]);
+  return h('li.stack.tight',
+    h('.spread', h('span', badge(capital(cue.type), cue.type), ' ', memoryLink(page, cue)), h('strong.figure', cue.score.toFixed(3))),
+    h('ul.shares.score', parts.map(([name, value]) => h('li',
+      h('span', { title: meanings[name] }, capital(name)),
+      h('span.meter', { '--share': Math.abs(value) / Math.max(1, cue.score), 'data-tone': value < 0 && 'bad' }),
+      h('span', `${value < 0 ? '−' : '+'}${Math.abs(value).toFixed(3)}`)))));
+}
+
+const glossary = () => h('details', h('summary', 'What the parts mean'), h('dl.definitions', Object.entries(meanings).map(([name, text]) => [h('dt', capital(name)), h('dd', text)])));
+
+const exactText = (text, length) => panel('What the agent gets', h('pre.given', text), h('span.muted', length));
+
+export default async function tryPage(page) {
+  const { agent_types: agentTypes } = await page.api.get('/v1/agent-types');
+  const answer = h('', { 'aria-live': 'polite' }, empty('Ask as an agent would', 'You will see the exact text that it is given, and why.'));
+  const agent = select({ name: 'agent_type' }, [['', 'Any agent'], ...agentTypes.map((type) => [type.name, type.name])]);
+  const nothing = (why) => empty('The agent would be told nothing', why);
+
+  async function findCues({ files, ...request }) {
+    if (!files && !request.query && !request.command && !request.error) throw new Error('Type a prompt, or give a file, a command or an error.');
+    const reply = await page.api.post('/cues', { ...request, files: list(files), explain: true });
+    fill(answer, !reply.cues.length ? nothing('No memory is close enough to be worth its tokens.') : h('.columns.even',
+      exactText(reply.text, count(reply.cues.length, 'cue')),
+      panel('Why each cue scored', [h('ul.rows', reply.cues.map((cue) => scored(page, cue))), glossary()])));
+  }
+
+  async function brief() {
+    const reply = await page.api.post('/briefing', { agent_type: agent.value });
+    fill(answer, reply.text ? exactText(reply.text, count(reply.memories.length, 'memory', 'memories')) : nothing('There is nothing to brief it on yet.'));
+  }
+
+  return [
+    heading('Try', 'See what an agent would be told.'),
+    h('.panel', form([
+      field('Prompt', h('textarea', { name: 'query', rows: 3, autofocus: true, placeholder: 'Add a refund endpoint to the payments API' }), 'Ctrl+Enter asks'),
+      h('details', h('summary', 'Files, command, error and agent'), h('.pair',
+        field('Files', h('input.mono', { name: 'files' }), 'separated by commas'), field('Command', h('input.mono', { name: 'command' })),
+        field('Error', h('input.mono', { name: 'error' })), field('Agent type', agent))),
+    ], [button('Show the briefing', brief), h('button.primary', 'Get cues')], findCues)),
+    answer,
+  ];
+}
