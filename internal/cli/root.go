@@ -65,6 +65,7 @@ func (a *app) root() *cobra.Command {
 		a.serveCommand(),
 		a.fetchCommand(),
 		a.statusCommand(),
+		a.dashboardCommand(),
 		a.doctorCommand(),
 		a.configCommand(),
 		a.versionCommand(),

@@ -47,7 +47,7 @@ func (a *app) upCommand() *cobra.Command {
 				return err
 			}
 			greet := func(ctx context.Context, running datadir.Running) error {
-				if err := a.printRunning(datadir.Dir(settings.DataDir), running); err != nil || !demo {
+				if err := a.printRunning(ctx, datadir.Dir(settings.DataDir), running); err != nil || !demo {
 					return err
 				}
 				return a.runDemo(ctx, settings, running)
@@ -94,9 +94,16 @@ func (a *app) runInForeground(ctx context.Context, settings *config.Settings, gr
 	}})
 }
 
-func (a *app) printRunning(dir datadir.Dir, running datadir.Running) error {
-	return a.table(running, func(w io.Writer) {
+func (a *app) printRunning(ctx context.Context, dir datadir.Dir, running datadir.Running) error {
+	started := struct {
+		datadir.Running
+		Dashboard string `json:"dashboard,omitempty"`
+	}{running, a.localDashboard(ctx, dir, running)}
+	return a.table(started, func(w io.Writer) {
 		fmt.Fprintf(w, "Cairn is running.\n  HTTP\t%s\n  NATS\t%s\n  Token\t%s\n", running.URL, running.NATSURL, dir.AdminTokenFile())
+		if started.Dashboard != "" {
+			fmt.Fprintf(w, "  Dashboard\t%s\n", started.Dashboard)
+		}
 		if string(dir) != datadir.Default() {
 			fmt.Fprintf(w, "For other commands to find it: export CAIRN_DATA_DIR=%q\n", string(dir))
 		}

@@ -56,8 +56,11 @@ func (s *Service) guard(r route, pattern string, next http.HandlerFunc) http.Han
 	}
 }
 
-// authenticate returns the token that a request carries.
+// authenticate returns the token that a request carries, or that its cookie stands for.
 func (s *Service) authenticate(request *http.Request) (auth.Token, error) {
+	if secret := s.cookieOf(request); secret != "" {
+		return s.admitCookie(request, secret)
+	}
 	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		secret = ""

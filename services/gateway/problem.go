@@ -12,6 +12,9 @@ import (
 // serve routes a request, and answers one that fits no route with a problem in place of the mux's plain text.
 func (s *Service) serve(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if allowEmbedding(w, request) {
+		return
+	}
 	fallback, pattern := s.mux.Handler(request)
 	if pattern != "" {
 		s.mux.ServeHTTP(w, request)

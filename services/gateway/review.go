@@ -91,5 +91,5 @@ func (s *Service) addReviewRoutes() {
 			shared := s.env.Settings.For(caller.Project).HistoryVisibility == "project"
 			return review.Trace(ctx, s.env.DB, caller, in.ID, shared, s.env.Now())
 		})
-	forwardID(s, route{ID: "purge-session", Method: http.MethodDelete, Path: "/history/sessions/{id}", Needs: auth.Read, Summary: "Erase the caller's own session; an administrator, anyone's"}, ops.PurgeSession)
+	handle(s, route{ID: "purge-session", Method: http.MethodDelete, Path: "/history/sessions/{id}", Needs: auth.Read, Summary: "Erase the caller's own session; an administrator, anyone's"}, s.purgeSession)
 }

@@ -32,4 +32,6 @@ func (s *Service) addRoutes() {
 
 	s.addProjectRoutes()
 	s.addCodingAgentRoutes()
+
+	s.addDashboardRoutes()
 }
