@@ -41,7 +41,8 @@ func (r *claudeReader) read(rec record) bool {
 	case "tool_result":
 		r.conversation(rec).result(cmp.Or(rec["tool_use_id"].Str, rec["name"].Str), turn.Text(rec["output"]), rec["is_error"].Bool())
 	case "progress", "summary", "ai-title", "custom-title", "agent-name", "last-prompt", "queue-operation", "file-history-snapshot",
-		"permission-mode", "mode", "pr-link":
+		"permission-mode", "mode", "pr-link", "api-request", "api-request-route", "api-request-blob", "api-request-shape",
+		"atis-latch", "tools-used", "cost-state", "call-started":
 	default:
 		return false
 	}
