@@ -3,6 +3,7 @@ package kb
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -115,11 +116,13 @@ func fillRepository(r *rig, count int) (paths []string) {
 	r.stop()
 	var ids []string
 	var files []*fileRecord
+	var commit strings.Builder
+	commit.WriteString("commit refs/heads/main\ncommitter reviewer <reviewer@example.com> 0 +0000\ndata 4\nFill\nfrom refs/heads/main^0\n")
 	for n := range count {
 		m := model
 		m.ID, m.Title = fmt.Sprintf("%016x", n), fmt.Sprintf("Lesson %016x", n)
 		path, text := schema.MemoryPath("knowledge", m, true, 0), schema.RenderMarkdown(m, nil)
-		r.tree.Write(path, string(text))
+		fmt.Fprintf(&commit, "M 644 inline %s\ndata %d\n%s\n", path, len(text), text)
 		ids, paths, files = append(ids, m.ID), append(paths, path), append(files, &fileRecord{path: path, memoryID: m.ID, digest: digest(text), text: text})
 	}
 	values := strings.NewReplacer("id, project, path,", "copy, project, place,", " title,", " 'Lesson ' || copy,").Replace(memories.Columns)
@@ -128,7 +131,9 @@ func fillRepository(r *rig, count int) (paths []string) {
 	statements.Queue(`ANALYZE memories`)
 	queueFiles(statements, r.project, files)
 	r.check(r.DB.SendBatch(r.T.Context(), statements).Close())
-	r.tree.Git("-c", "core.bigFileThreshold=1", "add", "--all")
-	r.tree.CommitAll("Fill")
+	fill := exec.Command("git", "-C", r.tree.Dir, "fast-import", "--quiet", "--depth=0")
+	fill.Stdin = strings.NewReader(commit.String())
+	r.check(fill.Run())
+	r.tree.Git("reset", "--quiet", "--hard")
 	return paths
 }
