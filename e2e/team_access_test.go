@@ -23,7 +23,7 @@ import (
 const (
 	// accessOpen needs no token.
 	accessOpen = "open"
-	// accessOwnProof takes no bearer token either: a handshake or a signature stands in, and is tested with its protocol.
+	// accessOwnProof takes no bearer token either: a handshake, a signature or a sign-in stands in, and is tested with its protocol.
 	accessOwnProof = "own proof"
 	// accessFeedback is a reviewer, or anyone who was granted memory_feedback:review.
 	accessFeedback = "feedback"
@@ -36,12 +36,13 @@ func accessRules() map[string][]string {
 		accessOpen: {"GET /healthz", "GET /readyz", "GET /v1/openapi.json", "GET /v1/schemas/{type}", "GET /a2e/health", "GET a2e/health"},
 		accessOwnProof: {
 			"GET /a2e", "POST /a2e", "POST /a2e/session", "POST /a2e/send", "GET /a2e/stream", "POST a2e/session", "POST a2e/send", "GET a2e/stream",
-			"POST webhooks/github",
+			"POST webhooks/github", "GET /v1/sign-in", "POST /v1/sign-in", "DELETE /v1/sign-in",
 		},
 		"reader": {
 			"GET /v1/me", "GET /v1/status", "GET /v1/projects", "GET /v1/agent-types", "POST /v1/logs/explain", "POST /mcp",
 			"POST cues", "POST briefing", "POST context", "POST history/search", "DELETE history/sessions/{id}", "POST usage", "GET entities/{name}",
 			"GET memories", "GET memories/{id}", "GET memories/{id}/why", "GET memories/{id}/file", "GET memories/{id}/commits",
+			"GET activity", "GET stats/daily", "GET memories/{id}/rendered", "POST /v1/sign-in-links",
 			"GET stats", "GET report", "GET failures", "GET repo/status", "PUT subscriptions/{name}", "DELETE subscriptions/{name}",
 			"POST agents/{agent_type}/recall", "POST agents/{agent_type}/search", "POST agents/{agent_type}/learn_from_others", "POST agents/{agent_type}/best_practices",
 			"POST votes", "GET votes/my-reports", "GET votes/my-reports-summary", "PUT votes/report/{vote_id}", "DELETE votes/report/{vote_id}",
