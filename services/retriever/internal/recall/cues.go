@@ -90,7 +90,8 @@ func (s *search) relevant(options *CueOptions) []candidate {
 		} else if best > 0 {
 			needed = max(bar-leeway, best-maxGap)
 		}
-		if shown := options.Shown[c.entry().id]; shown || c.score() >= needed {
+		// Dislikes only reorder, so that no reader can silence a memory for the whole team.
+		if shown := options.Shown[c.entry().id]; shown || c.score()-min(c.votes, 0) >= needed {
 			passed = append(passed, c)
 			if !shown {
 				best = max(best, c.score())
