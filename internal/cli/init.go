@@ -18,6 +18,7 @@ import (
 	"github.com/cairn/cairn/internal/agentconfig"
 	"github.com/cairn/cairn/internal/clientstate"
 	"github.com/cairn/cairn/internal/importer"
+	"github.com/cairn/cairn/internal/projectname"
 	"github.com/cairn/cairn/internal/suggest"
 )
 
@@ -205,7 +206,9 @@ func (s *setup) connect(ctx context.Context, agents []agentconfig.Agent) (err er
 	if err != nil {
 		return err
 	}
-	changes := []agentconfig.Change{agentconfig.NameProject(s.root, s.outcome.Project, s.projectFlag != "")}
+	// A folder of a monorepo may have a project of its own, which must not become the root's.
+	rootProject, _ := projectname.Resolve(s.root)
+	changes := []agentconfig.Change{agentconfig.NameProject(s.root, cmp.Or(s.projectFlag, rootProject, s.outcome.Project), s.projectFlag != "")}
 	var titles []string
 	for _, agent := range agents {
 		changes = append(changes, agent.Install(s.root, program)...)
