@@ -111,15 +111,19 @@ func migrate(ctx context.Context, pool *pgxpool.Pool, version int64) error {
 
 // IsOutage reports whether err means that Postgres could not do the work just now, whatever the work was.
 func IsOutage(err error) bool {
+	// This comes first: a refused connection carries Postgres's own error, with a code of any class.
+	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
+		return true
+	}
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		switch refusal.Code[:2] {
 		case "08", "28", "40", "53", "57", "58": // connection, sign-in, deadlock, resources, shutdown, I/O
 			return true
 		}
-		return refusal.Code == "25006" // read-only, as during a failover
+		// Read-only, as during a failover, and the time-outs that an administrator may set on idle transactions and locks.
+		return refusal.Code == "25006" || refusal.Code == "25P03" || refusal.Code == "55P03"
 	}
-	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[*net.OpError](err)
-	return connecting || network || pgconn.Timeout(err) || pgconn.SafeToRetry(err) ||
+	return network || pgconn.Timeout(err) || pgconn.SafeToRetry(err) ||
 		errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, pgconn.ErrConnClosed)
 }
