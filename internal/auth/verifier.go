@@ -19,6 +19,8 @@ const (
 	// recheckAfter bounds how long a process that missed a revocation's broadcast goes on accepting the token.
 	recheckAfter  = 2 * time.Second
 	lookupTimeout = 2 * time.Second
+	// recheckTimeout is well under recheckAfter, or a hung database would hold up every request of a lone client.
+	recheckTimeout = 200 * time.Millisecond
 )
 
 var errRefused = fault.New(http.StatusUnauthorized, "the token is missing, wrong, expired or revoked")
@@ -57,6 +59,9 @@ func (v *Verifier) Verify(ctx context.Context, secret string) (Token, error) {
 	if cached && stale {
 		// Other requests carry on with the cached token, so a hung database delays only this one.
 		v.verified[id] = verified{known.token, known.hash, time.Now()}
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, recheckTimeout)
+		defer cancel()
 	}
 	v.mu.Unlock()
 
