@@ -4,6 +4,7 @@ package admit
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"mime"
 	"strings"
 	"time"
@@ -115,6 +116,12 @@ func (a *Event) Clean(project string, redactor *redact.Redactor) (changed bool, 
 		a.clip()
 	}
 	a.Origin.Project, *a.project() = project, project
+	if changed {
+		// The next stage validates what this one hands it, and by then the publisher can no longer be told.
+		if err := a.data().Validate(); err != nil {
+			return true, fault.FromValidation(fmt.Errorf("once redacted, %w", err))
+		}
+	}
 
 	dirty := func(text string) bool { return redactor.Text(text) != text }
 	// A hash keeps two events apart where a redaction marker would make them one.
@@ -132,10 +139,13 @@ func (a *Event) Clean(project string, redactor *redact.Redactor) (changed bool, 
 
 // clip keeps a text that was within its limit there, though markers may be longer than the secrets they replace.
 func (a *Event) clip() {
-	if a.Response != nil {
-		for _, text := range []*string{&a.Response.Text, &a.Response.Prompt} {
-			*text = strings.ToValidUTF8((*text)[:min(len(*text), events.MaxResponseBytes)], "")
-		}
+	if a.Run != nil {
+		// A log tells of its failure at the end.
+		a.Run.Log = strings.ToValidUTF8(a.Run.Log[max(0, len(a.Run.Log)-events.MaxLogBytes):], "")
+		return
+	}
+	for _, text := range []*string{&a.Response.Text, &a.Response.Prompt} {
+		*text = strings.ToValidUTF8((*text)[:min(len(*text), events.MaxResponseBytes)], "")
 	}
 }
 

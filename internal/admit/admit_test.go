@@ -29,6 +29,7 @@ func FuzzEvent(f *testing.F) {
 	f.Add(head+`"cairn.response.persisted","data":{"project":"shop","text":"a\u0000\ud800"}}`, "")
 	f.Add(head+`"cairn.run.completed","time":"9999-01-01T00:00:00Z","data":{"project":"shop","run_id":"1","status":"failure"}}`, "")
 	f.Add(`{"project":"shop","prompt":"x"}`, "id%20one")
+	f.Add(`{"project":"shop","prompt":"x","session_id":"`+strings.Repeat(`\u0000`, 200)+`"}`, "grows")
 	f.Add(`[]`, "")
 	f.Fuzz(func(t *testing.T, body, binaryID string) {
 		var header map[string][]string
