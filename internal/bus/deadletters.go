@@ -39,7 +39,9 @@ func (l *loop) bury(ctx context.Context, m *Message, reason error) {
 	headers := map[string]string{}
 	for name, values := range m.raw.Headers() {
 		if len(values) > 0 && !strings.HasPrefix(name, "Nats-") {
-			headers[clean(name)] = clean(values[0])
+			// As one line, since it may be only the name that marks the value as a secret.
+			name, value, _ := strings.Cut(clean(name+": "+values[0]), ": ")
+			headers[name] = value
 		}
 	}
 	subject, why := clean(m.Subject), clean(reason.Error())

@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"context"
+
 	"github.com/cairn/cairn/internal/injection"
 	"github.com/cairn/cairn/internal/turn"
 	"github.com/cairn/cairn/internal/wire"
@@ -18,7 +20,7 @@ func tidy(response *events.ResponsePersisted) {
 
 // redactRefused cleans a part of a dead letter, which may be anything: an event, broken JSON or a header.
 func (s *Service) redactRefused(project, text string) string {
-	redactor := s.env.Redactors.For(project)
+	redactor := s.env.Redactors.For(s.env.Aliases.Resolve(context.Background(), project))
 	if e, err := wire.DecodeStructured([]byte(text)); err == nil && e.DataBase64 {
 		if data := s.redactRefused(project, string(e.Data())); data != string(e.Data()) {
 			e.DataEncoded = []byte(data)
