@@ -95,7 +95,8 @@ func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft,
 	if err != nil {
 		return "", "", err
 	}
-	rewritten := d.Key != "" && !r.HumanVerified && refresh(r, d)
+	// Suspect text must not take the place of text that is being served.
+	rewritten := d.Key != "" && !r.HumanVerified && d.record.Status == schema.StatusActive && refresh(r, d)
 	if rewritten {
 		s.neighbours.add(r)
 	}

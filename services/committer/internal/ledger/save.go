@@ -47,7 +47,22 @@ func NewID() string {
 func (c *Change) Insert(ctx context.Context, r *memories.Record, cause Cause) error {
 	r.ID, r.Project, r.Revision = cmp.Or(r.ID, NewID()), c.Project, max(r.Revision-1, 0)
 	r.CreatedAt, r.LessonTime, r.ConfirmedAt = cmp.Or(r.CreatedAt, c.Now), cmp.Or(r.LessonTime, c.Now), cmp.Or(r.ConfirmedAt, c.Now)
-	return c.revise(ctx, r, cause, events.ActionCreated, statements().insert)
+	if err := c.revise(ctx, r, cause, events.ActionCreated, statements().insert); err != nil {
+		return err
+	}
+	return c.analyzeWhileYoung(ctx, r.Position)
+}
+
+// analyzeWhileYoung stands in for autovacuum, which may take a minute to notice a new table. Until then Postgres
+// finds one row by reading its whole project, so a first import or burst would take quadratic time.
+func (c *Change) analyzeWhileYoung(ctx context.Context, position int64) error {
+	switch position {
+	case 64, 256, 1024, 4096:
+		if _, err := c.Tx.Exec(ctx, `ANALYZE (SKIP_LOCKED) memories (id, project, path, text_hash, merge_key, change)`); err != nil {
+			return fmt.Errorf("analyze memories: %w", err)
+		}
+	}
+	return nil
 }
 
 // Save stores a new revision of a memory. After changing the title or content, set Vector and VectorModel or clear them.
