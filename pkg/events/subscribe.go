@@ -15,6 +15,7 @@ import (
 
 const (
 	redeliveryDelay = time.Second
+	handBackTime    = 2 * time.Second
 	prefetch        = 8
 )
 
@@ -31,8 +32,8 @@ func (c *Conn) Subscribe(ctx context.Context, project, name string, handle func(
 	if err != nil {
 		return fmt.Errorf("read subscription %s: %w", name, err)
 	}
-	defer messages.Stop()
-	for {
+	defer handBack(messages)
+	for ctx.Err() == nil {
 		message, err := messages.Next(jetstream.NextContext(ctx))
 		if err != nil && ctx.Err() != nil {
 			return nil
@@ -52,5 +53,24 @@ func (c *Conn) Subscribe(ctx context.Context, project, name string, handle func(
 		if errors.Is(err, nats.ErrConnectionClosed) {
 			return fmt.Errorf("acknowledge an event of subscription %s: %w", name, err)
 		}
+	}
+	return nil
+}
+
+// handBack returns what was fetched ahead and not handled, which the next reader would otherwise wait a minute for.
+func handBack(messages jetstream.MessagesContext) {
+	messages.Drain()
+	ctx, cancel := context.WithTimeout(context.Background(), handBackTime)
+	defer cancel()
+	var unread []jetstream.Msg
+	for {
+		message, err := messages.Next(jetstream.NextContext(ctx))
+		if err != nil {
+			break
+		}
+		unread = append(unread, message)
+	}
+	for _, message := range unread {
+		_ = message.Nak() // unanswered, it comes again anyway
 	}
 }
