@@ -93,7 +93,6 @@ func (a *app) readEvents(args []string) ([]event.Event, error) {
 			if err != nil {
 				return nil, fmt.Errorf("event %d: %w", len(batch)+1, err)
 			}
-			e.DataBase64 = e.DataBase64 && !json.Valid(e.Data()) // so that environment values are scrubbed from it
 			batch = append(batch, e)
 		}
 	}

@@ -6,6 +6,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -62,10 +63,20 @@ func (c *Client) Publish(ctx context.Context, batch ...event.Event) error {
 	case 0:
 		return nil
 	case 1:
-		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", wire.Structured, batch[0], nil)
+		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", wire.Structured, scrubbable(batch[0]), nil)
 	default:
-		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", wire.Batch, batch, nil)
+		plain := make([]event.Event, len(batch))
+		for i, e := range batch {
+			plain[i] = scrubbable(e)
+		}
+		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", wire.Batch, plain, nil)
 	}
+}
+
+// scrubbable has JSON that was given as bytes travel as JSON: in base64 it would hide environment values from scrubbing.
+func scrubbable(e event.Event) event.Event {
+	e.DataBase64 = e.DataBase64 && !json.Valid(e.Data())
+	return e
 }
 
 // CreateSubscription creates, or keeps, a durable subscription for this token to read with events.Conn.Subscribe.

@@ -84,7 +84,7 @@ func forPrompt[In, Out any](ctx context.Context, r *Runtime, what string, read f
 // Publish keeps an event made by events.New on disk, and returns without waiting for the server.
 // It fails only if the event cannot be kept: the spool holds 5,000 events and 64 MiB.
 func (r *Runtime) Publish(e event.Event) error {
-	encoded, err := json.Marshal(e)
+	encoded, err := json.Marshal(scrubbable(e))
 	if err == nil {
 		encoded, _, err = r.scrubber.JSON(encoded)
 	}
