@@ -50,7 +50,9 @@ func (a *app) startDetached(ctx context.Context, settings *config.Settings) (dat
 		return datadir.Running{}, err
 	}
 	child := exec.Command(program, "up", "--data", settings.DataDir, "--http", settings.HTTP, "--nats", settings.NATS, "--config", settings.File)
-	child.Env = append(os.Environ(), "CAIRN_REPOS_DIR="+settings.ReposDir, "CAIRN_MODEL_DIR="+settings.ModelDir)
+	// It runs in another folder, so it is given each path as resolved here.
+	child.Env = append(os.Environ(), "CAIRN_REPOS_DIR="+settings.ReposDir, "CAIRN_MODEL_DIR="+settings.ModelDir,
+		"CAIRN_TLS_CERT_FILE="+settings.TLS.CertFile, "CAIRN_TLS_KEY_FILE="+settings.TLS.KeyFile, "CAIRN_TLS_CA_FILE="+settings.TLS.CAFile)
 	child.Dir, child.Stdout, child.Stderr, child.SysProcAttr = settings.DataDir, log, log, &syscall.SysProcAttr{Setsid: true}
 	if err := child.Start(); err != nil {
 		return datadir.Running{}, fmt.Errorf("start the server: %w", err)

@@ -86,12 +86,16 @@ func (p *process) natsOptions() []nats.Option {
 	}
 }
 
+// dialNATS connects to an outside server.
+func (p *process) dialNATS(url string) (*nats.Conn, error) {
+	trusted := certs.NATSOption(func() (*tls.Config, error) { return certs.Trusting(p.Settings.TLS.CAFile) })
+	return nats.Connect(url, append(p.natsOptions(), trusted)...)
+}
+
 func (p *process) openNATS(ctx context.Context) (err error) {
-	options := p.natsOptions()
 	var conn *nats.Conn
 	if p.Settings.NATSURL != "" {
-		options = append(options, certs.NATSOption(func() (*tls.Config, error) { return certs.Trusting(p.Settings.TLS.CAFile) }))
-		if conn, err = nats.Connect(p.Settings.NATSURL, options...); err != nil {
+		if conn, err = p.dialNATS(p.Settings.NATSURL); err != nil {
 			return fmt.Errorf("connect to NATS: %w\n  Start it, or leave nats_url unset to use the embedded server", err)
 		}
 		p.info.NATSURL = "nats://" + conn.ConnectedAddr()
@@ -103,7 +107,7 @@ func (p *process) openNATS(ctx context.Context) (err error) {
 			return err
 		}
 		p.closers = append(p.closers, embedded.Stop)
-		if conn, err = embedded.Connect(options...); err != nil {
+		if conn, err = embedded.Connect(p.natsOptions()...); err != nil {
 			return fmt.Errorf("connect to the embedded NATS: %w", err)
 		}
 		p.info.NATSURL = embedded.URL()

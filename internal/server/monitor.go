@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/cairn/cairn/internal/callout"
@@ -48,7 +47,7 @@ func (p *process) openCallout(context.Context) error {
 		p.env.Logger.Warn("nats_auth is not set, so whoever can connect to the outside NATS can reach every project")
 		return nil
 	}
-	system, err := nats.Connect(settings.URL, p.natsOptions()...)
+	system, err := p.dialNATS(settings.URL)
 	if err != nil {
 		return fmt.Errorf("connect to nats_auth.url: %w", err)
 	}

@@ -47,7 +47,7 @@ func Restore(ctx context.Context, c Config, archive *backup.Archive) (err error)
 
 func (p *process) connectForRestore(tokens *auth.Verifier) (*nats.Conn, error) {
 	if p.Settings.NATSURL != "" {
-		return nats.Connect(p.Settings.NATSURL)
+		return p.dialNATS(p.Settings.NATSURL)
 	}
 	embedded, err := natsserver.Start(natsserver.Config{Address: "127.0.0.1:0", Dir: p.dir.NATS(), NoFsync: p.NoFsync, Verifier: tokens, Logger: p.env.Logger})
 	if err != nil {
