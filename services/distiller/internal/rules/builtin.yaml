@@ -56,6 +56,7 @@ rules:
 
   - name: router-location
     file_added: "^(?P<folder>(?:.*/)?routers?)/(?:.*/)?[^/.]+(?:\\.router)?\\.(?:[cm]?[jt]s|py|go|rb|rs|php)$|^(?P<folder>.+)/[^/.]+\\.router\\.[cm]?[jt]s$"
+    unless: &not-an-example "(?:^|/)(?:tests?|__tests__|testdata|fixtures|node_modules|vendor)/|/(?:__init__|test_[^/]*|[^/]*_test)\\.\\w+$"
     type: convention
     category: api
     title: Routers go in {folder}/
@@ -63,6 +64,7 @@ rules:
 
   - name: schema-location
     file_added: "^(?P<folder>(?:.*/)?schemas?)/(?:.*/)?[^/.]+(?:\\.schema)?\\.(?:[cm]?[jt]s|py|go|rb|rs|php|sql|prisma|graphql)$|^(?P<folder>.+)/(?:[^/.]+\\.)?schema\\.(?:[cm]?[jt]s|prisma)$"
+    unless: *not-an-example
     type: convention
     category: schema
     title: Schema files go in {folder}/
@@ -70,6 +72,7 @@ rules:
 
   - name: inngest-function-location
     file_added: "^(?P<folder>(?:.*/)?inngest/functions)/(?:.*/)?[^/.]+\\.(?:[cm]?[jt]s|py|go)$"
+    unless: *not-an-example
     type: convention
     category: inngest
     tags: [inngest]

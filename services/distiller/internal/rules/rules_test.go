@@ -49,6 +49,7 @@ func TestBuiltInRulesNameTheirSubject(t *testing.T) {
 	}
 	added := set.ForAddedFiles([]string{
 		"src/server/routers/cart.ts", "src/server/routers/user.ts", "other/routers/cart.test.ts", `db\schema\orders.ts`, "src/inngest/functions/mail.ts", "README.md",
+		"tests/schema/orders.py", "app/routers/__init__.py", "api/routers/cart_test.go", "vendor/inngest/functions/mail.go",
 	})
 	if want := "convention: Routers go in src/server/routers/\nconvention: Schema files go in db/schema/\nconvention: Inngest functions go in src/inngest/functions/"; summary(added) != want {
 		t.Errorf("got %q", summary(added))
