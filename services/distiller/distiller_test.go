@@ -62,6 +62,19 @@ func TestOnlyTheSameJobOnTheSameBranchFixesAFailure(t *testing.T) {
 	}
 }
 
+func TestAVerdictWithoutACauseTeachesNothing(t *testing.T) {
+	r := newRig(t)
+	const verdict = "##[error]Process completed with exit code 1.\n"
+	for job, log := range map[string]string{
+		"actions": verdict, "go": "exit status 1\n", "yarn": "error Command failed with exit code 1.\n",
+		"silent": "##[group]Run git diff --quiet\n##[endgroup]\n" + verdict,
+	} {
+		r.report(red(job, 1, log), green(job, 2, "Regenerate"))
+	}
+	r.distill()
+	r.only("git diff --quiet failed with no output")
+}
+
 func TestAFlakeIsCountedAndNeverCreditedToAChange(t *testing.T) {
 	r := newRig(t)
 	log := func(got string) string { return strings.Replace(output("gotest-red"), "1998", got, 1) }
