@@ -4,7 +4,9 @@ package cijob
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -69,6 +71,19 @@ func Describe(ctx context.Context, dir, commit string, getenv func(string) strin
 		git.addUncommitted(ctx, &run)
 	}
 	return run
+}
+
+// Name gives a job's name as one line of bounded length. One that is cut ends in a digest of the whole,
+// because matrix jobs often differ only at the end.
+func Name(job string) string {
+	const maxRunes = 200
+	job = strings.Join(strings.Fields(job), " ")
+	runes := []rune(job)
+	if len(runes) <= maxRunes {
+		return job
+	}
+	sum := sha256.Sum256([]byte(job))
+	return fmt.Sprintf("%s… %x", string(runes[:maxRunes-10]), sum[:4])
 }
 
 type gitHubEvent struct {

@@ -70,3 +70,14 @@ func TestEachStateOfAWorkingTreeIsItsOwnVersion(t *testing.T) {
 		t.Fatalf("outside a repository: %+v", outside)
 	}
 }
+
+func TestLongNamesOfMatrixJobsStayApart(t *testing.T) {
+	script := strings.Repeat("pytest tests/é ", 20)
+	a, b := Name(script+"(python: 3.11)"), Name(script+"(python: 3.12)")
+	if a == b || len([]rune(a)) > 200 {
+		t.Errorf("got %q and %q", a, b)
+	}
+	if got := Name("test:\n  go test"); got != "test: go test" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -151,7 +151,7 @@ func (r *runReporter) describe(ctx context.Context, command string) events.RunCo
 	if run.Job != "" && command != "" {
 		run.Job += ": "
 	}
-	run.Job = oneLine(envscrub.New(os.Environ()).Text(cmp.Or(given.Job, run.Job+command)), 200)
+	run.Job = cijob.Name(envscrub.New(os.Environ()).Text(cmp.Or(given.Job, run.Job+command)))
 	run.Workflow, run.RunID, run.Attempt = cmp.Or(given.Workflow, run.Workflow), cmp.Or(given.RunID, run.RunID), cmp.Or(given.Attempt, run.Attempt)
 	run.Branch, run.CommitMessage = cmp.Or(given.Branch, run.Branch), cmp.Or(given.CommitMessage, run.CommitMessage)
 	run.Served, run.AgentType = given.Served, os.Getenv("CAIRN_AGENT_TYPE")
