@@ -23,7 +23,7 @@ type Config struct {
 
 // Run serves until ctx ends, and returns once the work in hand is done.
 func Run(ctx context.Context, c Config) error {
-	settings, err := config.Load(config.Sources{Environ: os.Environ()})
+	settings, err := config.Load(config.Sources{File: os.Getenv("CAIRN_CONFIG"), Environ: os.Environ()})
 	if err != nil {
 		return err
 	}
