@@ -27,6 +27,15 @@ def test_the_four_actions_and_an_episode(cairn, session_id):
     assert session.get().text == ""
 
 
+def test_a_sub_agent_shares_the_session_but_cannot_replace_its_goal(cairn):
+    session = cairn.session("s1")
+    session.set_goal("Make exports resumable")
+    sub = session.for_sub_agent()
+    sub.remember("Pages hold 500 rows")
+    assert (sub.get().goal, session.get().facts) == ("Make exports resumable", ["Pages hold 500 rows"])
+    assert not any(hasattr(sub, name) for name in ("set_goal", "end", "delete"))
+
+
 def test_unknown_tasks_and_statuses_are_named(cairn):
     session = cairn.session("s1")
     session.task_create("Only")
@@ -53,8 +62,8 @@ def test_only_a_service_may_act_for_another_user(server, options):
 def test_twenty_async_sub_agents_get_distinct_numbers(options):
     async def work():
         async with AsyncCairn(**options) as cairn:
-            session = cairn.session("s1")
-            changes = await asyncio.gather(*(session.task_create(f"Part {n}") for n in range(20)))
+            sub = cairn.session("s1").for_sub_agent()
+            changes = await asyncio.gather(*(sub.task_create(f"Part {n}") for n in range(20)))
             async with await cairn.open_store() as store:
                 await store.remember("ids", [change.task_id for change in changes])
                 return await store.recall("ids")

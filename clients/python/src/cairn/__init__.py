@@ -1,6 +1,6 @@
 """Client for Cairn, shared long-term memory for coding agents."""
 
-from ._async import AsyncAgent, AsyncCairn, AsyncSession, AsyncStore
+from ._async import AsyncAgent, AsyncCairn, AsyncSession, AsyncStore, AsyncSubAgentSession
 from ._errors import CairnError, CairnUnavailableError
 from ._models import (
     Briefing,
@@ -20,7 +20,7 @@ from ._models import (
     Tier,
     WorkingMemory,
 )
-from ._sync import Agent, Cairn, Session, Store
+from ._sync import Agent, Cairn, Session, Store, SubAgentSession
 
 __all__ = [
     "Agent",
@@ -28,6 +28,7 @@ __all__ = [
     "AsyncCairn",
     "AsyncSession",
     "AsyncStore",
+    "AsyncSubAgentSession",
     "Briefing",
     "Cairn",
     "CairnError",
@@ -45,6 +46,7 @@ __all__ = [
     "Step",
     "Store",
     "Stored",
+    "SubAgentSession",
     "Task",
     "TaskStatus",
     "Tier",

@@ -115,8 +115,8 @@ class AsyncAgent(_agent.AgentBase):
         await self._client.flush(CLOSE_TIMEOUT)
 
 
-class AsyncSession(_session.SessionBase):
-    """A session's working memory. Sub-agents share it by using the same id."""
+class AsyncSubAgentSession(_session.SessionBase):
+    """A coordinator's working memory as a sub-agent has it: the goal and the session's end are not its to change."""
 
     def __init__(self, client: AsyncCairn, session_id: str, agent_type: str | None) -> None:
         super().__init__(session_id, agent_type)
@@ -125,15 +125,24 @@ class AsyncSession(_session.SessionBase):
     async def _run(self, call: Call[T]) -> T:
         return await self._client._run(call)
 
-    set_goal = awaiting(_session.set_goal)
     task_create = awaiting(_session.task_create)
     task_update = awaiting(_session.task_update)
     remember = awaiting(_session.remember)
     get = awaiting(_session.get)
     context = awaiting(_session.context)
+
+
+class AsyncSession(AsyncSubAgentSession):
+    """A session's working memory."""
+
+    set_goal = awaiting(_session.set_goal)
     resume = awaiting(_session.resume)
     end = awaiting(_session.end)
     delete = awaiting(_session.delete)
+
+    def for_sub_agent(self, agent_type: str | None = None) -> AsyncSubAgentSession:
+        """Gives a handle on the same tasks and facts that cannot replace the goal."""
+        return AsyncSubAgentSession(self._client, self.session_id, agent_type or self._agent_type)
 
 
 class AsyncStore(_store.StoreBase):

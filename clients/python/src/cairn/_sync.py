@@ -118,8 +118,8 @@ class Agent(_agent.AgentBase):
         self._client.flush(CLOSE_TIMEOUT)
 
 
-class Session(_session.SessionBase):
-    """A session's working memory. Sub-agents share it by using the same id."""
+class SubAgentSession(_session.SessionBase):
+    """A coordinator's working memory as a sub-agent has it: the goal and the session's end are not its to change."""
 
     def __init__(self, client: Cairn, session_id: str, agent_type: str | None) -> None:
         super().__init__(session_id, agent_type)
@@ -128,15 +128,24 @@ class Session(_session.SessionBase):
     def _run(self, call: Call[T]) -> T:
         return self._client._run(call)
 
-    set_goal = blocking(_session.set_goal)
     task_create = blocking(_session.task_create)
     task_update = blocking(_session.task_update)
     remember = blocking(_session.remember)
     get = blocking(_session.get)
     context = blocking(_session.context)
+
+
+class Session(SubAgentSession):
+    """A session's working memory."""
+
+    set_goal = blocking(_session.set_goal)
     resume = blocking(_session.resume)
     end = blocking(_session.end)
     delete = blocking(_session.delete)
+
+    def for_sub_agent(self, agent_type: str | None = None) -> SubAgentSession:
+        """Gives a handle on the same tasks and facts that cannot replace the goal."""
+        return SubAgentSession(self._client, self.session_id, agent_type or self._agent_type)
 
 
 class Store(_store.StoreBase):
