@@ -24,7 +24,7 @@ import (
 
 const (
 	// Patience is how long a hook waits for its input and the server. It leaves room to start and exit within 300 ms.
-	Patience = 270 * time.Millisecond
+	Patience = 250 * time.Millisecond
 	// localGrace is how much longer saving a turn may take on a stalled machine: late is better than lost.
 	localGrace = 1500 * time.Millisecond
 	maxInput   = 16 << 20
