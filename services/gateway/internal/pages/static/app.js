@@ -4,13 +4,14 @@ import { call, connection, projectAPI, queryString } from './api.js';
 import { fill, h } from './dom.js';
 import { capital } from './format.js';
 import { button, empty, heading, toast } from './parts.js';
-import { preference, sidebar } from './shell.js';
+import { preference, sections, sidebar } from './shell.js';
 import { signIn } from './views/signin.js';
 
-const views = ['home', 'memories', 'activity', 'try', 'review', 'runs', 'sessions', 'admin'];
 const roles = ['reader', 'writer', 'reviewer', 'admin'];
 const leastRole = { write: 'writer', curate: 'reviewer', 'memory_feedback:review': 'reviewer' };
-const checkInEvery = 15_000;
+const checkInEvery = 10_000;
+// This stands in until the server knows of a project.
+const noProject = 'default';
 
 const app = document.getElementById('app');
 const side = h('header.sidebar');
@@ -19,13 +20,13 @@ let me = null;
 let projects = [];
 let shown = new AbortController();
 let shownAddress;
-// failed is set while the page shows an error in place of its content.
-let failed = false;
+// While the page shows an error in place of its content, this tries again.
+let retry = null;
 
 function newPage(signal) {
   const [name, id] = location.pathname.slice('/ui/'.length).split('/');
   const query = Object.fromEntries(new URLSearchParams(location.search));
-  const project = query.project || projects.find((known) => known === preference('project')) || projects[0] || 'default';
+  const project = query.project || projects.find((known) => known === preference('project')) || projects[0] || noProject;
   return {
     name: name || 'home', id, query, project, me, signal, go,
     api: projectAPI(project, signal),
@@ -45,7 +46,7 @@ function newPage(signal) {
 }
 
 async function content(page) {
-  if (!views.includes(page.name)) return [heading('Not found'), empty('There is no such page', h('a', { href: page.href('') }, 'Go to Home'))];
+  if (!sections.includes(page.name)) return [heading('Not found'), empty('There is no such page', h('a', { href: page.href('') }, 'Go to Home'))];
   const view = await import(`./views/${page.name === 'memories' && page.id ? 'memory' : page.name}.js`);
   return view.default(page);
 }
@@ -61,14 +62,14 @@ async function draw({ inPlace = false } = {}) {
   preference('project', page.project);
   main.ariaBusy = 'true';
   let elements;
-  failed = false;
+  retry = null;
   try {
     elements = await content(page);
   } catch (error) {
     if (page.signal.aborted) return;
     // A module that failed to load stays failed until the page is loaded afresh.
-    failed = error instanceof TypeError ? () => location.reload() : () => draw();
-    elements = [heading(capital(page.name)), empty('This page could not be loaded', capital(error.message), h('br'), button('Try again', failed))];
+    retry = error instanceof TypeError ? () => location.reload() : () => draw();
+    elements = [heading(capital(page.name)), empty('This page could not be loaded', capital(error.message), h('br'), button('Try again', retry))];
   }
   if (page.signal.aborted) return;
   const focus = document.activeElement?.dataset.focus;
@@ -93,9 +94,21 @@ async function loadProjects() {
   projects = known.length ? known : me.projects.filter((name) => name !== '*');
 }
 
-async function enter(token) {
+// This finds new projects, and notices a lost connection or an ended sign-in on a page that is standing still.
+async function checkIn() {
+  const before = projects;
+  await loadProjects();
+  if (!me || String(projects) === String(before)) return;
+  const page = newPage();
+  if (!before.length && page.name === 'home' && page.project === noProject) await go(page.href('', { project: projects[0] }));
+  else fill(side, sidebar(page, projects, signOut));
+}
+
+async function enter(token, suggested) {
   me = token;
   await loadProjects();
+  // A link names the project of the folder that it was made in, which may be no project at all.
+  if (projects.includes(suggested)) history.replaceState(null, '', location.pathname + queryString({ project: suggested }));
   await draw();
 }
 
@@ -117,15 +130,15 @@ async function start() {
   let refusal;
   try {
     if (link.has('sign-in')) {
-      history.replaceState(null, '', location.pathname + queryString({ project: link.get('project') }));
+      history.replaceState(null, '', location.pathname);
       await call('POST', '/v1/sign-in', { code: link.get('sign-in') }).catch((error) => (refusal = error.message));
     }
     const { token } = await call('GET', '/v1/sign-in');
     if (token && refusal) toast(`That link no longer works. You are still signed in as ${token.name}.`);
-    await (token ? enter(token) : showSignIn(refusal));
+    await (token ? enter(token, link.get('project')) : showSignIn(refusal));
   } catch (error) {
     showSignIn(error.message);
-    failed = start;
+    retry = start;
   }
 }
 
@@ -152,10 +165,9 @@ const banner = document.getElementById('connection');
 connection.addEventListener('lost', () => fill(banner, 'The connection to Cairn is lost. Reconnecting…'));
 connection.addEventListener('back', () => {
   fill(banner);
-  if (failed) failed();
+  retry?.();
 });
 connection.addEventListener('refused', () => me && showSignIn('Your sign-in has ended.'));
-// This finds new projects, and notices a lost connection or an ended sign-in on a page that is standing still.
-setInterval(() => me && !document.hidden && loadProjects().catch(() => {}), checkInEvery);
+setInterval(() => me && !document.hidden && checkIn().catch(() => {}), checkInEvery);
 
 start();

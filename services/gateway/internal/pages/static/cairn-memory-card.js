@@ -51,7 +51,7 @@ styles.replaceSync(`
   input { accent-color: var(--accent); width: 16px; height: 16px; }
   .problem { color: var(--bad); }
   .bar { margin-bottom: 12px; color: var(--muted); flex-wrap: wrap; }
-  .none { padding: 56px 24px; text-align: center; color: var(--muted); border: 1px dashed var(--line); border-radius: 12px; }
+  .none { padding: 56px 24px; text-align: center; color: var(--muted); border: 1px dashed color-mix(in srgb, var(--muted) 40%, transparent); border-radius: 12px; }
   .cards.busy-only > [quiet] { display: none; }
 `);
 

@@ -17,7 +17,7 @@ export function dailyChart(days) {
   const top = ceiling(Math.max(...days.flatMap((day) => [day.lessons, day.cues])));
   const sum = (series) => days.reduce((total, day) => total + day[series], 0);
   const bar = (day, series) => day[series] > 0 && h(`i.${series}`, { '--share': day[series] / top });
-  const bars = h('.marks.bars', days.map((day) =>
+  const bars = h('.marks.bars', { '--days': days.length }, days.map((day) =>
     h('.day', { 'data-tip': `${dayName(day.date)}: ${count(day.lessons, 'lesson')}, ${count(day.cues, 'cue')}` }, bar(day, 'lessons'), bar(day, 'cues'))));
   const busy = days.filter((day) => day.lessons || day.cues);
   return [

@@ -15,7 +15,7 @@ function build(element, classes, children) {
     if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
     else if (name.startsWith('--')) element.style.setProperty(name, value);
     else if (value === true) element.setAttribute(name, '');
-    else if (present(value)) element.setAttribute(name, value);
+    else if (value === '' || present(value)) element.setAttribute(name, value);
   }
   return fill(element, children);
 }

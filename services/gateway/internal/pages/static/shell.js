@@ -5,7 +5,7 @@ import { capital } from './format.js';
 import { field, select } from './forms.js';
 import { button } from './parts.js';
 
-const sections = ['home', 'memories', 'activity', 'try', 'review', 'runs', 'sessions', 'admin'];
+export const sections = ['home', 'memories', 'activity', 'try', 'review', 'runs', 'sessions', 'admin'];
 const themes = ['auto', 'light', 'dark'];
 
 /** Reads a preference, or with a value saves it. A browser may refuse both. */

@@ -93,7 +93,7 @@ export default async function admin(page) {
   return [
     heading('Admin', 'The state of the server.'),
     panel('Queues', parts.status.body),
-    h('.columns.even', panel('Dead letters', parts.letters.body), panel('Repository', parts.repo.body)),
+    h('.columns.even.level', panel('Dead letters', parts.letters.body), panel('Repository', parts.repo.body)),
     panel('Tokens', parts.tokens.body, act('Create token', 'The token is ready.', () => createToken(page))),
     panel('API reference', apiReference(page), h('a', { href: '/v1/openapi.json', target: '_blank' }, 'openapi.json')),
   ];

@@ -41,9 +41,11 @@ export default async function home(page) {
     feedback(page),
   ]);
   const active = (type) => page.href('memories', { type, status: 'active' });
+  // A young project would otherwise be one thin bar at the edge of an empty month.
+  const days = daily.days.slice(0, -7).some((day) => day.lessons || day.cues) ? daily.days : daily.days.slice(-7);
   if (!stats.total) page.every(5000, async () => (await page.api.get('/stats')).total && page.refresh());
   return [
-    heading('Home', `What the agents of ${page.project} have learnt.`),
+    heading('Home', ['What agents have learnt in ', h('strong', page.project), '.']),
     h('.stats',
       stat('Total entries', number(stats.total), 'Active now', active()),
       stat('Patterns', number(stats.by_type.pattern ?? 0), 'Ways that work', active('pattern')),
@@ -51,7 +53,7 @@ export default async function home(page) {
       stat('Human verified', number(stats.verified), `${percent(stats.verified / (stats.total || 1))} of all entries`)),
     h('.columns',
       h('.stack', !stats.total ? firstSteps() : [
-        panel('The last 30 days', dailyChart(daily.days)),
+        panel(`The last ${days.length} days`, dailyChart(days)),
         panel('Latest lessons', h('ul.rows.latest', latest.memories.map((memory) =>
           h('li', badge(capital(memory.type), memory.type), memoryLink(page, memory), h('small.muted', when(memory.created_at))))),
         h('a', { href: page.href('memories') }, 'All memories')),

@@ -1,25 +1,24 @@
 import { addMemory, categories, memoryActions, types } from '../curate.js';
 import { fill, h, icon } from '../dom.js';
-import { capital, count, inline, percent, when } from '../format.js';
+import { blocks, capital, count, inline, percent, preview, when } from '../format.js';
 import { select } from '../forms.js';
 import { badge, button, definitions, empty, facts, heading, memoryBadges, memoryLink, note, pre, toast } from '../parts.js';
 
 const pageSize = 24;
-const previewLength = 600;
 const typingPause = 200;
 const statuses = ['active', 'withheld', 'stale', 'superseded', 'deleted'];
 const sources = { agent: 'From an agent', manual: 'Added by hand', distiller: 'From CI', import: 'Imported' };
 
 function card(page, memory) {
   const body = memory.content.replace(/\.$/, '') === memory.title ? '' : memory.content;
-  const text = h('p.text.clamped', inline(body.slice(0, previewLength)));
-  const more = h('.stack.more', { hidden: true });
+  const text = h('p.clamped', preview(body));
+  const more = h('.stack.tight.more', { hidden: true });
   const toggle = button('More', () => {
     const open = more.hidden;
     more.hidden = !open;
     fill(toggle, open ? 'Less' : 'More').ariaExpanded = String(open);
-    fill(text, inline(open ? body : body.slice(0, previewLength))).classList.toggle('clamped', !open);
-    fill(more, memory.code_example && pre(memory.code_example), definitions(
+    text.hidden = open;
+    fill(more, blocks(body), memory.code_example && pre(memory.code_example), definitions(
       ['Files', memory.affected_files.length > 0 && h('.badges', memory.affected_files.map((file) => h('code', file)))],
       ['Tags', memory.tags.length > 0 && h('.badges', memory.tags.map((tag) => h('a', { href: page.href('memories', { tag }) }, badge(tag))))],
       ['Stored as', memory.path && h('code', memory.path)],
@@ -70,7 +69,7 @@ export default async function memories(page) {
   let typing;
   const dropdown = (name, any, options) => select({ name, 'aria-label': capital(name) }, [['', any], ...options], filter[name]);
   const known = new Set([...categories, filter.category].filter(Boolean));
-  const category = dropdown('category', 'All categories', [...known].map((name) => [name, name]));
+  const category = dropdown('category', 'Any category', [...known].map((name) => [name, name]));
   const controls = h('form.filters', {
     role: 'search',
     onsubmit: (event) => event.preventDefault(),
@@ -80,7 +79,7 @@ export default async function memories(page) {
     },
   },
   h('input', { type: 'search', name: 'q', 'aria-label': 'Search', placeholder: 'Search memories', autocomplete: 'off', value: filter.q }),
-  dropdown('type', 'All types', types), category, dropdown('status', 'All but deleted', statuses));
+  dropdown('type', 'Any type', types), category, dropdown('status', 'Not deleted', statuses));
 
   await load();
   // Counting takes longer in a large project, so the list does not wait for the team's own categories.

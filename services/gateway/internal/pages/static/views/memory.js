@@ -2,7 +2,7 @@ import { path } from '../api.js';
 import { confidenceChart } from '../charts.js';
 import { memoryActions } from '../curate.js';
 import { fill, h } from '../dom.js';
-import { capital, count, inline, number, percent, when } from '../format.js';
+import { blocks, capital, count, inline, number, percent, when } from '../format.js';
 import { badge, definitions, facts, heading, memoryBadges, memoryLink, note, panel, pre, table } from '../parts.js';
 
 const trusted = globalThis.trustedTypes?.createPolicy('markdown', { createHTML: (html) => html });
@@ -31,8 +31,8 @@ const commitList = ({ commits }) => !commits.length ? note('Not committed yet.')
   h('details', h('summary', h('span', commit.subject), facts(h('code', commit.commit.slice(0, 7)), commit.author, when(commit.time))), diff(commit.diff)))));
 
 const evidenceList = (evidence) => !evidence.length ? note('None: this memory was entered directly.') : h('ul.rows', evidence.map((seen) => h('li',
-  seen.quote && h('blockquote.text', inline(seen.quote)),
-  facts(seen.user_id, seen.session_id && ['Session ', h('code', seen.session_id)], seen.run_id && ['Run ', h('code', seen.run_id)], when(seen.at)))));
+  seen.quote ? h('blockquote.stack.tight', blocks(seen.quote)) : note('No quote was kept.'),
+  facts(seen.user_id, seen.session_id && ['Session ', h('code', seen.session_id)], seen.run_id && ['Run ', h('code', seen.run_id)], !seen.quote && seen.source, when(seen.at)))));
 
 const servedList = ({ served, served_sessions: total }) => !served.length ? note('Nobody has been shown it yet.') : [
   table('Sessions that were shown it', ['Who', 'Asked', 'Times', 'Last'], served.map((shown) => [

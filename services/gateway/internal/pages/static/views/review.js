@@ -1,7 +1,7 @@
 import { path } from '../api.js';
 import { memoryActions } from '../curate.js';
 import { h } from '../dom.js';
-import { capital, count, inline, number, when } from '../format.js';
+import { blocks, capital, count, number, when } from '../format.js';
 import { ask, checkbox, field } from '../forms.js';
 import { badge, button, definitions, empty, facts, heading, memoryLink, note, pre, toast } from '../parts.js';
 
@@ -48,10 +48,10 @@ const reportCard = (page, report, reviewer) => h('article.panel.stack.report',
 const queueCard = (page, { memory, reasons, conflicts }) => h('article.panel.stack.queued',
   h('.spread', h('.badges', reasons.map((reason) => badge(capital(reason), 'warn'))), facts(count(memory.times_used, 'use'), when(memory.updated_at))),
   h('h3', memoryLink(page, memory)),
-  h('p.text', inline(memory.content)),
+  blocks(memory.content),
   memory.code_example && pre(memory.code_example),
   memory.status_reason && h('p.notice', capital(memory.status_reason)),
-  conflicts.map((other) => h('blockquote.stack.tight', note('Conflicts with ', memoryLink(page, other)), h('p.text', inline(other.content)))),
+  conflicts.map((other) => h('blockquote.stack.tight', note('Conflicts with ', memoryLink(page, other)), blocks(other.content))),
   h('.actions.end', memoryActions(page, memory)));
 
 export default async function review(page) {

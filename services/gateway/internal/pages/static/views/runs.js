@@ -6,7 +6,7 @@ const tones = { open: 'bad', fixed: 'good', flaky: 'warn' };
 
 const failureRow = (page, failure) => h('li.stack.tight',
   h('.spread', h('h3', failure.memory_id ? memoryLink(page, { id: failure.memory_id, title: failure.title }) : inline(failure.title)), badge(capital(failure.outcome), tones[failure.outcome])),
-  facts(`Failed ${count(failure.runs, 'run')}`, failure.flakes > 0 && `${number(failure.flakes)} passed on a retry`, failure.jobs.join(', '), ['Last ', when(failure.last_seen)]),
+  facts(`Failed ${count(failure.runs, 'run')}`, failure.flakes > 0 && `${number(failure.flakes)} passed on a retry`, failure.jobs.join(', '), ['last seen ', when(failure.last_seen)]),
   failure.detail && pre(failure.detail),
   failure.fix.map((change) => h('.fix',
     h('p', h('strong', 'Fixed by '), change.commit && [h('code', change.commit.slice(0, 7)), ' '], change.message.split('\n')[0]),
