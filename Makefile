@@ -1,6 +1,6 @@
 # Bare `make` lists the targets.
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-python test-race test-upgrade faults lint vulncheck api-check dist eval bench deps model
+.PHONY: help build run test test-python test-browser test-race test-upgrade faults lint vulncheck api-check dist eval bench deps model
 
 # The evaluation sets and samples, for `make eval` and `make bench`.
 export CAIRN_SHARED ?= $(abspath ../shared)
@@ -19,6 +19,9 @@ test: deps model ## Install what is missing and run the Go tests
 
 test-python: deps model ## Lint, type-check and test the Python client against a real server
 	clients/python/check.sh $(abspath bin/cairn)
+
+test-browser: deps model ## Drive the dashboard in Chromium, which is installed if missing
+	scripts/test-browser.sh bin/cairn
 
 test-race: deps model ## Run the Go tests under the race detector
 	go test -race -timeout 60m work
