@@ -19,7 +19,11 @@ import (
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
-const ruleFileSeparator = ", "
+const (
+	ruleFileSeparator = ", "
+	// staleSeparator follows the cause in the audit trail's entry for a stale memory.
+	staleSeparator = "; "
+)
 
 var pathInText = lazy.Regexp(`[\pL\pN_@./-]*[\pL\pN_]`)
 
@@ -101,8 +105,14 @@ func (s *Service) applyCheck(ctx context.Context, caller auth.Caller, report sch
 			if err != nil && fault.Status(err) != http.StatusNotFound {
 				return err
 			}
-			if err != nil || !r.VisibleTo(caller.Project, caller.UserID) || r.Revision != finding.Revision || mayUseScope(caller, r.Scope) != nil ||
-				r.Status != schema.StatusActive && r.Status != schema.StatusStale {
+			skip := err != nil || !r.VisibleTo(caller.Project, caller.UserID) || r.Revision != finding.Revision || mayUseScope(caller, r.Scope) != nil ||
+				r.Status != schema.StatusActive && r.Status != schema.StatusStale
+			if !skip && finding.Gone != "" && r.Status == schema.StatusActive {
+				if skip, err = keptDespite(ctx, change, r, finding.Gone); err != nil {
+					return err
+				}
+			}
+			if skip {
 				reply.Skipped = append(reply.Skipped, finding.ID)
 			} else if err := applyFinding(ctx, change, r, finding, ledger.Cause{Actor: caller.Actor(), Detail: fmt.Sprintf("by a check of commit %.12s", report.Commit)}); err != nil {
 				return err
@@ -113,12 +123,22 @@ func (s *Service) applyCheck(ctx context.Context, caller auth.Caller, report sch
 	return reply, err
 }
 
+// keptDespite reports whether a reviewer has verified the memory since it was last marked stale, and for this very cause.
+func keptDespite(ctx context.Context, change *ledger.Change, r *memories.Record, gone string) (kept bool, err error) {
+	const verdict = `SELECT EXISTS (SELECT FROM (SELECT id, detail FROM audit WHERE memory_id = $1 AND action = 'marked stale' ORDER BY id DESC LIMIT 1) marked
+		WHERE starts_with(marked.detail, $2)
+		AND (SELECT action FROM audit WHERE memory_id = $1 AND id > marked.id AND action IN ('verified', 'restored') ORDER BY id LIMIT 1) = 'verified')`
+	err = change.Tx.QueryRow(ctx, verdict, r.ID, gone+staleSeparator).Scan(&kept)
+	return kept, err
+}
+
 func applyFinding(ctx context.Context, change *ledger.Change, r *memories.Record, finding schema.Finding, cause ledger.Cause) error {
 	if finding.Gone != "" {
 		if r.Status == schema.StatusStale {
 			return nil
 		}
 		r.Status, r.StatusReason, cause.Action = schema.StatusStale, finding.Gone, "marked stale"
+		cause.Detail = finding.Gone + staleSeparator + cause.Detail
 		return change.SaveSettled(ctx, r, cause)
 	}
 	before := r.Memory
