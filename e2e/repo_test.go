@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,7 +55,7 @@ func TestRepoCommandsFollowATeammate(t *testing.T) {
 		t.Errorf("commits: %+v", commits)
 	}
 
-	if err := s.HTTP.Do(t.Context(), http.MethodDelete, "/memory/knowledge/broken.md", nil, nil); err != nil {
+	if _, err := s.Client.RemoveFile(t.Context(), "knowledge/broken.md"); err != nil {
 		t.Fatal(err)
 	}
 	mustContain(t, sh.run("repo", "verify"), "agree")
@@ -78,6 +79,7 @@ func TestRepoRemovesOnlyFilesInsideTheKnowledgeFolder(t *testing.T) {
 	for path, status := range map[string]int{
 		"docs/guide.md": 422, "knowledge%2F..%2Fdocs%2Fguide.md": 422, "knowledge/docs/guide.md": 422, "knowledge/guide.md": 422,
 		"knowledge/gotchas": 422, "knowledge/none.md": 404,
+		"/" + m.Path: 422, "knowledge/../" + m.Path: 422, "../memories/" + m.ID: 422, url.PathEscape(m.Path): 422,
 	} {
 		if problem, ok := errors.AsType[*schema.Problem](reviewer.Do(t.Context(), http.MethodDelete, "/memory/"+path, nil, nil)); !ok || problem.Status != status {
 			t.Errorf("%s gave %v, want %d", path, problem, status)

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/cairn/cairn/internal/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
@@ -41,4 +42,14 @@ func (c *Client) MemoryFile(ctx context.Context, id string) (schema.MemoryFile, 
 // MemoryCommits returns the last 50 commits that changed a memory's file, with their diffs.
 func (c *Client) MemoryCommits(ctx context.Context, id string) (schema.FileHistory, error) {
 	return httpcall.Call[schema.FileHistory](ctx, c.http, http.MethodGet, httpcall.Path("/memories/%s/commits", id), nil)
+}
+
+// RemoveFile removes a file from the knowledge folder, commits, and deletes its memory's votes.
+// The path is a memory's Path or a vote's FilePath. It needs the permission memory_feedback:review.
+func (c *Client) RemoveFile(ctx context.Context, path string) (schema.FileRemoval, error) {
+	route := "/memory"
+	for part := range strings.SplitSeq(path, "/") {
+		route += httpcall.Path("/%s", part)
+	}
+	return httpcall.Call[schema.FileRemoval](ctx, c.http, http.MethodDelete, route, nil)
 }

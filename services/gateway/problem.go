@@ -3,6 +3,8 @@ package gateway
 import (
 	"encoding/json"
 	"net/http"
+	"path"
+	"strings"
 
 	"github.com/cairn/cairn/internal/fault"
 	"github.com/cairn/cairn/internal/rpc"
@@ -13,6 +15,11 @@ import (
 func (s *Service) serve(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if allowEmbedding(w, request) {
+		return
+	}
+	// The mux would redirect to the cleaned path, and a client that followed would delete something that it did not name.
+	if escaped := request.URL.EscapedPath(); request.Method == http.MethodDelete && path.Clean(escaped) != strings.TrimSuffix(escaped, "/") {
+		s.writeProblem(w, fault.Invalid("the path %.200q must not have an empty, . or .. part", escaped))
 		return
 	}
 	fallback, pattern := s.mux.Handler(request)
