@@ -1,0 +1,35 @@
+package e2e_test
+
+import (
+	"errors"
+	"net/http"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/cairn/cairn/internal/server/servertest"
+	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+func TestTheClientIssuesListsAndRevokesTokens(t *testing.T) {
+	t.Parallel()
+	s, ctx := servertest.Start(t), t.Context()
+	grant := schema.TokenGrant{Name: "triage", Kind: "service", Role: "reader", Projects: []string{testrig.Project}, Permissions: []string{"memory_feedback:review"}}
+	issued := testrig.Must(s.Client.CreateToken(ctx, grant))
+	listed := testrig.Must(s.Client.Tokens(ctx))
+	if !slices.ContainsFunc(listed, func(token schema.TokenInfo) bool {
+		return token.ID == issued.ID && reflect.DeepEqual(token.TokenGrant, grant)
+	}) {
+		t.Errorf("the tokens are %+v", listed)
+	}
+	holder := s.ClientFor(issued.Token, testrig.Project)
+	testrig.Must(holder.ReportsSummary(ctx))
+	if err := s.Client.RevokeToken(ctx, issued.ID); err != nil {
+		t.Fatal(err)
+	}
+	_, err := holder.ReportsSummary(ctx)
+	if problem, ok := errors.AsType[*schema.Problem](err); !ok || problem.Status != http.StatusUnauthorized {
+		t.Errorf("a revoked token gave %v", err)
+	}
+}
