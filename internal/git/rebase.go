@@ -152,7 +152,9 @@ func (r *Repo) scratchTree(ctx context.Context, commit string) (scratchTree, err
 	return s, err
 }
 
-func (s scratchTree) remove() error { return errors.Join(os.RemoveAll(s.dir), os.RemoveAll(s.adminDir)) }
+func (s scratchTree) remove() error {
+	return errors.Join(os.RemoveAll(s.dir), os.RemoveAll(s.adminDir))
+}
 
 func (s scratchTree) git(ctx context.Context, stdin string, args ...string) (string, error) {
 	c := s.repo.command(args...)
