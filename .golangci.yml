@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [eval, browser, faults, upgrade]
+  build-tags: [eval, faults, upgrade]
 linters:
   default: standard
   enable: [copyloopvar, durationcheck, nilnesserr]

@@ -10,7 +10,7 @@ unformatted=$(git ls-files '*.go' | xargs gofmt -l)
 	echo "Run gofmt on: $unformatted" >&2
 	exit 1
 }
-go vet -tags eval,browser,faults,upgrade work
+go vet -tags eval,faults,upgrade work
 scripts/tool.sh github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run ./... ./bench/... ./examples/...
 
 # clients/python/check.sh checks the client, with its dependencies installed.

@@ -68,10 +68,12 @@ func realTurns(b *testing.B) (turns []event.Event) {
 
 // recorder notes what the pipeline embeds, so that the peer can be given the same tokens.
 type recorder struct {
-	service.Model
+	embedder
 	mu    sync.Mutex
 	calls []embedCall
 }
+
+type embedder = service.Model
 
 type embedCall struct {
 	texts     []string
@@ -82,7 +84,7 @@ func (r *recorder) Embed(ctx context.Context, texts []string, maxTokens int) ([]
 	r.mu.Lock()
 	r.calls = append(r.calls, embedCall{slices.Clone(texts), maxTokens})
 	r.mu.Unlock()
-	return r.Model.Embed(ctx, texts, maxTokens)
+	return r.embedder.Embed(ctx, texts, maxTokens)
 }
 
 // take returns the calls since the last take.

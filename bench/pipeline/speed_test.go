@@ -95,7 +95,7 @@ func BenchmarkTargetAcknowledged(b *testing.B) {
 
 // BenchmarkTargetSearchable takes ONNX Runtime's time on one core, divided by the number of cores, as its best case.
 func BenchmarkTargetSearchable(b *testing.B) {
-	model, turns := &recorder{Model: testrig.Model(b)}, realTurns(b)
+	model, turns := &recorder{embedder: testrig.Model(b)}, realTurns(b)
 	_, cairn := start(b, server.Config{Settings: freshSettings(b), Model: model})
 	took := timed(func() {
 		for batch := range slices.Chunk(turns, 100) {
@@ -120,7 +120,7 @@ func BenchmarkTargetSearchable(b *testing.B) {
 // BenchmarkTargetAnnounced times each event on an idle server, and then its own embeddings and a commit alone.
 func BenchmarkTargetAnnounced(b *testing.B) {
 	const samples = 41
-	model := &recorder{Model: testrig.Model(b)}
+	model := &recorder{embedder: testrig.Model(b)}
 	info, _ := start(b, server.Config{Settings: freshSettings(b), Model: model})
 	conn := testrig.Must(events.Connect(info.NATSURL, info.AdminToken))
 	b.Cleanup(conn.Close)
@@ -148,7 +148,7 @@ func BenchmarkTargetAnnounced(b *testing.B) {
 		time.Sleep(200 * time.Millisecond) // back to idle
 		embedding = append(embedding, timed(func() {
 			for _, call := range model.take() {
-				testrig.Must(model.Model.Embed(b.Context(), call.texts, call.maxTokens))
+				testrig.Must(model.embedder.Embed(b.Context(), call.texts, call.maxTokens))
 			}
 		}))
 		check(b, os.WriteFile(filepath.Join(folder, fmt.Sprint(n, ".md")), []byte(rule), 0o644))
