@@ -49,6 +49,9 @@ func terse(turn Turn, p passage) bool {
 	busy := func(s score.Sentence) bool {
 		return !s.FromPerson && (s.Kind != prose.Paragraph && s.Kind != prose.Code || s.Signals.Has("hedge", "proposal") || s.Signals.Has("offer") && !s.Asks())
 	}
+	if first := p.turn[p.chosen[0]]; dependent(first) && !first.Signals.Has("cause", "diagnosis", "consequence") {
+		return false // "That's better." remarks on the conversation, and explains nothing
+	}
 	return len(turn.Response) <= terseBytes && !slices.ContainsFunc(p.turn, busy) && slices.ContainsFunc(p.chosen, func(i int) bool {
 		s := p.turn[i]
 		if s.FromPerson || len(s.Words) < 9 || strings.HasSuffix(s.Text, "!") || phrasesIn(s).Has("passing", "filler") ||

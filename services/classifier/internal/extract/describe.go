@@ -34,7 +34,7 @@ func (p passage) lesson(turn Turn, confidence float64) Lesson {
 	lesson := Lesson{Quote: core.Text, Corrects: p.phrases().Has("retraction")}
 	lesson.Type, lesson.Title, lesson.Content = p.kind(), p.title(), p.text()
 	lesson.CodeExample, lesson.Confidence, lesson.Basis = p.example(), confidence, schema.BasisClaimed
-	if core.FromPerson {
+	if statedByPerson(core, turn) {
 		lesson.Basis = schema.BasisStated
 		lesson.Corrects = p.phrases().Has("correction")
 	}

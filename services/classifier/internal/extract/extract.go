@@ -97,8 +97,9 @@ func (e *Extractor) Extract(ctx context.Context, turn Turn) (Result, error) {
 		result.add(labelled)
 	}
 	for i, found := range passages {
-		if certainty >= keepSecond || i == 0 && (certainty >= keepOne || terse(turn, found)) {
-			result.add(found.lesson(turn, confidence(certainty)))
+		likely := certainty >= keepSecond || i == 0 && (certainty >= keepOne || terse(turn, found))
+		if likely && !found.fleeting() {
+			result.add(found.trimmed().lesson(turn, confidence(certainty)))
 		}
 	}
 	result.withholdPoison(turn)

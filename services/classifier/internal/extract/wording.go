@@ -21,7 +21,7 @@ const (
 
 var (
 	fileLink   = lazy.Regexp(`\[([^\]]+)\]\((?:/|file:|\.)[^)]*\)`)
-	lineNumber = lazy.Regexp(`(\.[a-z]{1,4}):\d+(?:[-–:,]\d+)*| \((?:at |on )?lines? ~?\d+(?:[-–]\d+)?\)`)
+	lineNumber = lazy.Regexp(`(\.[a-z]{1,4}):\d+(?:[-–:,]\d+|(?:,| and) :\d+)*|^\**Lines? \d+(?:[-–]\d+)?\**:\** | \((?:at |on )?lines? ~?\d+(?:[-–]\d+)?\)`)
 	emphasis   = lazy.Regexp("(`[^`]*`)|\\*\\*")
 	chatter    = lazy.Regexp(`(?i)^(?:(?:yes|yeah|yep|yup|no|nope|ok|okay|right|correct|exactly|sure|done|fixed|ah|oh|hmm+|well|also|actually|btw|fyi|` +
 		`understood|got it|noted|agreed|found it|(?:good|great) (?:catch|question|point|call)|you(?:'|’| a)re (?:absolutely )?right|` +
