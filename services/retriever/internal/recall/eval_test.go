@@ -106,7 +106,7 @@ func TestEvalCues(t *testing.T) {
 			if asks := set.queries[i].Asks; len(wanted) == 0 && len(asks) > 0 {
 				wanted = []string{newSearch(&asks[0], []*Shelf{shelf}, new(Audience).filter()).gather(1)[0].entry().id}
 			}
-			at := slices.IndexFunc(set.records, func(r *memories.Record) bool { return slices.Contains(wanted, r.Memory.ID) })
+			at := slices.IndexFunc(set.records, func(r *memories.Record) bool { return slices.Contains(wanted, r.ID) })
 			return shelve(t, set.records[max(at, 0)])
 		}))
 
