@@ -25,7 +25,8 @@ type Embedder interface {
 	// Query embeds a text that someone is waiting for, ahead of calls to Embed.
 	Query(ctx context.Context, text string) ([]float32, error)
 	// Embed embeds the first maxTokens tokens of each text, as background work.
-	// Zero means as many as the model reads.
+	// Zero means as many as the model reads. A text that an endpoint will not
+	// take gets the zero vector, which is near nothing.
 	Embed(ctx context.Context, texts []string, maxTokens int) ([][]float32, error)
 }
 

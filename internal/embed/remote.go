@@ -20,6 +20,7 @@ const (
 	remoteQueryTimeout = 5 * time.Second
 	remoteBatchTimeout = 2 * time.Minute
 	longestProbeRetry  = 10 * time.Second
+	probeText          = "ready"
 )
 
 // remote is a model behind an endpoint. After a failure it refuses calls at
@@ -40,7 +41,7 @@ func (r *remote) run(ctx context.Context) {
 	defer r.endpoint.client.CloseIdleConnections()
 	log := r.config.Logger.With("model", r.Model())
 	probe := func() error {
-		_, err := r.endpoint.embed(ctx, []string{"ready"}, remoteBatchTimeout)
+		_, err := r.endpoint.embed(ctx, []string{probeText}, remoteBatchTimeout)
 		return err
 	}
 	report := func(err error) {
@@ -72,6 +73,9 @@ func (r *remote) Query(ctx context.Context, text string) ([]float32, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(vectors[0], func(x float32) bool { return x != 0 }) {
+		return nil, errRefused
+	}
 	return vectors[0], nil
 }
 
@@ -96,8 +100,8 @@ func (r *remote) call(ctx context.Context, texts []string, maxBytes int, timeout
 	}
 	vectors, err := r.fit(ctx, texts, maxBytes, timeout)
 	switch {
-	case err == nil, errors.Is(err, errRefused):
-		return vectors, err
+	case err == nil:
+		return vectors, nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}
@@ -129,7 +133,21 @@ func (r *remote) fit(ctx context.Context, texts []string, maxBytes int, timeout 
 	case len(inputs[0]) > shortestCut:
 		return r.fit(ctx, texts, len(inputs[0])/2, timeout)
 	}
-	return nil, err
+	return r.passOver(ctx, timeout)
+}
+
+// passOver gives the zero vector to a text that is refused at any length, since
+// an error would hold up every text behind it. If the probe fails as well, the
+// fault is the endpoint's and not the text's.
+func (r *remote) passOver(ctx context.Context, timeout time.Duration) ([][]float32, error) {
+	vectors, err := r.endpoint.embed(ctx, []string{probeText}, timeout)
+	if err != nil {
+		return nil, err
+	}
+	// The refusal itself is not logged, as it may quote a prompt.
+	r.config.Logger.Warn("the embeddings endpoint refuses a text, so it is matched by keyword alone", "model", r.Model())
+	clear(vectors[0])
+	return vectors, nil
 }
 
 // input cuts text between characters. Endpoints refuse an empty text.

@@ -1,9 +1,11 @@
 package embed_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
 	"net/http/httptest"
@@ -107,5 +109,33 @@ func TestNonsenseFromAnEndpointIsAnOutage(t *testing.T) {
 		if !errors.Is(err, embed.ErrUnavailable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", answer, err)
 		}
+	}
+}
+
+func TestARefusedTextHoldsUpNoOther(t *testing.T) {
+	service := remote(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if bytes.Contains(body, []byte("banned")) {
+			http.Error(w, "against the content policy", http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		smallEndpoint(w, r)
+	})
+	start(t, service)
+	waitFor(t, "the endpoint", service.Ready)
+	vectors, err := service.Embed(t.Context(), []string{"a", strings.Repeat("banned ", 40), "b"}, 0)
+	if err != nil || len(vectors) != 3 || !slices.Equal(vectors[1], []float32{0, 0}) || vectors[0][0] == 0 || vectors[2][0] == 0 {
+		t.Errorf("got %v, %v", vectors, err)
+	}
+	if _, err := service.Query(t.Context(), "banned"); err == nil || errors.Is(err, embed.ErrUnavailable) || !service.Ready() {
+		t.Errorf("a refused query gave %v, and ready is %v", err, service.Ready())
+	}
+}
+
+func TestRefusingEveryTextIsAnOutage(t *testing.T) {
+	service := remote(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "no such model", http.StatusBadRequest) })
+	if _, err := service.Embed(t.Context(), []string{"a", "b"}, 0); !errors.Is(err, embed.ErrUnavailable) {
+		t.Errorf("got %v", err)
 	}
 }
