@@ -46,16 +46,16 @@ func Key(name string) string {
 // Same reports whether two names can mean one entity: they are equal, or one is the other with a folder, package or
 // receiver in front.
 func Same(a, b string) bool {
-	long, short := Key(a), Key(b)
+	long, short, written := Key(a), Key(b), a
 	if len(long) < len(short) {
-		long, short = short, long
+		long, short, written = short, long, b
 	}
 	qualifier, ok := strings.CutSuffix(long, short)
 	if !ok || short == "" {
 		return false
 	}
 	return qualifier == "" || strings.HasSuffix(qualifier, "/") || strings.HasSuffix(qualifier, "::") ||
-		strings.HasSuffix(qualifier, ".") && !IsFile(long)
+		strings.HasSuffix(qualifier, ".") && !IsFile(strings.TrimSpace(written))
 }
 
 // IsFile reports whether name ends in a well-known file extension or is a well-known file name.
@@ -66,6 +66,9 @@ func IsFile(name string) bool {
 		".gitignore", ".gitattributes", ".dockerignore", ".editorconfig", ".npmrc", ".nvmrc", ".env":
 		return true
 	}
+	if isMember(name) {
+		return false
+	}
 	switch strings.ToLower(strings.TrimPrefix(path.Ext(base), ".")) {
 	case "go", "mod", "sum", "work", "py", "pyi", "ipynb", "js", "jsx", "mjs", "cjs", "ts", "tsx", "vue", "svelte", "rs",
 		"java", "kt", "kts", "gradle", "scala", "rb", "php", "cs", "csproj", "swift", "c", "h", "cc", "cpp", "hpp", "ex",
@@ -75,6 +78,16 @@ func IsFile(name string) bool {
 		return base[0] != '.' || strings.Count(base, ".") > 1
 	}
 	return false
+}
+
+// isMember tells repo.Log and c.JSON from files, whose extension has capitals only in a path or a name such as README.MD.
+func isMember(name string) bool {
+	switch name {
+	case "console.log", "process.env", "import.meta.env":
+		return true
+	}
+	extension := path.Ext(name)
+	return extension != strings.ToLower(extension) && name != strings.ToUpper(name) && !strings.ContainsAny(name, `/\`)
 }
 
 // cutCodeSpan splits text around its first span in backticks that stays on one line.

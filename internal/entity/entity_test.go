@@ -29,9 +29,22 @@ func TestSame(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
 		{"src/charge.go", "Charge.go"}: true, {"client.Flush", "flush()"}: true, {`src\a.go`, "./src/a.go"}: true,
 		{"src/recharge.go", "charge.go"}: false, {"charge.go", "go"}: false, {"a.go", ""}: false,
+		{"Log", "repo.Log"}: true, {"build.log", "log"}: false,
 	} {
 		if got := Same(pair[0], pair[1]); got != want {
 			t.Errorf("Same(%q, %q) = %v", pair[0], pair[1], got)
+		}
+	}
+}
+
+func TestIsFile(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]bool{
+		"build.log": true, "App.tsx": true, "README.MD": true, "img/logo.PNG": true, "Makefile": true,
+		"repo.Log": false, "c.JSON": false, "mu.Lock": false, "console.log": false, "process.env": false, ".go": false,
+	} {
+		if got := IsFile(name); got != want {
+			t.Errorf("IsFile(%q) = %v", name, got)
 		}
 	}
 }
