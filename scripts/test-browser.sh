@@ -29,6 +29,11 @@ if [ -n "$missing" ]; then
 	fi
 fi
 
+if ! node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; then
+	echo "The browser tests need Node 20 or later, and this is $(node --version). Put a newer one first on PATH." >&2
+	exit 1
+fi
+
 modules=${XDG_CACHE_HOME:-$HOME/.cache}/cairn/browser
 if ! cmp -s package.json "$modules/installed.json"; then
 	mkdir -p "$modules"
