@@ -3,6 +3,7 @@ package activity
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -97,13 +98,14 @@ type Session struct {
 	Anyones bool   `json:"anyones"`
 }
 
-// Forget stops replaying the operations of a session.
+// Forget stops replaying the operations of a session and its sub-agents.
 func (f *Feed) Forget(session Session) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	held, groups := f.latest[session.Project], map[string]bool{}
 	for _, e := range held {
-		if e.Data.SessionID == session.ID && (session.Anyones || e.Data.UserID == session.UserID) {
+		within := e.Data.SessionID == session.ID || strings.HasPrefix(e.Data.SessionID, session.ID+"/")
+		if within && (session.Anyones || e.Data.UserID == session.UserID) {
 			groups[e.Data.EventGroupID] = true
 		}
 	}
