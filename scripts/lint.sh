@@ -3,7 +3,7 @@
 set -eu
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/cairn/tools
-[ -x "$tools/python/bin/mypy" ] || { python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet ruff mypy; }
+[ -x "$tools/python/bin/mypy" ] || { python3 -m venv "$tools/python" && "$tools/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0; }
 
 unformatted=$(git ls-files '*.go' | xargs gofmt -l)
 [ -z "$unformatted" ] || {

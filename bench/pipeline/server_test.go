@@ -46,7 +46,7 @@ func start(b *testing.B, c server.Config) (server.Info, *client.Client) {
 		b.Fatal(err)
 		return server.Info{}, nil
 	case info := <-started:
-		b.Cleanup(func() { cancel(); <-ended })
+		b.Cleanup(func() { cancel(); check(b, <-ended) })
 		pooled := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: publishers}}
 		return info, testrig.Must(client.New(client.Config{URL: info.URL, Token: info.AdminToken, Project: testrig.Project, HTTPClient: pooled}))
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,9 +68,10 @@ func (a *app) startDetached(ctx context.Context, settings *config.Settings) (dat
 			return running, nil
 		}
 		select {
-		case <-exited:
+		case err := <-exited:
 			said, _ := io.ReadAll(io.NewSectionReader(log, logStart, 8<<10))
-			return datadir.Running{}, errors.New(strings.TrimPrefix(strings.TrimSpace(string(said)), "cairn: "))
+			cause := strings.TrimPrefix(strings.TrimSpace(string(said)), "cairn: ")
+			return datadir.Running{}, errors.New(cmp.Or(cause, fmt.Sprint("the server stopped at once: ", err)))
 		case <-ctx.Done():
 			return datadir.Running{}, fmt.Errorf("the server is not ready yet: see %s", dir.LogFile())
 		case <-time.After(20 * time.Millisecond):

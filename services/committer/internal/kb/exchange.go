@@ -174,7 +174,7 @@ func (r *repository) release(ctx context.Context, paths []string) error {
 // push makes one attempt: if the remote is ahead, it pulls and tries once more.
 func (r *repository) push(ctx context.Context, found tally) {
 	clone, up, err := r.findUpstream(ctx)
-	if up == nil {
+	if err != nil || up == nil {
 		return // the next sync reports any error
 	}
 	unpushed, err := clone.Unpushed(ctx, up)
