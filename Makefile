@@ -20,7 +20,7 @@ test: deps model ## Install what is missing and run the Go tests
 test-python: deps model ## Lint, type-check and test the Python client against a real server
 	clients/python/check.sh $(abspath bin/cairn)
 
-test-browser: deps model ## Drive the dashboard in Chromium, which is installed if missing
+test-browser: deps model ## Run ESLint, and drive the dashboard in Chromium, which is installed if missing
 	scripts/test-browser.sh bin/cairn
 
 test-race: deps model ## Run the Go tests under the race detector

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Drives the dashboard of the cairn binary $1 in Chromium, which it installs if it is missing. Further arguments go to Node.
+# Lints the JavaScript, and drives the dashboard of the cairn binary $1 in Chromium, which it installs if it is missing.
+# Further arguments go to Node.
 set -eu
 CAIRN_BINARY=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 shift
@@ -45,4 +46,5 @@ fi
 CHROMIUM=$(browser)
 NODE_PATH=$modules/node_modules
 export CAIRN_BINARY CHROMIUM NODE_PATH
+(cd ../.. && "$modules/node_modules/.bin/eslint" --config e2e/browser/eslint.config.js e2e/browser services/gateway/internal/pages)
 exec node --test-reporter=spec "$@" dashboard.test.js
