@@ -14,6 +14,7 @@ import (
 
 	"github.com/cairn/cairn/internal/envscrub"
 	"github.com/cairn/cairn/internal/importer"
+	"github.com/cairn/cairn/internal/plural"
 	"github.com/cairn/cairn/internal/projectname"
 	"github.com/cairn/cairn/internal/remote"
 	"github.com/cairn/cairn/internal/turn"
@@ -116,21 +117,21 @@ func describeImport(w io.Writer, report importer.Report, dryRun bool) {
 		verb = "Found"
 	}
 	if report.Transcripts > 0 {
-		fmt.Fprintf(w, "%s %s from %s.\n", verb, counted(report.Turns, "turn"), counted(report.Transcripts, "transcript"))
+		fmt.Fprintf(w, "%s %s from %s.\n", verb, plural.Count(report.Turns, "turn"), plural.Count(report.Transcripts, "transcript"))
 	}
 	if lines := report.Lines; lines.Skipped() > 0 {
-		fmt.Fprintf(w, "Skipped %s: %d unknown, %d damaged, %d too long.\n", counted(lines.Skipped(), "line"), lines.Unknown, lines.Damaged, lines.TooLong)
+		fmt.Fprintf(w, "Skipped %s: %d unknown, %d damaged, %d too long.\n", plural.Count(lines.Skipped(), "line"), lines.Unknown, lines.Damaged, lines.TooLong)
 	}
 	if report.Lines.Shortened > 0 {
-		fmt.Fprintf(w, "Shortened %s of over 1 MiB.\n", counted(report.Lines.Shortened, "line"))
+		fmt.Fprintf(w, "Shortened %s of over 1 MiB.\n", plural.Count(report.Lines.Shortened, "line"))
 	}
 	if report.Lines.Running > 0 {
-		fmt.Fprintf(w, "Left %s still running.\n", counted(report.Lines.Running, "turn"))
+		fmt.Fprintf(w, "Left %s still running.\n", plural.Count(report.Lines.Running, "turn"))
 	}
 	if report.RuleFiles == 0 {
 		return
 	}
-	fmt.Fprintf(w, "%s %s from %s", verb, counted(report.Rules, "rule"), counted(report.RuleFiles, "file"))
+	fmt.Fprintf(w, "%s %s from %s", verb, plural.Count(report.Rules, "rule"), plural.Count(report.RuleFiles, "file"))
 	if !dryRun {
 		fmt.Fprintf(w, ": %d new, %d already known", report.Created, report.Known)
 	}
@@ -138,13 +139,6 @@ func describeImport(w io.Writer, report importer.Report, dryRun bool) {
 		fmt.Fprintf(w, ", %d withheld for `cairn review`", report.Withheld)
 	}
 	fmt.Fprintln(w, ".")
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // progressBar redraws one line of a terminal, ten times a second at most.

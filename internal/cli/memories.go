@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/plural"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -120,7 +121,7 @@ func describe(w io.Writer, m schema.Memory) {
 		{"status", strings.TrimSuffix(fmt.Sprintf("%s: %s", m.Status, m.StatusReason), ": ")},
 		{"confidence", confidence},
 		{"source", fmt.Sprintf("%s, %s, %s", m.Source, m.Basis, m.CreatedAt.Format("2006-01-02"))},
-		{"used", fmt.Sprintf("%d times", m.TimesUsed)},
+		{"used", plural.Count(m.TimesUsed, "time")},
 		{"for", m.AgentType},
 		{"tags", strings.Join(m.Tags, ", ")},
 		{"files", strings.Join(m.AffectedFiles, ", ")},

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/clientstate"
+	"github.com/cairn/cairn/internal/plural"
 	"github.com/cairn/cairn/internal/remote"
 	"github.com/cairn/cairn/internal/spool"
 	"github.com/cairn/cairn/pkg/schema"
@@ -96,7 +97,7 @@ func (e *exam) server(ctx context.Context) bool {
 		e.report(Broken, "server", fix, "%v", err)
 		return false
 	}
-	e.report(OK, "server", "", "%s, version %s, with %d events pending", e.Server.URL(), status.Version, status.Pending)
+	e.report(OK, "server", "", "%s, version %s, with %s pending", e.Server.URL(), status.Version, plural.Count(status.Pending, "event"))
 	if status.DeadLetters > 0 {
 		e.report(Warning, "events", "See `cairn dead-letters list`, and retry them from there.", "%d could not be processed", status.DeadLetters)
 	}
@@ -119,16 +120,16 @@ func (e *exam) spool(ctx context.Context, reachable bool) {
 	depth := waiting.Depth()
 	switch {
 	case depth.Waiting > 0 && err != nil:
-		e.report(Broken, "spool", "Use a token that may write to their project.", "%d turns are waiting: %v", depth.Waiting, err)
+		e.report(Broken, "spool", "Use a token that may write to their project.", "%s waiting: %v", plural.Count(depth.Waiting, "turn"), err)
 	case depth.Waiting > 0:
-		e.report(Warning, "spool", "They are sent once the server answers.", "%d turns are waiting", depth.Waiting)
+		e.report(Warning, "spool", "They are sent once the server answers.", "%s waiting", plural.Count(depth.Waiting, "turn"))
 	case sent > 0:
-		e.report(OK, "spool", "", "empty, now that %d turns were sent", sent)
+		e.report(OK, "spool", "", "empty, after sending %s", plural.Count(sent, "turn"))
 	default:
 		e.report(OK, "spool", "", "empty")
 	}
 	if depth.Refused > 0 {
-		e.report(Warning, "spool", "They are kept for a week in "+waiting.Path()+".", "the server refused %d turns as invalid", depth.Refused)
+		e.report(Warning, "spool", "They are kept for a week in "+waiting.Path()+".", "the server refused %s as invalid", plural.Count(depth.Refused, "turn"))
 	}
 	if depth.Overflowed {
 		e.report(Warning, "spool", "Run `cairn import` to recover them from transcripts.", "it filled up in the last week, and turns were dropped")
@@ -143,27 +144,27 @@ func (e *exam) repository(ctx context.Context) {
 	}
 	switch {
 	case repo.Error != "":
-		e.report(Broken, "git", "Mend that on the server, then run `cairn repo sync`. Nothing is lost meanwhile.", "%d memories are unwritten: %s", repo.Unwritten, repo.Error)
+		e.report(Broken, "git", "Mend that on the server, then run `cairn repo sync`. Nothing is lost meanwhile.", "%s unwritten: %s", plural.Count(repo.Unwritten, "memory"), repo.Error)
 	case repo.Question != "":
 		e.report(Warning, "git", "Answer it with `cairn repo resume`.", "%s", repo.Question)
 	case !repo.CommitEnabled:
-		e.report(OK, "git", "", "commits are off; %d files in %s", repo.Files, repo.Dir)
+		e.report(OK, "git", "", "commits are off; %s in %s", plural.Count(repo.Files, "file"), repo.Dir)
 	default:
-		e.report(OK, "git", "", "%d files in %s, %d still to be written", repo.Files, repo.Dir, repo.Unwritten)
+		e.report(OK, "git", "", "%s in %s, %d still to be written", plural.Count(repo.Files, "file"), repo.Dir, repo.Unwritten)
 	}
 	if len(repo.Problems) > 0 {
-		e.report(Warning, "git", "Mend them; `cairn repo status` lists them all.", "%d files cannot be read, such as %s: %s", len(repo.Problems), repo.Problems[0].Path, repo.Problems[0].Cause)
+		e.report(Warning, "git", "Mend them; `cairn repo status` lists them all.", "%s cannot be read, such as %s: %s", plural.Count(len(repo.Problems), "file"), repo.Problems[0].Path, repo.Problems[0].Cause)
 	}
 	switch r := repo.Remote; {
 	case r == nil:
 		e.report(OK, "push", "", "no remote is set, so the knowledge stays on the server")
 	case r.PushSuspended:
-		e.report(Broken, "push", "Mend that, then run `cairn repo resume`.", "suspended with %d commits unpushed: %s", r.Unpushed, r.PushError)
+		e.report(Broken, "push", "Mend that, then run `cairn repo resume`.", "suspended with %s unpushed: %s", plural.Count(r.Unpushed, "commit"), r.PushError)
 	case r.PushError+r.FetchError != "":
 		e.report(Warning, "push", "Check the server's access to "+r.URL+", then run `cairn repo sync`.", "%s", cmp.Or(r.PushError, r.FetchError))
 	case !r.PushEnabled:
 		e.report(OK, "push", "", "off; %s is only fetched", r.URL)
 	default:
-		e.report(OK, "push", "", "%s, with %d commits unpushed", r.URL, r.Unpushed)
+		e.report(OK, "push", "", "%s, with %s unpushed", r.URL, plural.Count(r.Unpushed, "commit"))
 	}
 }
