@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/internal/bus"
 	"github.com/cairn/cairn/internal/db"
+	"github.com/cairn/cairn/internal/lesson"
 	"github.com/cairn/cairn/internal/ops"
 	"github.com/cairn/cairn/internal/rpc"
 	"github.com/cairn/cairn/internal/service"
@@ -37,6 +38,10 @@ type Service struct {
 func New(config Config) (*Service, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
+	}
+	// Prometheus sees no increase in a counter that first appears at 1, so the first lesson after a start would not count.
+	for _, action := range []string{lesson.Created, lesson.Reinforced, lesson.Updated, lesson.Skipped} {
+		config.Env.Bus.Metrics.Lessons.WithLabelValues(action)
 	}
 	l := ledger.New(config.Env)
 	return &Service{env: config.Env, ledger: l, keeper: kb.New(config.Env, l), neighbours: newNeighbours()}, nil
