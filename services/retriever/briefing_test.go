@@ -39,6 +39,17 @@ func TestBriefing(t *testing.T) {
 	}
 }
 
+func TestABriefingStatesAnImportedRuleOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.add("`billing` › Testing: Never call the real gateway.", func(m *memories.Record) {
+		m.Title, m.Source = "billing: Never call the real gateway", schema.SourceImport
+	})
+	if text := r.brief(schema.BriefingRequest{}).Text; strings.Count(text, "real gateway") != 1 {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestEntities(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -86,7 +86,9 @@ func Briefing(top []schema.Memory, maxTokens int) (kept []schema.Memory, text st
 // gist is a memory on one line, cut after a sentence where it can be, and with the paths that it is limited to.
 func gist(m *schema.Memory) string {
 	line := oneLine(m.Content)
-	if vectors.MemoryText(m.Title, m.Content) != m.Content && !strings.Contains(strings.ToLower(line), strings.ToLower(strings.TrimRight(m.Title, ".… "))) {
+	// An imported rule's title only rewords its content.
+	if m.Source != schema.SourceImport && vectors.MemoryText(m.Title, m.Content) != m.Content &&
+		!strings.Contains(strings.ToLower(line), strings.ToLower(strings.TrimRight(m.Title, ".… "))) {
 		line = strings.TrimRight(oneLine(m.Title), ".:") + ": " + line
 	}
 	cut := Cut(line, briefingLineChars)
