@@ -119,6 +119,7 @@ func (f *folder) idForPath(path string) string { return digest([]byte(f.project 
 
 type storedMemory struct {
 	project, title string
+	agentType      string
 	memoryType     schema.Type
 	scope          schema.Scope
 }
@@ -132,11 +133,11 @@ func (f *folder) loadStored(ctx context.Context, s *survey) (map[string]storedMe
 			ids = append(ids, known.memoryID)
 		}
 	}
-	rows, _ := f.env.DB.Query(ctx, `SELECT id, project, title, type, scope FROM memories WHERE id = ANY ($1)`, pgx.QueryExecModeCacheDescribe, ids)
+	rows, _ := f.env.DB.Query(ctx, `SELECT id, project, title, agent_type, type, scope FROM memories WHERE id = ANY ($1)`, pgx.QueryExecModeCacheDescribe, ids)
 	s.stored = map[string]storedMemory{}
 	var id string
 	var row storedMemory
-	_, err := pgx.ForEachRow(rows, []any{&id, &row.project, &row.title, &row.memoryType, &row.scope}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&id, &row.project, &row.title, &row.agentType, &row.memoryType, &row.scope}, func() error {
 		s.stored[id] = row
 		return nil
 	})

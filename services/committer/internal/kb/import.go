@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/cairn/cairn/internal/agenttype"
 	"github.com/cairn/cairn/internal/fault"
 	"github.com/cairn/cairn/internal/memories"
 	"github.com/cairn/cairn/pkg/schema"
@@ -55,6 +56,10 @@ func (f *folder) importFiles(ctx context.Context, s *survey, chunk []*finding) e
 		var records []*fileRecord
 		var ids []string
 		for _, found := range chunk {
+			if err := checkAgentType(ctx, c, s, found); err != nil {
+				s.report(found.path, err.Error())
+				continue
+			}
 			var err error
 			if found.exists {
 				err = f.importChange(ctx, c, s, found)
@@ -76,6 +81,19 @@ func (f *folder) importFiles(ctx context.Context, s *survey, chunk []*finding) e
 		queueFiles(statements, f.project, records)
 		return c.Tx.SendBatch(ctx, statements).Close()
 	})
+}
+
+// checkAgentType refuses an unknown type that a person wrote, since no agent would be served the memory. Cairn's own
+// files may name any sub-agent, and a rebuild comes before the team's types are added again.
+func checkAgentType(ctx context.Context, c *ledger.Change, s *survey, found *finding) error {
+	byHand := found.byHand
+	if !found.exists {
+		byHand = found.memory.ID == "" || found.memory.CreatedAt.IsZero()
+	}
+	if !byHand || s.rebuild || found.memory.AgentType == s.stored[found.memoryID].agentType {
+		return nil
+	}
+	return agenttype.Check(ctx, c.Tx, found.memory.AgentType)
 }
 
 func importNew(ctx context.Context, c *ledger.Change, found *finding) error {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/cairn/cairn/internal/agenttype"
 	"github.com/cairn/cairn/internal/config"
 	"github.com/cairn/cairn/internal/memories"
 	"github.com/cairn/cairn/internal/testrig"
@@ -142,6 +143,34 @@ func TestUnreadableFilesAreReportedAndLeftAlone(t *testing.T) {
 	r.tree.Write(records[0].Path, original)
 	r.settle()
 	wantIn(t, r.tree.Read(records[0].Path), "Waits for the file")
+}
+
+func TestAnUnknownAgentTypeIsReportedOnlyIfAPersonWroteIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	isolated, retyped := lessonTitled("From a sub-agent"), lessonTitled("For builders")
+	isolated.AgentType, retyped.AgentType = "explore", "builder"
+	r.insert(isolated, retyped)
+	r.written()
+	r.tree.Replace(isolated.Path, "The lesson.", "Its lesson.")
+	r.tree.Replace(retyped.Path, "agent_type: builder", "agent_type: biulder")
+	r.tree.Write("knowledge/new.md", "---\ntitle: New\nagent_type: biulder\n---\n")
+
+	for range 2 {
+		problems := r.sync().Status.Problems
+		want(t, "problems", len(problems), 2)
+		for _, problem := range problems {
+			wantIn(t, problem.Cause, "builder")
+		}
+	}
+	want(t, "memories", r.active(), 2)
+	want(t, "content", r.get(isolated.ID).Content, "Its lesson.")
+	want(t, "type", r.get(retyped.ID).AgentType, "builder")
+
+	testrig.Must(agenttype.Put(t.Context(), r.Env.DB, "biulder", ""))
+	want(t, "problems once it is a type", len(r.sync().Status.Problems), 0)
+	want(t, "memories", r.active(), 3)
+	want(t, "type", r.get(retyped.ID).AgentType, "biulder")
 }
 
 func TestACommittedSecretReachesNoTable(t *testing.T) {
