@@ -30,6 +30,8 @@ type turn struct {
 	attempts []toolsteps.Attempt
 	learnt   lesson.Classified
 	skipped  extract.Reason
+
+	embedLater bool
 }
 
 // groupID ties a turn's progress events together.
@@ -69,6 +71,9 @@ func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, e
 		tx.AfterCommit(func() {
 			for _, t := range slices.Concat(saved, disabled) {
 				s.announceOutcome(t)
+				if t.embedLater {
+					s.wakeEmbedding()
+				}
 			}
 		})
 		return err
@@ -106,6 +111,11 @@ func (s *Service) classifyAll(ctx context.Context, turns []*turn) error {
 			}()
 			if err := s.classify(ctx, t); err != nil {
 				return err
+			}
+			// When nothing else waits, a lesson goes ahead of its turn's vector, which only history search needs.
+			if len(turns) == 1 && t.taughtSomething() {
+				t.embedLater = true
+				return nil
 			}
 			return s.embedTurn(ctx, &t.Turn)
 		})

@@ -26,6 +26,8 @@ type Service struct {
 	env       service.Env
 	extractor *extract.Extractor
 	judge     *llm.Judge // nil without a language model
+	// unembedded is signalled when a turn has been saved without its vector.
+	unembedded chan struct{}
 }
 
 // New returns the classifier, without any I/O.
@@ -41,7 +43,7 @@ func New(c Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Service{env: c.Env, judge: judge, extractor: extract.New(model, c.Model)}, nil
+	return &Service{env: c.Env, judge: judge, extractor: extract.New(model, c.Model), unembedded: make(chan struct{}, 1)}, nil
 }
 
 // Run classifies responses until ctx ends.
@@ -57,7 +59,7 @@ func (s *Service) Run(ctx context.Context) error {
 			Name: "classifier", Queue: bus.Responses, BatchSize: s.turnsPerBatch(), Logger: s.env.Logger, Handle: s.handle, Dead: s.announceFailure,
 		})
 	})
-	group.Go(func() error { return s.repeat(ctx, "embed history", embedInterval, s.embedStale) })
-	group.Go(func() error { return s.repeat(ctx, "expire history", expiryInterval, s.expire) })
+	group.Go(func() error { return s.repeat(ctx, "embed history", embedInterval, s.unembedded, s.embedStale) })
+	group.Go(func() error { return s.repeat(ctx, "expire history", expiryInterval, nil, s.expire) })
 	return group.Wait()
 }

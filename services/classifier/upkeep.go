@@ -17,8 +17,8 @@ const (
 	retryInterval = 15 * time.Second
 )
 
-// repeat runs a job now and then at intervals, until ctx ends. It logs the first of a run of failures.
-func (s *Service) repeat(ctx context.Context, name string, interval time.Duration, job func(context.Context) error) error {
+// repeat runs a job now, and then at intervals or when woken, until ctx ends. It logs the first of a run of failures.
+func (s *Service) repeat(ctx context.Context, name string, interval time.Duration, wake <-chan struct{}, job func(context.Context) error) error {
 	for failing := false; ; {
 		wait, err := interval, job(ctx)
 		if err != nil {
@@ -31,12 +31,13 @@ func (s *Service) repeat(ctx context.Context, name string, interval time.Duratio
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-wake:
 		case <-time.After(wait):
 		}
 	}
 }
 
-// embedStale embeds the turns that arrived while the model was away, or that another model embedded.
+// embedStale embeds the turns that were saved without a vector, or that another model embedded.
 func (s *Service) embedStale(ctx context.Context) error {
 	for s.env.Model.Ready() {
 		stale, err := history.Stale(ctx, s.env.DB, s.env.Model.Model(), batchSize)
@@ -53,6 +54,13 @@ func (s *Service) embedStale(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (s *Service) wakeEmbedding() {
+	select {
+	case s.unembedded <- struct{}{}:
+	default:
+	}
 }
 
 // expire erases the turns and tool failures that are older than their project keeps.
