@@ -56,11 +56,12 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 		if len(twins) == 0 {
 			return change.Insert(ctx, r, causeBy(caller, "created"))
 		}
+		restatement := r
 		r = twins[0]
 		if r.Status == schema.StatusWithheld && !caller.Can(auth.Curate) {
 			return fault.Conflict("memory %s says the same, and is withheld until a reviewer decides", r.ID)
 		}
-		if r.HumanVerified && r.Status == schema.StatusActive {
+		if added := addDetails(r, restatement); !added && r.HumanVerified && r.Status == schema.StatusActive {
 			return nil
 		}
 		activate(r, change)
@@ -68,6 +69,18 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 		return change.Save(ctx, r, causeBy(caller, "restated"))
 	})
 	return r.View(s.env.Now()), err
+}
+
+// addDetails keeps what a person gave with a restatement, and reports whether any of it was new.
+func addDetails(r, given *memories.Record) bool {
+	before := r.Memory
+	r.Tags, r.AffectedFiles = union(r.Tags, given.Tags), union(r.AffectedFiles, given.AffectedFiles)
+	r.Triggers, r.CodeExample = joinTriggers(r.Triggers, given.Triggers), cmp.Or(given.CodeExample, r.CodeExample)
+	if given.Category != "general" {
+		r.Category = given.Category
+	}
+	r.Normalize()
+	return !reflect.DeepEqual(before, r.Memory)
 }
 
 // vouch gives a memory the standing of a person's own entry.

@@ -131,11 +131,7 @@ func wasShown(ctx context.Context, change *ledger.Change, d *draft, r *memories.
 // refresh adds a keyed draft's triggers to its memory, and its text if it asks. It reports whether anything changed.
 func refresh(r *memories.Record, d *draft) bool {
 	before, next := *r, &d.record
-	r.Triggers = schema.Triggers{
-		Paths:    union(r.Triggers.Paths, next.Triggers.Paths),
-		Commands: union(r.Triggers.Commands, next.Triggers.Commands),
-		Errors:   union(r.Triggers.Errors, next.Triggers.Errors),
-	}
+	r.Triggers = joinTriggers(r.Triggers, next.Triggers)
 	if d.Rewrite && !next.LessonTime.Before(r.LessonTime) {
 		r.Title, r.Content, r.CodeExample, r.AffectedFiles, r.Tags = next.Title, next.Content, next.CodeExample, next.AffectedFiles, next.Tags
 		r.Type, r.Metadata = next.Type, next.Metadata
@@ -145,6 +141,10 @@ func refresh(r *memories.Record, d *draft) bool {
 		*r = before
 	}
 	return !reflect.DeepEqual(before.Memory, r.Memory)
+}
+
+func joinTriggers(kept, more schema.Triggers) schema.Triggers {
+	return schema.Triggers{Paths: union(kept.Paths, more.Paths), Commands: union(kept.Commands, more.Commands), Errors: union(kept.Errors, more.Errors)}
 }
 
 func union(kept, more []string) []string {

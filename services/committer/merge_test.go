@@ -141,6 +141,13 @@ func TestADeletedMemoryStaysDeletedUntilAPersonRestatesIt(t *testing.T) {
 	if restated.ID != m.ID || restated.Status != schema.StatusActive || restated.Confidence != 0.9 || !restated.HumanVerified {
 		t.Fatalf("got %+v", restated)
 	}
+	entry := schema.NewMemory{Type: m.Type, Title: m.Title, Content: m.Content, Category: "api", Tags: []string{"money"}, Triggers: schema.Triggers{Paths: []string{"billing/**"}}}
+	for range 2 {
+		got := testrig.Must(ops.CreateMemory.Call(t.Context(), r.Bus.Conn, r.reviewer, entry))
+		if got.Revision != restated.Revision+1 || got.Category != "api" || !slices.Contains(got.Tags, "money") || !slices.Contains(got.Triggers.Paths, "billing/**") {
+			t.Errorf("restating it with details gave %+v", got)
+		}
+	}
 }
 
 func TestARetractionRetiresOnlyWhatNobodyElseHasSeen(t *testing.T) {
