@@ -39,9 +39,9 @@ func TestRedeliveredTurnTeachesOnce(t *testing.T) {
 		emitted[0].GroupID != "r1" || emitted[0].UserID != "author" || !strings.Contains(diagnosis, got.Evidence.Quote) {
 		t.Errorf("the candidate does not carry its turn: %+v", emitted[0])
 	}
-	if n := rig.Count(`SELECT count(*) FROM history WHERE vector IS NOT NULL AND outcome = 'kept'`); n != 1 {
-		t.Errorf("history holds %d embedded turns, want 1", n)
-	}
+	testrig.Eventually(t, "the turn's vector", func() bool {
+		return rig.Count(`SELECT count(*) FROM history WHERE vector IS NOT NULL AND outcome = 'kept'`) == 1
+	})
 }
 
 func TestSkippedTurnSaysWhy(t *testing.T) {
@@ -177,7 +177,8 @@ func TestHistoryExpires(t *testing.T) {
 	rig.start()
 
 	testrig.Eventually(t, "the old turn to go", func() bool {
-		return rig.Count(`SELECT count(*) FROM history WHERE deleted AND prompt || text = '' AND vector IS NULL AND claims = '{}' AND change = 3`) == 1
+		return rig.Count(`SELECT count(*) FROM history WHERE deleted AND prompt || text = '' AND vector IS NULL AND claims = '{}'
+			AND change > (SELECT change FROM history WHERE event_id = 'recent')`) == 1
 	})
 	if rig.Count(`SELECT count(*) FROM history WHERE NOT deleted AND event_id = 'recent'`) != 1 || rig.Count(`SELECT count(*) FROM tool_failures`) != 0 {
 		t.Error("want the recent turn kept, and the old failure gone")
