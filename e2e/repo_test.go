@@ -44,6 +44,7 @@ func TestRepoCommandsFollowATeammate(t *testing.T) {
 	teammate.Publish("Name the type")
 
 	mustContain(t, sh.run("repo", "sync"), "knowledge/broken.md: the front matter is not valid YAML")
+	s.Settle() // an edited file is embedded in the background
 	mustContain(t, sh.run("cues", "which type holds money amounts in cents"), "int64")
 	mustContain(t, sh.run("repo", "status"), "Files    1,", remote.Dir, "knowledge/broken.md")
 	if head := teammate.Git("rev-parse", "HEAD"); testrig.Must(s.Client.RepoStatus(t.Context())).Head != head {
