@@ -41,7 +41,7 @@ func New(config Config) (*Service, error) {
 	}
 	// Prometheus sees no increase in a counter that first appears at 1, so the first lesson after a start would not count.
 	for _, action := range []string{lesson.Created, lesson.Reinforced, lesson.Updated, lesson.Skipped} {
-		config.Env.Bus.Metrics.Lessons.WithLabelValues(action)
+		config.Bus.Metrics.Lessons.WithLabelValues(action)
 	}
 	l := ledger.New(config.Env)
 	return &Service{env: config.Env, ledger: l, keeper: kb.New(config.Env, l), neighbours: newNeighbours()}, nil

@@ -167,7 +167,7 @@ func TestAnUnknownAgentTypeIsReportedOnlyIfAPersonWroteIt(t *testing.T) {
 	want(t, "content", r.get(isolated.ID).Content, "Its lesson.")
 	want(t, "type", r.get(retyped.ID).AgentType, "builder")
 
-	testrig.Must(agenttype.Put(t.Context(), r.Env.DB, "biulder", ""))
+	testrig.Must(agenttype.Put(t.Context(), r.DB, "biulder", ""))
 	want(t, "problems once it is a type", len(r.sync().Status.Problems), 0)
 	want(t, "memories", r.active(), 3)
 	want(t, "type", r.get(retyped.ID).AgentType, "biulder")
