@@ -18,16 +18,14 @@ func TestChangesFlowBackFromTheRemote(t *testing.T) {
 	r, m, teammate := newTeam(t)
 	teammate.Replace(m.Path, "The lesson.", "Corrected.")
 	teammate.Replace(m.Path, "type: gotcha", "type: gotcha\nticket: PAY-12")
-	teammate.Publish("Correct")
-	want(t, "changed", r.sync().Changed, 1)
+	want(t, "changed", r.syncAfter(func() { teammate.Publish("Correct") }).Changed, 1)
 	if m = r.get(m.ID); m.Content != "Corrected." || !m.HumanVerified || m.Confidence != schema.ConfidenceVerified {
 		t.Fatalf("imported %+v", m.Memory)
 	}
 	want(t, "audit rows naming the author", r.Count(`SELECT count(*) FROM audit WHERE actor = 'reviewer via git'`), 1)
 
 	teammate.Git("mv", m.Path, "knowledge/cents.md")
-	teammate.Publish("Move")
-	want(t, "renamed", r.sync().Renamed, 1)
+	want(t, "renamed", r.syncAfter(func() { teammate.Publish("Move") }).Renamed, 1)
 	want(t, "id", r.at("knowledge/cents.md").ID, m.ID)
 
 	teammate.Remove("knowledge/cents.md")

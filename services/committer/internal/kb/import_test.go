@@ -24,9 +24,7 @@ func TestAHandWrittenFileIsImportedAndNotRewritten(t *testing.T) {
 	const plain, moved, saved = "knowledge/conventions/testing/utc.md", "knowledge/gotchas/time/utc.md", "knowledge/saved on Windows.md"
 	wide := testrig.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(
 		"---\r\nTitle: Café orders\r\nType: Gotcha\r\ntags: a, b\r\nconfidence: 80%\r\ndate: March 14, 2026\r\nowner: payments\r\n---\r\nNo final newline."))
-	r.tree.Write(plain, "# Use UTC\n\nAlways.\n")
-	r.tree.Write(saved, wide)
-	want(t, "added", r.sync().Added, 2)
+	want(t, "added", r.syncAfter(func() { r.tree.Write(plain, "# Use UTC\n\nAlways.\n"); r.tree.Write(saved, wide) }).Added, 2)
 	r.settle()
 
 	m, odd := r.at(plain), r.at(saved)
@@ -39,14 +37,11 @@ func TestAHandWrittenFileIsImportedAndNotRewritten(t *testing.T) {
 	want(t, "file", r.tree.Read(plain), "# Use UTC\n\nAlways.\n")
 	want(t, "file", r.tree.Read(saved), wide)
 
-	r.tree.Write(moved, r.tree.Read(plain))
-	r.tree.Remove(plain)
-	want(t, "renamed", r.sync().Renamed, 1)
+	want(t, "renamed", r.syncAfter(func() { r.tree.Write(moved, r.tree.Read(plain)); r.tree.Remove(plain) }).Renamed, 1)
 	want(t, "type, from the new folder", r.at(moved).Type, schema.TypeGotcha)
 	want(t, "id", r.at(moved).ID, m.ID)
-	r.tree.Remove(moved)
-	want(t, "removed", r.sync().Removed, 1)
-	r.tree.Git("revert", "--no-edit", "HEAD")
+	want(t, "removed", r.syncAfter(func() { r.tree.Remove(moved) }).Removed, 1)
+	r.syncAfter(func() { r.tree.Git("revert", "--no-edit", "HEAD") })
 	r.settle()
 	want(t, "id after a revert", r.at(moved).ID, m.ID)
 
@@ -84,10 +79,8 @@ func TestOnlyChangedFilesAreRead(t *testing.T) {
 	records := r.addMany(30)
 	r.written()
 	testrig.Eventually(t, "a sync reads nothing", func() bool { return r.sync().FilesRead == 0 })
-	r.stop()
-	r.tree.Replace(records[7].Path, "The lesson.", "Its lesson.")
 
-	result := testrig.Must(newFolder(r.Env, r.ledger, newRepository(r.Env, r.tree.Dir, r.project), r.project).sync(t.Context(), scanOptions{}))
+	result := r.syncAfter(func() { r.tree.Replace(records[7].Path, "The lesson.", "Its lesson.") })
 	want(t, "files read after a restart", result.FilesRead, 1)
 	want(t, "content", r.get(records[7].ID).Content, "Its lesson.")
 }

@@ -158,6 +158,14 @@ func (r *rig) status() schema.RepoStatus {
 
 func (r *rig) sync() schema.RepoSync { return testrig.Must(call(r, (*folder).sync, scanOptions{})) }
 
+// syncAfter makes a change and syncs while the keeper is stopped, since one of its own scans might count the change first.
+func (r *rig) syncAfter(change func()) schema.RepoSync {
+	r.stop()
+	defer r.start()
+	change()
+	return testrig.Must(newFolder(r.Env, r.ledger, newRepository(r.Env, r.tree.Dir, r.project), r.project).sync(r.T.Context(), scanOptions{}))
+}
+
 func (r *rig) resume(answer string) schema.RepoSync {
 	return testrig.Must(call(r, (*folder).resume, schema.RepoResume{Answer: answer}))
 }
