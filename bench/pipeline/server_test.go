@@ -66,6 +66,16 @@ func realTurns(b *testing.B) (turns []event.Event) {
 	return turns
 }
 
+// makeSearchable publishes turns, and returns once none is pending.
+func makeSearchable(b *testing.B, cairn *client.Client, turns []event.Event) {
+	for batch := range slices.Chunk(turns, 100) {
+		check(b, cairn.Publish(b.Context(), batch...))
+	}
+	for testrig.Must(cairn.Status(b.Context())).Pending > 0 {
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
 // recorder notes what the pipeline embeds, so that the peer can be given the same tokens.
 type recorder struct {
 	embedder

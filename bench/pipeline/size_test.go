@@ -3,9 +3,7 @@ package pipeline_test
 import (
 	"fmt"
 	"runtime"
-	"slices"
 	"testing"
-	"time"
 
 	"github.com/cairn/cairn/internal/server/servertest"
 	"github.com/cairn/cairn/internal/testrig"
@@ -16,12 +14,7 @@ import (
 func BenchmarkTargetSize(b *testing.B) {
 	const cues = 500
 	s, turns := servertest.Start(b), realTurns(b)
-	for batch := range slices.Chunk(turns, 100) {
-		check(b, s.Client.Publish(b.Context(), batch...))
-	}
-	for testrig.Must(s.Client.Status(b.Context())).Pending > 0 {
-		time.Sleep(time.Second)
-	}
+	makeSearchable(b, s.Client, turns)
 	heap := func() float64 {
 		var stats runtime.MemStats
 		runtime.GC()

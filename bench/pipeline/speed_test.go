@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -97,14 +96,7 @@ func BenchmarkTargetAcknowledged(b *testing.B) {
 func BenchmarkTargetSearchable(b *testing.B) {
 	model, turns := &recorder{embedder: testrig.Model(b)}, realTurns(b)
 	_, cairn := start(b, server.Config{Settings: freshSettings(b), Model: model})
-	took := timed(func() {
-		for batch := range slices.Chunk(turns, 100) {
-			check(b, cairn.Publish(b.Context(), batch...))
-		}
-		for testrig.Must(cairn.Status(b.Context())).Pending > 0 {
-			time.Sleep(50 * time.Millisecond)
-		}
-	})
+	took := timed(func() { makeSearchable(b, cairn, turns) })
 
 	peer := onnx.Start(b, "int8")
 	var peerMillis float64
