@@ -170,6 +170,7 @@ func TestHistoryExpires(t *testing.T) {
 	t.Parallel()
 	rig := newClassifierRig(t, func(s *config.Settings) { s.HistoryDays = 7 })
 	rig.say("old", events.ResponsePersisted{Prompt: whyPrompt, Text: diagnosis, Steps: wrappedTestRun()})
+	testrig.Eventually(t, "the old turn's vector", func() bool { return rig.Count(`SELECT count(*) FROM history WHERE vector IS NOT NULL`) == 1 })
 	rig.Clock.Advance(5 * 24 * time.Hour)
 	rig.say("recent", events.ResponsePersisted{Prompt: "and the tax lines?"})
 	rig.Clock.Advance(3 * 24 * time.Hour)
@@ -177,8 +178,7 @@ func TestHistoryExpires(t *testing.T) {
 	rig.start()
 
 	testrig.Eventually(t, "the old turn to go", func() bool {
-		return rig.Count(`SELECT count(*) FROM history WHERE deleted AND prompt || text = '' AND vector IS NULL AND claims = '{}'
-			AND change > (SELECT change FROM history WHERE event_id = 'recent')`) == 1
+		return rig.Count(`SELECT count(*) FROM history WHERE deleted AND prompt || text = '' AND vector IS NULL AND claims = '{}' AND change = 4`) == 1
 	})
 	if rig.Count(`SELECT count(*) FROM history WHERE NOT deleted AND event_id = 'recent'`) != 1 || rig.Count(`SELECT count(*) FROM tool_failures`) != 0 {
 		t.Error("want the recent turn kept, and the old failure gone")

@@ -96,7 +96,7 @@ func BenchmarkTargetSync(b *testing.B) {
 	r.tree.Git("clone", "--quiet", "--sparse", remote.Dir, teammate.Dir)
 	r.tree.Git("remote", "add", "origin", remote.Dir)
 	// This folder has no loops of its own, which might read the file first.
-	f := newFolder(r.Env, r.ledger, newRepository(r.Env, r.tree.Dir, r.project), r.project)
+	f := r.folderWithoutLoops()
 	want(b, "files", testrig.Must(f.sync(b.Context(), scanOptions{})).Status.Files, len(paths)+1)
 	for n := 0; b.Loop(); n++ {
 		teammate.Git("sparse-checkout", "set", filepath.Dir(paths[n]))

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/git/gittest"
 	"github.com/cairn/cairn/internal/memories"
 	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -127,7 +128,7 @@ func TestARemoteThatAsksOrHangsDelaysNoAnnouncement(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		select {
 		case <-hang:
-			signal(reached)
+			wake.Signal(reached)
 			<-request.Context().Done()
 		default:
 			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)

@@ -259,7 +259,9 @@ func TestRebuildRestoresMemoriesIntoAnEmptyDatabase(t *testing.T) {
 	if _, err := call(fresh, (*folder).rebuild, schema.RepoRebuild{}); err == nil {
 		t.Fatal("rebuilt from nothing")
 	}
-	want(t, "files", testrig.Must(call(fresh, (*folder).rebuild, schema.RepoRebuild{From: teammate.Dir})).Status.Files, 4)
+	fresh.stop() // or one of the keeper's own scans might count the files first
+	want(t, "added", testrig.Must(fresh.folderWithoutLoops().rebuild(t.Context(), schema.RepoRebuild{From: teammate.Dir})).Added, 4)
+	fresh.start()
 	fresh.settle()
 	for _, id := range []string{edited.ID, global.ID, retired.ID, old.at("knowledge/plain.md").ID} {
 		before, after := old.get(id).Memory, fresh.get(id).Memory

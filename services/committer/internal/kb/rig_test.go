@@ -158,12 +158,16 @@ func (r *rig) status() schema.RepoStatus {
 
 func (r *rig) sync() schema.RepoSync { return testrig.Must(call(r, (*folder).sync, scanOptions{})) }
 
+func (r *rig) folderWithoutLoops() *folder {
+	return newFolder(r.Env, r.ledger, newRepository(r.Env, r.tree.Dir, r.project), r.project)
+}
+
 // syncAfter makes a change and syncs while the keeper is stopped, since one of its own scans might count the change first.
 func (r *rig) syncAfter(change func()) schema.RepoSync {
 	r.stop()
 	defer r.start()
 	change()
-	return testrig.Must(newFolder(r.Env, r.ledger, newRepository(r.Env, r.tree.Dir, r.project), r.project).sync(r.T.Context(), scanOptions{}))
+	return testrig.Must(r.folderWithoutLoops().sync(r.T.Context(), scanOptions{}))
 }
 
 func (r *rig) resume(answer string) schema.RepoSync {
