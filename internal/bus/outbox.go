@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/internal/wire"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -69,10 +70,7 @@ func (b *Bus) Transact(ctx context.Context, work func(*Tx) error) error {
 		return err
 	}
 	if len(tx.outgoing) > 0 {
-		select {
-		case b.wakeRelay <- struct{}{}:
-		default:
-		}
+		wake.Signal(b.wakeRelay)
 	}
 	for _, f := range tx.committed {
 		f()

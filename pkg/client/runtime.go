@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/internal/clientstate"
 	"github.com/cairn/cairn/internal/envscrub"
 	"github.com/cairn/cairn/internal/spool"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/internal/wire"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -94,10 +95,7 @@ func (r *Runtime) Publish(e event.Event) error {
 	if err != nil {
 		return fmt.Errorf("keep event %s in %s: %w", e.ID(), r.spool.Path(), err)
 	}
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
+	wake.Signal(r.wake)
 	return nil
 }
 

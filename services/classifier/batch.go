@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/internal/embed"
 	"github.com/cairn/cairn/internal/lesson"
 	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/services/classifier/internal/echo"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
@@ -30,8 +31,6 @@ type turn struct {
 	attempts []toolsteps.Attempt
 	learnt   lesson.Classified
 	skipped  extract.Reason
-
-	embedLater bool
 }
 
 // groupID ties a turn's progress events together.
@@ -40,6 +39,8 @@ func (t *turn) groupID() string { return cmp.Or(t.RunID, t.Origin.ID) }
 func (t *turn) taughtSomething() bool {
 	return len(t.learnt.Candidates) > 0 || len(t.learnt.Retractions) > 0
 }
+
+func (t *turn) lacksVector() bool { return t.Vector == nil && t.HasWords() }
 
 func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, error) {
 	var turns, disabled []*turn
@@ -71,9 +72,9 @@ func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, e
 		tx.AfterCommit(func() {
 			for _, t := range slices.Concat(saved, disabled) {
 				s.announceOutcome(t)
-				if t.embedLater {
-					s.wakeEmbedding()
-				}
+			}
+			if slices.ContainsFunc(saved, (*turn).lacksVector) {
+				wake.Signal(s.unembedded)
 			}
 		})
 		return err
@@ -114,7 +115,6 @@ func (s *Service) classifyAll(ctx context.Context, turns []*turn) error {
 			}
 			// When nothing else waits, a lesson goes ahead of its turn's vector, which only history search needs.
 			if len(turns) == 1 && t.taughtSomething() {
-				t.embedLater = true
 				return nil
 			}
 			return s.embedTurn(ctx, &t.Turn)

@@ -56,13 +56,6 @@ func (s *Service) embedStale(ctx context.Context) error {
 	return nil
 }
 
-func (s *Service) wakeEmbedding() {
-	select {
-	case s.unembedded <- struct{}{}:
-	default:
-	}
-}
-
 // expire erases the turns and tool failures that are older than their project keeps.
 func (s *Service) expire(ctx context.Context) error {
 	projects, err := history.Projects(ctx, s.env.DB)

@@ -16,6 +16,7 @@ import (
 	"github.com/cairn/cairn/internal/github"
 	"github.com/cairn/cairn/internal/logtail"
 	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/events"
 )
 
@@ -36,10 +37,7 @@ func (s *Service) queueGitHubRun(ctx context.Context, caller auth.Caller, announ
 	if _, err := s.env.DB.Exec(ctx, insert, key, caller.Project, announced, s.env.Now()); err != nil {
 		return rpc.Empty{}, fmt.Errorf("save a workflow run: %w", err)
 	}
-	select {
-	case s.wakeFetcher <- struct{}{}:
-	default:
-	}
+	wake.Signal(s.wakeFetcher)
 	return rpc.Empty{}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/internal/auth"
 	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 )
@@ -45,10 +46,7 @@ func (u *useCounts) add(project string, ids []string) {
 		u.byProject = map[string][]string{}
 	}
 	u.byProject[project] = append(u.byProject[project], ids...)
-	select {
-	case u.wake <- struct{}{}:
-	default:
-	}
+	wake.Signal(u.wake)
 }
 
 func (u *useCounts) take() map[string][]string {

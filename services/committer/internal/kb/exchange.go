@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/git"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -67,7 +68,7 @@ func (r *repository) scanHeld(ctx context.Context, options scanOptions, found ta
 	for _, f := range r.allFolders() {
 		result, err := f.scan(ctx, options)
 		if f.report(ctx, err) != nil {
-			signal(f.wake) // its writer tries again until it is mended
+			wake.Signal(f.wake) // its writer tries again until it is mended
 		}
 		sum := found[f.project]
 		sum.Added, sum.Changed, sum.Renamed = sum.Added+result.Added, sum.Changed+result.Changed, sum.Renamed+result.Renamed
@@ -166,7 +167,7 @@ func (r *repository) release(ctx context.Context, paths []string) error {
 			return err
 		}
 		f.scanned = false
-		signal(f.wake)
+		wake.Signal(f.wake)
 	}
 	return nil
 }

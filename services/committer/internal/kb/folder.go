@@ -17,6 +17,7 @@ import (
 	"github.com/cairn/cairn/internal/config"
 	"github.com/cairn/cairn/internal/git"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -110,7 +111,7 @@ func (f *folder) writeLoop(serving, working context.Context) {
 				sleep(serving, min(rest, f.env.Settings.FetchInterval))
 			}
 			backoff.Wait(serving)
-			signal(f.wake)
+			wake.Signal(f.wake)
 			continue
 		}
 		backoff = bus.Backoff{}
@@ -158,7 +159,7 @@ func (f *folder) locate(ctx context.Context) (clone *git.Repo, now place, err er
 		if f.place, err = f.loadPlace(ctx); err != nil {
 			return nil, now, err
 		}
-		signal(f.repo.committed) // the last committer may have left commits to push
+		wake.Signal(f.repo.committed) // the last committer may have left commits to push
 	}
 	now.recorded = true
 	if !f.settings.CommitEnabled {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -154,7 +155,7 @@ func (f *folder) writeAgain(ctx context.Context, s *survey) error {
 		return c.Tx.SendBatch(ctx, statements).Close()
 	})
 	clear(s.vacated)
-	signal(f.wake)
+	wake.Signal(f.wake)
 	return err
 }
 

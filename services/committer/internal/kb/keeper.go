@@ -19,6 +19,7 @@ import (
 	"github.com/cairn/cairn/internal/db"
 	"github.com/cairn/cairn/internal/fault"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
@@ -97,7 +98,7 @@ func (k *Keeper) dispatch(ctx context.Context) {
 		}
 		k.mu.Lock()
 		for _, project := range append(projects, named...) {
-			signal(k.folderOf(project).wake)
+			wake.Signal(k.folderOf(project).wake)
 		}
 		k.mu.Unlock()
 		query, named, backoff = waiting, nil, bus.Backoff{}
@@ -188,13 +189,6 @@ func repositoryDir(settings *config.Settings, project string) string {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(settings.ReposDir, name)
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
 }
 
 // sleep reports false if ctx ended first.

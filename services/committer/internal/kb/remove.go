@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/auth"
 	"github.com/cairn/cairn/internal/fault"
 	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -67,7 +68,7 @@ func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema
 	}
 
 	// The writer would leave alone a file that it cannot read, so this one is removed here.
-	defer signal(f.wake)
+	defer wake.Signal(f.wake)
 	f.scanned = false
 	clone, _, err := f.locate(ctx)
 	if err == nil {

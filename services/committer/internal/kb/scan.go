@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/internal/git"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -107,7 +108,7 @@ func (f *folder) scan(ctx context.Context, options scanOptions) (schema.RepoSync
 			return s.result, err
 		}
 		*f.place = now
-		signal(f.repo.committed)
+		wake.Signal(f.repo.committed)
 	}
 	f.scanned, f.wantsReadme = true, s.replaced || (s.files() == 0 && len(s.changed) == 0)
 	f.publish(s.problems, cost)
@@ -203,7 +204,7 @@ func (f *folder) publish(problems []schema.FileProblem, cost time.Duration) {
 			delete(old, problem)
 		}
 		if len(old) > 0 || f.failure != nil {
-			signal(f.wake)
+			wake.Signal(f.wake)
 		}
 		f.problems, f.scanCost = problems, cost
 	})

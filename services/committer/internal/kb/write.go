@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/internal/git"
 	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -194,7 +195,7 @@ func (f *folder) store(ctx context.Context, clone *git.Repo, tree *worktree, b *
 		return err
 	}
 	if now.head != f.place.head {
-		signal(f.repo.committed)
+		wake.Signal(f.repo.committed)
 	}
 	*f.place, f.wantsReadme = now, f.wantsReadme && len(b.paths) == 0
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/internal/fault"
 	"github.com/cairn/cairn/internal/memories"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/internal/wake"
 )
 
 // Ledger writes memories.
@@ -93,10 +94,5 @@ func (c *Change) Get(ctx context.Context, id string) (*memories.Record, error) {
 }
 
 func (c *Change) signal(channel chan struct{}) {
-	c.Tx.AfterCommit(func() {
-		select {
-		case channel <- struct{}{}:
-		default:
-		}
-	})
+	c.Tx.AfterCommit(func() { wake.Signal(channel) })
 }
