@@ -5,6 +5,9 @@
 # The evaluation sets and samples, for `make eval` and `make bench`.
 export CAIRN_SHARED ?= $(abspath ../shared)
 
+# The released commit, whose API and stored data every later commit must keep working.
+BASE ?= 7c60844
+
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
@@ -26,7 +29,7 @@ test-browser: deps model ## Run ESLint, and drive the dashboard in Chromium, whi
 test-race: deps model ## Run the Go tests under the race detector
 	go test -race -timeout 60m work
 
-test-upgrade: deps model ## Open what an earlier commit wrote; BASE picks the commit
+test-upgrade: deps model ## Open what the release wrote; BASE picks another commit
 	CAIRN_UPGRADE_FROM=$(BASE) go test -tags upgrade -count 1 -timeout 30m ./e2e/upgrade
 
 faults: deps model ## Check the guarantees on a cluster under faults; SEED, SEEDS and EVENTS set the run
@@ -38,7 +41,7 @@ lint: ## Run gofmt, go vet, golangci-lint and ruff, and build for each target pl
 vulncheck: ## Run govulncheck, if its database can be reached
 	scripts/vulncheck.sh
 
-api-check: deps model ## Compare the Go API and the OpenAPI document with the commit BASE
+api-check: deps model ## Compare the Go API and the OpenAPI document with the release; BASE picks another commit
 	scripts/api-check.sh $(BASE)
 
 dist: ## Build release archives into dist/

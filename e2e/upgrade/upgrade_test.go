@@ -3,7 +3,6 @@
 package upgrade
 
 import (
-	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -41,10 +40,13 @@ func build(t *testing.T, source string) string {
 	return binary
 }
 
-// buildEarlier builds CAIRN_UPGRADE_FROM, by default the first commit that promised its formats.
+// buildEarlier builds CAIRN_UPGRADE_FROM, which `make test-upgrade` sets to the released commit.
 func buildEarlier(t *testing.T) string {
-	first := output(t, exec.Command("git", "-C", root, "log", "-1", "--diff-filter=A", "--format=%H", "--", "docs/formats.md"))
-	commit, source := cmp.Or(os.Getenv("CAIRN_UPGRADE_FROM"), first), t.TempDir()
+	commit := os.Getenv("CAIRN_UPGRADE_FROM")
+	if commit == "" {
+		t.Fatal("CAIRN_UPGRADE_FROM is not set: run `make test-upgrade`")
+	}
+	source := t.TempDir()
 	t.Logf("upgrading from %s", commit)
 	archive := filepath.Join(source, "source.tar")
 	output(t, exec.Command("git", "-C", root, "archive", "--output", archive, commit))
