@@ -15,10 +15,10 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/github/githubtest"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/testkit/githubtest"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
 // instantServer stands for Cairn where the client alone is measured. It calls received after reading each request.

@@ -18,9 +18,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -56,7 +56,7 @@ func conformanceMessages(t *testing.T) (messages []*nats.Msg) {
 			if strings.Contains(cmp.Or(sample.Attributes.Core["datacontenttype"], "json"), "json") {
 				structured["data"] = json.RawMessage(sample.Data)
 			}
-			messages = append(messages, binary, &nats.Msg{Header: nats.Header{"Content-Type": {wire.Structured}}, Data: testrig.Must(json.Marshal(structured))})
+			messages = append(messages, binary, &nats.Msg{Header: nats.Header{"Content-Type": {cloudevent.Structured}}, Data: testrig.Must(json.Marshal(structured))})
 		}
 	}
 	return messages

@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -92,7 +92,7 @@ func TestDashboardActivityKeepsWhatIsPrivate(t *testing.T) {
 		}
 
 		stream := dashboardRequest(t, s, http.MethodGet, dashboardProject+"/activity", "", "Authorization", "Bearer "+author)
-		if err := s.HTTP.Do(t.Context(), http.MethodDelete, "/v1/tokens/"+wire.TokenID(author), nil, nil); err != nil {
+		if err := s.HTTP.Do(t.Context(), http.MethodDelete, "/v1/tokens/"+cloudevent.TokenID(author), nil, nil); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := io.ReadAll(stream.Body); err != nil {

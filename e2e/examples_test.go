@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
 func TestTheExamplesWorkTogether(t *testing.T) {
@@ -57,5 +57,5 @@ func TestThePublicPackagesStayLight(t *testing.T) {
 	list.Dir, list.Env = packageDir, buildEnvironment
 	dependencies := string(testrig.Must(list.Output()))
 	mustContain(t, dependencies, "nats-io/nats.go")
-	mustNotContain(t, dependencies, "nats-server", "jackc/pgx", "internal/encoder")
+	mustNotContain(t, dependencies, "nats-server", "jackc/pgx", "internal/model/encoder")
 }

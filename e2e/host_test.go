@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/host"
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/postgres/pgtest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/pgtest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
 )

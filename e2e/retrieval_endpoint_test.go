@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cairn/cairn/internal/config"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/server"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )

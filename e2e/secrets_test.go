@@ -19,13 +19,13 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/postgres"
-	"github.com/cairn/cairn/internal/postgres/pgtest"
-	"github.com/cairn/cairn/internal/redact/redacttest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/server/postgres"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/pgtest"
+	"github.com/cairn/cairn/internal/testkit/redacttest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 )
 

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 )
 
@@ -77,7 +77,7 @@ func teamRequest(t *testing.T, method, url, token, body string) (int, string) {
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")
 	if strings.Contains(body, "specversion") {
-		request.Header.Set("Content-Type", wire.Structured)
+		request.Header.Set("Content-Type", cloudevent.Structured)
 	}
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
@@ -121,9 +121,9 @@ func teamAddress(s *servertest.Server, route, project, id string) (method, url s
 func accessLapsed(t *testing.T, s *servertest.Server) map[string]string {
 	grant := auth.Grant{Name: "former", Kind: auth.Service, Role: auth.Admin}
 	expired, revoked := s.Token(grant), s.Token(grant)
-	testrig.Must(s.DB.Exec(t.Context(), `UPDATE tokens SET expires_at = now() WHERE id = $1`, wire.TokenID(expired)))
+	testrig.Must(s.DB.Exec(t.Context(), `UPDATE tokens SET expires_at = now() WHERE id = $1`, cloudevent.TokenID(expired)))
 	testrig.Must(s.ClientFor(revoked, testrig.Project).Status(t.Context())) // so that it is cached
-	if err := s.HTTP.Do(t.Context(), http.MethodDelete, "/v1/tokens/"+wire.TokenID(revoked), nil, nil); err != nil {
+	if err := s.HTTP.Do(t.Context(), http.MethodDelete, "/v1/tokens/"+cloudevent.TokenID(revoked), nil, nil); err != nil {
 		t.Fatal(err)
 	}
 	return map[string]string{"missing": "", "unknown": auth.NewSecret(), "expired": expired, "revoked": revoked}

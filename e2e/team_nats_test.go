@@ -10,10 +10,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 )
 
@@ -41,7 +41,7 @@ func subjectRules() []subjectRule {
 		{"$JS.API.STREAM.INFO." + events.StreamEvents, admin, admin},
 		{"$JS.API.STREAM.MSG.GET." + events.StreamEvents, admin, admin},
 		{"$JS.API.CONSUMER.CREATE." + events.StreamEvents, admin, admin},
-		{"$JS.API.CONSUMER.MSG.NEXT." + events.StreamEvents + "." + wire.SubscriberConsumer(p, "someone-else"), admin, admin},
+		{"$JS.API.CONSUMER.MSG.NEXT." + events.StreamEvents + "." + cloudevent.SubscriberConsumer(p, "someone-else"), admin, admin},
 	}
 }
 
@@ -117,7 +117,7 @@ func TestRevocationAndExpiryCloseOpenConnections(t *testing.T) {
 		return conn
 	}
 	keptConn, revokedConn := connect(kept), connect(revoked)
-	if err := s.HTTP.Do(t.Context(), http.MethodDelete, "/v1/tokens/"+wire.TokenID(revoked), nil, nil); err != nil {
+	if err := s.HTTP.Do(t.Context(), http.MethodDelete, "/v1/tokens/"+cloudevent.TokenID(revoked), nil, nil); err != nil {
 		t.Fatal(err)
 	}
 	testrig.Eventually(t, "the revoked token's connection is closed", revokedConn.IsClosed)

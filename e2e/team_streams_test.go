@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -54,7 +54,7 @@ func TestActivityKeepsPromptsAndPersonalMemoriesToTheirOwner(t *testing.T) {
 	mustContain(t, others, w.shared.ID)
 	mustNotContain(t, others, inTurn, inQuery, inPersonal, w.personal.ID)
 
-	if err := w.HTTP.Do(ctx, http.MethodDelete, "/v1/tokens/"+wire.TokenID(admin), nil, nil); err != nil {
+	if err := w.HTTP.Do(ctx, http.MethodDelete, "/v1/tokens/"+cloudevent.TokenID(admin), nil, nil); err != nil {
 		t.Fatal(err)
 	}
 	for lines.Scan() {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )

@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/postgres/pgtest"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/pgtest"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

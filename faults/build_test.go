@@ -14,7 +14,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
 // asNATS makes the test binary act as nats-server, with the same flags, which saves linking a second copy.

@@ -18,13 +18,13 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/postgres"
-	"github.com/cairn/cairn/internal/postgres/pgtest"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/server/postgres"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/pgtest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -87,7 +87,7 @@ func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
 }
 
 func TestPlantedBugsAreCaught(t *testing.T) {
-	const delivery = "internal/bus/delivery.go"
+	const delivery = "internal/platform/bus/delivery.go"
 	for name, bug := range map[string]struct {
 		breaks string
 		edits  []edit
@@ -113,7 +113,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 func TestAnHourWithoutPostgres(t *testing.T) {
 	const speedUp = 240
 	w := newWorkload(startCluster(t, build(t,
-		edit{"internal/bus/bus.go", "time.After(b.delay)", fmt.Sprintf("time.After(b.delay / %d)", speedUp)},
+		edit{"internal/platform/bus/bus.go", "time.After(b.delay)", fmt.Sprintf("time.After(b.delay / %d)", speedUp)},
 		edit{"internal/server/open.go", "p.env.Now = time.Now", fmt.Sprintf("began := time.Now()\np.env.Now = func() time.Time { return began.Add(%d * time.Since(began)) }", speedUp)},
 	)))
 	w.publishAll(t.Context(), cycle, 0)

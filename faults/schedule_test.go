@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
 // fault is one injury, which heals itself before it returns.

@@ -17,8 +17,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -120,7 +120,7 @@ func (w *workload) publish(ctx context.Context, n int, overHTTP bool) {
 		case n%cycle == 21:
 			_, err = w.admin.Publish(ctx, events.Subject(project, eventType), testrig.Must(e.MarshalJSON()))
 		case overHTTP:
-			err = w.gateways[attempt%replicas].DoAs(ctx, http.MethodPost, "/v1/events", wire.Structured, e, nil)
+			err = w.gateways[attempt%replicas].DoAs(ctx, http.MethodPost, "/v1/events", cloudevent.Structured, e, nil)
 		default:
 			err = w.conn.Publish(ctx, e)
 		}

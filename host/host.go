@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/cairn/cairn/internal/config"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/server"
 	"github.com/cairn/cairn/pkg/tiers"
 )

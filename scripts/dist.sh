@@ -13,7 +13,7 @@ done
 for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64}; do
 	name=cairn_${version}_${platform%/*}_${platform#*/}
 	GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath \
-		-ldflags "-s -w -X github.com/cairn/cairn/internal/version.release=$version" -o "dist/$name/cairn" ./cmd/cairn
+		-ldflags "-s -w -X github.com/cairn/cairn/internal/lib/version.release=$version" -o "dist/$name/cairn" ./cmd/cairn
 	cp -R LICENSE README.md docs dist/completions "dist/$name/"
 	tar -C dist -czf "dist/$name.tar.gz" "$name"
 	rm -r "dist/$name"

@@ -5,7 +5,7 @@ set -eu
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
-# Looks in the same places as internal/postgres/programs.go.
+# Looks in the same places as internal/server/postgres/programs.go.
 have_postgres() {
 	for server in "$(command -v postgres || true)" "${CONDA_PREFIX:-/opt/conda}/bin/postgres" \
 		/usr/lib/postgresql/*/bin/postgres /usr/pgsql-*/bin/postgres /usr/libexec/postgresql*/postgres \

@@ -14,7 +14,7 @@ import (
 	"unicode"
 
 	"github.com/cairn/cairn/bench/internal/onnx"
-	"github.com/cairn/cairn/internal/encoder"
+	"github.com/cairn/cairn/internal/model/encoder"
 )
 
 func awkwardTexts() []string {

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/embed/embedtest"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
 )
 
 // queryMillis returns the sorted times of queries that arrive now and then.

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cairn/cairn/bench/internal/onnx"
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/encoder"
+	"github.com/cairn/cairn/internal/model/encoder"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
 )
 
 func load(t testing.TB, options encoder.Options) *encoder.Model {

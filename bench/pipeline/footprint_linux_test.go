@@ -14,12 +14,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/natsserver"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/server/natsserver"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
 const watchTime = 30 * time.Second
@@ -54,7 +54,7 @@ func fillQueue(b *testing.B, dir datadir.Dir, count int) {
 		batch := make([]*nats.Msg, 1000)
 		for i := range batch {
 			sent++
-			batch[i] = wire.Message(turnSubject, fmt.Sprint(sent), turnOf2KiB(fmt.Sprint(sent)))
+			batch[i] = cloudevent.Message(turnSubject, fmt.Sprint(sent), turnOf2KiB(fmt.Sprint(sent)))
 		}
 		for _, err := range queues.Publish(b.Context(), batch...) {
 			check(b, err)

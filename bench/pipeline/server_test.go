@@ -18,11 +18,11 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/cairn/cairn/internal/config"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/server"
-	"github.com/cairn/cairn/internal/server/servertest"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"
 )

@@ -19,12 +19,12 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cairn/cairn/bench/internal/onnx"
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/natsserver"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/server"
-	"github.com/cairn/cairn/internal/server/servertest"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/server/natsserver"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 )
 
@@ -74,12 +74,12 @@ func BenchmarkTargetAcknowledged(b *testing.B) {
 	var bare, overHTTP []time.Duration
 	for range rounds {
 		bare = append(bare, flood(func(id string, body []byte) {
-			_, err := js.PublishMsg(b.Context(), wire.Message(turnSubject, id, body))
+			_, err := js.PublishMsg(b.Context(), cloudevent.Message(turnSubject, id, body))
 			check(b, err)
 		}))
 		overHTTP = append(overHTTP, flood(func(_ string, body []byte) {
 			request := testrig.Must(http.NewRequest(http.MethodPost, gateway.URL+"/v1/events", bytes.NewReader(body)))
-			request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {wire.Structured}}
+			request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {cloudevent.Structured}}
 			response := testrig.Must(pooled.Do(request))
 			defer response.Body.Close()
 			if _, _ = new(bytes.Buffer).ReadFrom(response.Body); response.StatusCode != http.StatusAccepted {

@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
 // BenchmarkTargetAgainstMem0 compares median searches of the same 10,000 memories for the same queries; mem0's should

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/internal/cli"
-	"github.com/cairn/cairn/internal/hook"
+	"github.com/cairn/cairn/internal/client/hook"
 )
 
 func main() {

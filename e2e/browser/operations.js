@@ -6,7 +6,7 @@ const path = require('node:path');
 const { it } = require('node:test');
 const { eventually, run } = require('./harness.js');
 
-const log = (name) => path.join(__dirname, '../../internal/failure/testdata', `${name}.log`);
+const log = (name) => path.join(__dirname, '../../internal/domain/failure/testdata', `${name}.log`);
 
 module.exports = (team) => {
   const { server } = team;

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/a2e"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/protocol/a2e"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -43,7 +43,7 @@ type remoteStore struct{ http *httpcall.Caller }
 func askStore[Out any](ctx context.Context, r remoteStore, method, path string, in any) (Out, error) {
 	out, err := httpcall.Call[Out](ctx, r.http, method, path, in)
 	if problem, refused := errors.AsType[*schema.Problem](err); refused {
-		err = fault.New(problem.Status, "%v", problem)
+		err = apierr.New(problem.Status, "%v", problem)
 	}
 	return out, err
 }

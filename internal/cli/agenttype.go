@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

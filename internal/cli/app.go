@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/projectname"
-	"github.com/cairn/cairn/internal/textfile"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/lib/textfile"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )

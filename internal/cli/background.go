@@ -15,8 +15,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/datadir"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/platform/config"
 )
 
 const (

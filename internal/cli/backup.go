@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/backup"
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/platform/backup"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/internal/server"
 )
 

@@ -12,8 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/codecheck"
-	"github.com/cairn/cairn/internal/promote"
+	"github.com/cairn/cairn/internal/client/checkout"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -43,7 +42,7 @@ func (a *app) checkCommand() *cobra.Command {
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
 			root, err := repositoryRoot()
 			if err == nil && !force && !dryRun {
-				err = codecheck.RequireDefaultBranch(ctx, root)
+				err = checkout.RequireDefaultBranch(ctx, root)
 			}
 			if err != nil {
 				return err
@@ -52,7 +51,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, err := codecheck.Check(ctx, root, memories)
+			report, err := checkout.Check(ctx, root, memories)
 			if err == nil && !dryRun {
 				report, err = a.sendCheck(ctx, report)
 			}
@@ -152,8 +151,8 @@ func (a *app) promoteCommand() *cobra.Command {
 			if memory.Status != schema.StatusActive {
 				return fmt.Errorf("memory %.8s is %s\n  If it holds, run `cairn restore %.8s` first", memory.ID, memory.Status, memory.ID)
 			}
-			proposal, err := promote.Propose(root, file, memory)
-			if errors.Is(err, promote.ErrPresent) {
+			proposal, err := checkout.Propose(root, file, memory)
+			if errors.Is(err, checkout.ErrPresent) {
 				a.note("%s already holds this lesson.", proposal.File)
 				return a.print(proposal, func(io.Writer) {})
 			}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

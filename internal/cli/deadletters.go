@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 )
 
 type deadLetterList struct {

@@ -13,10 +13,10 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/internal/server"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/clientstate"
-	"github.com/cairn/cairn/internal/doctor"
-	"github.com/cairn/cairn/internal/projectname"
-	"github.com/cairn/cairn/internal/remote"
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/doctor"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/client/remote"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

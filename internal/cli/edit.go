@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/textfile"
+	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )

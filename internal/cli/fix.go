@@ -14,10 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/envscrub"
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/logtail"
-	"github.com/cairn/cairn/internal/textfile"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/envscrub"
+	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -65,8 +64,8 @@ func (a *app) fixCommand() *cobra.Command {
 	}
 }
 
-func readLogEnd(source io.Reader) (*logtail.Buffer, error) {
-	tail := &logtail.Buffer{Limit: events.MaxLogBytes}
+func readLogEnd(source io.Reader) (*failure.Tail, error) {
+	tail := &failure.Tail{Limit: events.MaxLogBytes}
 	if _, err := io.Copy(tail, textfile.NewReader(source)); err != nil {
 		return nil, fmt.Errorf("read the log: %w", err)
 	}
@@ -74,7 +73,7 @@ func readLogEnd(source io.Reader) (*logtail.Buffer, error) {
 }
 
 // logText gives a log as text within the size limit, without this environment's secrets.
-func (a *app) logText(tail *logtail.Buffer) string {
+func (a *app) logText(tail *failure.Tail) string {
 	data, cut := tail.Bytes()
 	if cut {
 		a.note("cairn: the log is over the limit of 64 MiB, so only its end is used")

@@ -7,16 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/deploy"
+	"github.com/cairn/cairn/internal/server/secrets"
 )
 
 func (a *app) generateCommand() *cobra.Command {
-	var topology deploy.Topology
+	var topology secrets.Topology
 	cmd := &cobra.Command{
 		Use: "generate DIR", Short: "Write secrets, cairn.yaml and nats.conf for outside NATS and Postgres servers", Args: cobra.ExactArgs(1),
 		Long: "Write secrets, cairn.yaml and nats.conf for outside NATS and Postgres servers.\nRun again, it keeps the secrets and rewrites the rest.",
 		RunE: func(_ *cobra.Command, args []string) error {
-			written, err := deploy.Generate(args[0], topology)
+			written, err := secrets.Generate(args[0], topology)
 			if err != nil {
 				return err
 			}

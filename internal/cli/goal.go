@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/activesession"
+	"github.com/cairn/cairn/internal/client/activesession"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )

@@ -13,14 +13,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/activesession"
-	"github.com/cairn/cairn/internal/clientstate"
-	"github.com/cairn/cairn/internal/hook"
-	"github.com/cairn/cairn/internal/mcpserver"
-	"github.com/cairn/cairn/internal/projectname"
-	"github.com/cairn/cairn/internal/remote"
-	"github.com/cairn/cairn/internal/rulefile"
-	"github.com/cairn/cairn/internal/turn"
+	"github.com/cairn/cairn/internal/client/activesession"
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/hook"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/client/remote"
+	"github.com/cairn/cairn/internal/client/rulefile"
+	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/internal/protocol/mcpserver"
 )
 
 const (

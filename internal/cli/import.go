@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/envscrub"
-	"github.com/cairn/cairn/internal/importer"
-	"github.com/cairn/cairn/internal/plural"
-	"github.com/cairn/cairn/internal/projectname"
-	"github.com/cairn/cairn/internal/remote"
-	"github.com/cairn/cairn/internal/turn"
+	"github.com/cairn/cairn/internal/client/importer"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/client/remote"
+	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/internal/lib/envscrub"
+	"github.com/cairn/cairn/internal/lib/plural"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

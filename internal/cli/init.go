@@ -15,11 +15,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/agentconfig"
-	"github.com/cairn/cairn/internal/clientstate"
-	"github.com/cairn/cairn/internal/importer"
-	"github.com/cairn/cairn/internal/projectname"
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/client/agentconfig"
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/importer"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/lib/suggest"
 )
 
 // A setup is one run of init or uninstall.

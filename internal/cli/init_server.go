@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/internal/autostart"
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/importer"
-	"github.com/cairn/cairn/internal/rulefile"
+	"github.com/cairn/cairn/internal/client/autostart"
+	"github.com/cairn/cairn/internal/client/importer"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -174,7 +174,7 @@ func sourceOf(memory schema.Memory) string {
 		return string(memory.Source)
 	}
 	first := memory.Evidence[0]
-	if file, ok := strings.CutPrefix(first.Source, rulefile.SourcePrefix); ok {
+	if file, ok := strings.CutPrefix(first.Source, lesson.FileSourcePrefix); ok {
 		return file
 	}
 	return fmt.Sprintf("%s session %.8s: “%s”", strings.TrimPrefix(first.Source, "agents/"), first.SessionID, oneLine(first.Quote, 100))

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/embed"
+	"github.com/cairn/cairn/internal/lib/version"
+	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/server"
-	"github.com/cairn/cairn/internal/version"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/plural"
+	"github.com/cairn/cairn/internal/lib/plural"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/projects"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/store/projects"
 )
 
 func (a *app) projectCommand() *cobra.Command {

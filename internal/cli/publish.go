@@ -13,7 +13,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -89,7 +89,7 @@ func (a *app) readEvents(args []string) ([]event.Event, error) {
 			return nil, fmt.Errorf("event %d: malformed JSON: %w", len(batch)+1, err)
 		}
 		for _, member := range members {
-			e, err := wire.DecodeStructured(member)
+			e, err := cloudevent.DecodeStructured(member)
 			if err != nil {
 				return nil, fmt.Errorf("event %d: %w", len(batch)+1, err)
 			}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/platform/ops"
 )
 
 func (a *app) reportCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/version"
+	"github.com/cairn/cairn/internal/lib/version"
 )
 
 // exitStatus ends the program with a status and no message, for a command that has said all there is to say.

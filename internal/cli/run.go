@@ -13,12 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/cijob"
-	"github.com/cairn/cairn/internal/envscrub"
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/logtail"
-	"github.com/cairn/cairn/internal/suggest"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/client/cijob"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/envscrub"
+	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -71,7 +70,7 @@ func (a *app) runCommand() *cobra.Command {
 func (r *runReporter) wrap(ctx context.Context, args []string) error {
 	run := r.describe(ctx, strings.Join(args, " "))
 	run.RunID = cmp.Or(run.RunID, "local-"+strings.ToLower(rand.Text()[:12]))
-	tail := &logtail.Buffer{Limit: events.MaxLogBytes}
+	tail := &failure.Tail{Limit: events.MaxLogBytes}
 	status, interrupted, err := cijob.Step{Args: args, Stdin: r.stdin, Stdout: r.stdout, Stderr: r.stderr, Log: tail}.Run()
 	if err != nil {
 		fmt.Fprintf(io.MultiWriter(r.stderr, tail), "cairn: %v\n", err)
@@ -119,7 +118,7 @@ func (r *runReporter) reportFile(ctx context.Context) error {
 	if run.Status == events.RunFailure {
 		run.Log = log
 	}
-	run.RunID = cmp.Or(run.RunID, "log-"+wire.Key(run.Commit, run.Status, log)[:12]) // the same log again is the same run
+	run.RunID = cmp.Or(run.RunID, "log-"+cloudevent.Key(run.Commit, run.Status, log)[:12]) // the same log again is the same run
 	if err := r.report(ctx, run, r.stdout); err != nil {
 		r.note("cairn: this run was not reported: %v", err)
 		return nil

@@ -10,11 +10,11 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/cairn/cairn/internal/clientstate"
-	"github.com/cairn/cairn/internal/envscrub"
-	"github.com/cairn/cairn/internal/remote"
-	"github.com/cairn/cairn/internal/spool"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/remote"
+	"github.com/cairn/cairn/internal/client/spool"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -72,7 +72,7 @@ func (r *runReporter) publish(ctx context.Context, run events.RunCompleted) erro
 
 // event gives a run the same id each time that it is reported.
 func (r *runReporter) event(run events.RunCompleted) (event.Event, error) {
-	id := wire.Key(run.RunID, fmt.Sprintf("%q", []string{run.Workflow, run.Job, run.Branch, run.Commit}), fmt.Sprint(run.Attempt, run.Status))
+	id := cloudevent.Key(run.RunID, fmt.Sprintf("%q", []string{run.Workflow, run.Job, run.Branch, run.Commit}), fmt.Sprint(run.Attempt, run.Status))
 	e, err := events.New(events.TypeRunCompleted, "/cairn/run", id, run)
 	if err == nil {
 		e.SetTime(r.started.UTC())

@@ -14,7 +14,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/events"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/store/auth"
 )
 
 // parent returns a command that only groups others, and refuses a word that is none of them.

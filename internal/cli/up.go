@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/datadir"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/server"
 )
 

@@ -10,13 +10,13 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/certs"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/natsserver"
-	"github.com/cairn/cairn/internal/postgres"
+	"github.com/cairn/cairn/internal/lib/certs"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/server/natsserver"
+	"github.com/cairn/cairn/internal/server/postgres"
+	"github.com/cairn/cairn/internal/store/db"
 )
 
 const clusterWait = 30 * time.Second

@@ -9,7 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/cairn/cairn/internal/callout"
+	"github.com/cairn/cairn/internal/server/callout"
 )
 
 // openMonitor serves metrics and health on an address of their own, since they take no token and every service has them.

@@ -13,15 +13,15 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/certs"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/projects"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/certs"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/lib/suggest"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/projects"
 )
 
 // predecessorWait is how long a start waits for a dying server to let go of the data folder.
@@ -145,7 +145,7 @@ func (p *process) writeAdminToken(ctx context.Context) error {
 		}
 	} else {
 		p.info.AdminToken, _ = p.dir.AdminToken()
-		if _, err := p.env.Tokens.Verify(ctx, p.info.AdminToken); fault.Status(err) != http.StatusUnauthorized {
+		if _, err := p.env.Tokens.Verify(ctx, p.info.AdminToken); apierr.Status(err) != http.StatusUnauthorized {
 			return err
 		}
 		p.info.AdminToken = auth.NewSecret()

@@ -7,11 +7,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/backup"
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/natsserver"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/platform/backup"
+	"github.com/cairn/cairn/internal/server/natsserver"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/db"
 )
 
 // Restore loads a backup into the stores that the settings name, and runs no service.

@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/datadir"
-	"github.com/cairn/cairn/internal/embed"
+	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/pkg/tiers"
 )

@@ -3,8 +3,8 @@ package service
 import (
 	"fmt"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/redact"
+	"github.com/cairn/cairn/internal/domain/redact"
+	"github.com/cairn/cairn/internal/platform/config"
 )
 
 // Redactors holds each project's redactor.

@@ -10,7 +10,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/projectname"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -63,13 +63,13 @@ func (c *Client) Publish(ctx context.Context, batch ...event.Event) error {
 	case 0:
 		return nil
 	case 1:
-		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", wire.Structured, scrubbable(batch[0]), nil)
+		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", cloudevent.Structured, scrubbable(batch[0]), nil)
 	default:
 		plain := make([]event.Event, len(batch))
 		for i, e := range batch {
 			plain[i] = scrubbable(e)
 		}
-		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", wire.Batch, plain, nil)
+		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", cloudevent.Batch, plain, nil)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -32,7 +32,7 @@ func TestPublishScrubsDataThatWasGivenAsBytes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sent, err := wire.DecodeStructured(<-bodies)
+	sent, err := cloudevent.DecodeStructured(<-bodies)
 	if data := string(sent.Data()); err != nil || strings.Contains(data, secret) || !strings.Contains(data, "I used") {
 		t.Fatalf("sent %s: %v", data, err)
 	}

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/cairn/cairn/internal/envscrub"
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/lib/envscrub"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -12,11 +12,11 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/cairn/cairn/internal/clientstate"
-	"github.com/cairn/cairn/internal/envscrub"
-	"github.com/cairn/cairn/internal/spool"
-	"github.com/cairn/cairn/internal/wake"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/spool"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/envscrub"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -95,7 +95,7 @@ func (r *Runtime) Publish(e event.Event) error {
 	if err != nil {
 		return fmt.Errorf("keep event %s in %s: %w", e.ID(), r.spool.Path(), err)
 	}
-	wake.Signal(r.wake)
+	loop.Signal(r.wake)
 	return nil
 }
 
@@ -136,7 +136,7 @@ func (r *Runtime) flush(ctx context.Context) (unsent int) {
 func (r *Runtime) send(ctx context.Context, encoded []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	err := r.client.http.DoAs(ctx, http.MethodPost, "/v1/events", wire.Structured, json.RawMessage(encoded), nil)
+	err := r.client.http.DoAs(ctx, http.MethodPost, "/v1/events", cloudevent.Structured, json.RawMessage(encoded), nil)
 	if problem, refused := errors.AsType[*schema.Problem](err); refused {
 		switch problem.Status {
 		case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/cairn/cairn/internal/httpcall"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
 )

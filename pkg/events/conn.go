@@ -14,9 +14,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nats.go/micro"
 
-	"github.com/cairn/cairn/internal/certs"
-	"github.com/cairn/cairn/internal/envscrub"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/certs"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -33,8 +33,8 @@ type Conn struct {
 func Connect(url, token string, options ...nats.Option) (*Conn, error) {
 	trusted := certs.NATSOption(func() (*tls.Config, error) { return certs.Trusting(os.Getenv(certs.CAVariable)) })
 	own := []nats.Option{nats.Token(token), nats.MaxReconnects(-1), trusted}
-	if id := wire.TokenID(token); id != "" {
-		own = append(own, nats.CustomInboxPrefix(wire.InboxPrefix(id)))
+	if id := cloudevent.TokenID(token); id != "" {
+		own = append(own, nats.CustomInboxPrefix(cloudevent.InboxPrefix(id)))
 	}
 	conn, err := nats.Connect(url, append(own, options...)...)
 	if err != nil {
@@ -76,7 +76,7 @@ func (c *Conn) Publish(ctx context.Context, e event.Event) error {
 	if err != nil {
 		return err
 	}
-	_, err = c.js.PublishMsg(ctx, wire.Message(Subject(*project, e.Type()), wire.Key(*project, e.Source(), e.ID()), body))
+	_, err = c.js.PublishMsg(ctx, cloudevent.Message(Subject(*project, e.Type()), cloudevent.Key(*project, e.Source(), e.ID()), body))
 	if errors.Is(err, nats.ErrMaxPayload) {
 		return fmt.Errorf("publish %s: the event is %w: %d bytes, and a NATS message holds 8 MiB; send it over HTTP", e.ID(), schema.ErrTooLarge, len(body))
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // Create the subscription first, with the same token, at PUT /subscriptions/{name}. It remembers its place for 30 days.
 // An event comes again if handle returns an error or takes over a minute, and may repeat anyway, always with the same id.
 func (c *Conn) Subscribe(ctx context.Context, project, name string, handle func(context.Context, event.Event) error) error {
-	consumer, err := c.js.Consumer(ctx, StreamEvents, wire.SubscriberConsumer(project, name))
+	consumer, err := c.js.Consumer(ctx, StreamEvents, cloudevent.SubscriberConsumer(project, name))
 	if err != nil {
 		return fmt.Errorf("open subscription %s of %s (has this token created it?): %w", name, project, c.explain(err))
 	}
@@ -41,7 +41,7 @@ func (c *Conn) Subscribe(ctx context.Context, project, name string, handle func(
 		if err != nil {
 			return fmt.Errorf("read subscription %s: %w", name, errors.Join(err, c.conn.LastError()))
 		}
-		e, err := wire.Decode(message.Headers(), message.Data())
+		e, err := cloudevent.Decode(message.Headers(), message.Data())
 		switch {
 		case err != nil || message.Subject() != Subject(project, e.Type()) || e.Source() != "/cairn/"+project:
 			err = message.Term() // not one of Cairn's announcements

@@ -9,10 +9,10 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 )
 
@@ -24,7 +24,7 @@ func TestASubscriberThatStopsLeavesTheRestToTheNext(t *testing.T) {
 		rig.Bus.Publish(t.Context(), testrig.Must(bus.Encode(events.Subject(testrig.Project, e.Type()), e)))
 	}
 	testrig.Must(rig.Bus.JetStream.CreateConsumer(t.Context(), events.StreamEvents, jetstream.ConsumerConfig{
-		Durable: wire.SubscriberConsumer(testrig.Project, "reader"), AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour,
+		Durable: cloudevent.SubscriberConsumer(testrig.Project, "reader"), AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Hour,
 	}))
 	conn := testrig.Must(events.Connect(rig.NATSURL, rig.Token(auth.Grant{Name: "admin", Kind: auth.Service, Role: auth.Admin})))
 	defer conn.Close()

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
 var (

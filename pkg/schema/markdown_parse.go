@@ -8,9 +8,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cairn/cairn/internal/lazy"
-	"github.com/cairn/cairn/internal/suggest"
-	"github.com/cairn/cairn/internal/textfile"
+	"github.com/cairn/cairn/internal/lib/lazy"
+	"github.com/cairn/cairn/internal/lib/suggest"
+	"github.com/cairn/cairn/internal/lib/textfile"
 )
 
 // MaxMarkdownBytes bounds a memory's file. It leaves room for escapes, UTF-16 and keys that Cairn does not read.

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/lib/suggest"
 )
 
 // The read functions take the values of the front matter as people type them.

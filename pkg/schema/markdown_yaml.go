@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
 // The front matter is written here and not by the YAML library, which escapes emoji, and whose layout may change

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/lib/suggest"
 )
 
 // MaxMemoryBytes bounds the text of one memory, all fields together.

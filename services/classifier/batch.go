@@ -10,22 +10,22 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/vectors"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/services/classifier/internal/echo"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
-	"github.com/cairn/cairn/services/classifier/internal/history"
 	"github.com/cairn/cairn/services/classifier/internal/toolsteps"
+	"github.com/cairn/cairn/services/classifier/internal/turnlog"
 )
 
 // turn is one response on its way through the classifier.
 type turn struct {
-	history.Turn
-	past  history.Past
+	turnlog.Turn
+	past  turnlog.Past
 	shown echo.Shown
 
 	attempts []toolsteps.Attempt
@@ -49,7 +49,7 @@ func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, e
 		if err := message.Data(&data); err != nil {
 			return nil, err
 		}
-		t := &turn{Turn: history.Turn{Origin: message.Origin, ResponsePersisted: data}}
+		t := &turn{Turn: turnlog.Turn{Origin: message.Origin, ResponsePersisted: data}}
 		s.announceStart(t)
 		if s.env.Settings.For(message.Project).Enabled {
 			turns = append(turns, t)
@@ -74,7 +74,7 @@ func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, e
 				s.announceOutcome(t)
 			}
 			if slices.ContainsFunc(saved, (*turn).lacksVector) {
-				wake.Signal(s.unembedded)
+				loop.Signal(s.unembedded)
 			}
 		})
 		return err
@@ -83,7 +83,7 @@ func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, e
 
 // loadContext gives each turn what came before it in its session, and the memories that the session was shown.
 func (s *Service) loadContext(ctx context.Context, turns []*turn) error {
-	pasts, err := history.Pasts(ctx, s.env.DB, rows(turns))
+	pasts, err := turnlog.Pasts(ctx, s.env.DB, rows(turns))
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (s *Service) classifyAll(ctx context.Context, turns []*turn) error {
 }
 
 // embedTurn leaves the turn without a vector while the model is away. embedStale makes it later.
-func (s *Service) embedTurn(ctx context.Context, t *history.Turn) error {
+func (s *Service) embedTurn(ctx context.Context, t *turnlog.Turn) error {
 	if !t.HasWords() || !s.env.Model.Ready() {
 		return nil
 	}
@@ -138,7 +138,7 @@ func (s *Service) embedTurn(ctx context.Context, t *history.Turn) error {
 
 // save writes the turns and queues what they taught. It works on copies, because a transaction may be tried again.
 func (s *Service) save(ctx context.Context, tx *bus.Tx, classified []*turn) ([]*turn, error) {
-	stamps, err := history.Stamp(ctx, tx, rows(classified))
+	stamps, err := turnlog.Stamp(ctx, tx, rows(classified))
 	if err != nil {
 		return nil, err
 	}
@@ -155,18 +155,18 @@ func (s *Service) save(ctx context.Context, tx *bus.Tx, classified []*turn) ([]*
 		if t.Outcome = string(t.skipped); !t.taughtSomething() {
 			continue
 		}
-		t.Outcome = history.Kept
+		t.Outcome = turnlog.Kept
 		t.learnt.Served, t.learnt.UserID, t.learnt.GroupID = t.shown.IDs(), t.UserID, t.groupID()
 		t.learnt.Reasoning = cmp.Or(t.learnt.Reasoning, reasoning(t.learnt))
 		if err := tx.Emit(bus.Candidates, t.Origin, t.learnt); err != nil {
 			return nil, err
 		}
 	}
-	return turns, history.Insert(ctx, tx, rows(turns), stamps)
+	return turns, turnlog.Insert(ctx, tx, rows(turns), stamps)
 }
 
-func rows(turns []*turn) []*history.Turn {
-	all := make([]*history.Turn, len(turns))
+func rows(turns []*turn) []*turnlog.Turn {
+	all := make([]*turnlog.Turn, len(turns))
 	for i, t := range turns {
 		all[i] = &t.Turn
 	}

@@ -6,9 +6,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
 	"github.com/cairn/cairn/services/classifier/internal/llm"

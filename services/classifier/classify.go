@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/lesson"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
-	"github.com/cairn/cairn/services/classifier/internal/history"
 	"github.com/cairn/cairn/services/classifier/internal/toolsteps"
+	"github.com/cairn/cairn/services/classifier/internal/turnlog"
 )
 
 // classify finds the lessons in a turn's words, leaving out what the agent only repeats, and the failures in its steps.
@@ -89,7 +89,7 @@ func retract(turns []*turn) {
 func (s *Service) learnFromFailures(ctx context.Context, tx *bus.Tx, t *turn) ([]lesson.Candidate, error) {
 	var candidates []lesson.Candidate
 	for _, attempt := range t.attempts {
-		fixed, sightings, err := history.RecordFailure(ctx, tx, &t.Turn, attempt)
+		fixed, sightings, err := turnlog.RecordFailure(ctx, tx, &t.Turn, attempt)
 		if err != nil {
 			return nil, err
 		}

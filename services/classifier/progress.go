@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/lesson"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )

@@ -6,12 +6,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
-	"github.com/cairn/cairn/services/classifier/internal/history"
 	"github.com/cairn/cairn/services/classifier/internal/toolsteps"
+	"github.com/cairn/cairn/services/classifier/internal/turnlog"
 )
 
 const longestReportDays = 3650
@@ -39,7 +39,7 @@ const (
 
 func (s *Service) report(ctx context.Context, caller auth.Caller, days int) (ops.Report, error) {
 	if days < 1 || days > longestReportDays {
-		return ops.Report{}, fault.Invalid("days is %d, and must be from 1 to %d", days, longestReportDays)
+		return ops.Report{}, apierr.Invalid("days is %d, and must be from 1 to %d", days, longestReportDays)
 	}
 	report := ops.Report{Since: s.env.Now().UTC().AddDate(0, 0, -days)}
 	var batch pgx.Batch
@@ -72,7 +72,7 @@ func sumOutcomes(rows pgx.Rows) (ops.TurnCounts, error) {
 	var turns int
 	_, err := pgx.ForEachRow(rows, []any{&outcome, &turns}, func() error {
 		counts.Seen += turns
-		if outcome == history.Kept {
+		if outcome == turnlog.Kept {
 			counts.Kept = turns
 		} else {
 			counts.Skipped = append(counts.Skipped, ops.SkipCount{Reason: outcome, Explanation: extract.Reason(outcome).Explain(), Turns: turns})

@@ -3,10 +3,10 @@ package classifier
 import (
 	"testing"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 )
 

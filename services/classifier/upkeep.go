@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/services/classifier/internal/history"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/services/classifier/internal/turnlog"
 )
 
 const (
@@ -40,7 +40,7 @@ func (s *Service) repeat(ctx context.Context, name string, interval time.Duratio
 // embedStale embeds the turns that were saved without a vector, or that another model embedded.
 func (s *Service) embedStale(ctx context.Context) error {
 	for s.env.Model.Ready() {
-		stale, err := history.Stale(ctx, s.env.DB, s.env.Model.Model(), batchSize)
+		stale, err := turnlog.Stale(ctx, s.env.DB, s.env.Model.Model(), batchSize)
 		if err != nil || len(stale) == 0 {
 			return err
 		}
@@ -49,7 +49,7 @@ func (s *Service) embedStale(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := s.env.Bus.Transact(ctx, func(tx *bus.Tx) error { return history.SetVectors(ctx, tx, stale) }); err != nil {
+		if err := s.env.Bus.Transact(ctx, func(tx *bus.Tx) error { return turnlog.SetVectors(ctx, tx, stale) }); err != nil {
 			return err
 		}
 	}
@@ -58,13 +58,13 @@ func (s *Service) embedStale(ctx context.Context) error {
 
 // expire erases the turns and tool failures that are older than their project keeps.
 func (s *Service) expire(ctx context.Context) error {
-	projects, err := history.Projects(ctx, s.env.DB)
+	projects, err := turnlog.Projects(ctx, s.env.DB)
 	if err != nil {
 		return err
 	}
 	for _, project := range projects {
 		cutoff := s.env.Now().AddDate(0, 0, -s.env.Settings.For(project).HistoryDays)
-		erased, err := history.Expire(ctx, s.env.DB, project, cutoff)
+		erased, err := turnlog.Expire(ctx, s.env.DB, project, cutoff)
 		if err != nil {
 			return err
 		}
@@ -77,9 +77,9 @@ func (s *Service) expire(ctx context.Context) error {
 
 func (s *Service) purge(ctx context.Context, caller auth.Caller, sessionID string) (int, error) {
 	if sessionID == "" {
-		return 0, fault.Invalid("name the session to purge")
+		return 0, apierr.Invalid("name the session to purge")
 	}
-	erased, err := history.Purge(ctx, s.env.DB, caller.Project, sessionID, caller.UserID, caller.Can(auth.Administer))
+	erased, err := turnlog.Purge(ctx, s.env.DB, caller.Project, sessionID, caller.UserID, caller.Can(auth.Administer))
 	if err == nil {
 		s.env.Logger.Info("session purged", "project", caller.Project, "turns", erased, "by", caller.Actor())
 	}

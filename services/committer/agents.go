@@ -6,14 +6,14 @@ import (
 	"crypto/rand"
 	"fmt"
 
-	"github.com/cairn/cairn/internal/agenttype"
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/lib/suggest"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/agenttype"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -50,10 +50,10 @@ func (s *Service) remember(ctx context.Context, caller auth.Caller, in ops.About
 		m.Confidence = *request.Confidence
 	}
 	if m.Normalize(); m.Content == "" {
-		return schema.Memory{}, fault.Invalid("content is required")
+		return schema.Memory{}, apierr.Invalid("content is required")
 	}
 	deriveLabels(&m)
-	err := cmp.Or(agenttype.Check(ctx, s.env.DB, in.ID), fault.FromValidation(m.Validate()),
+	err := cmp.Or(agenttype.Check(ctx, s.env.DB, in.ID), apierr.FromValidation(m.Validate()),
 		checkSize("agent_id", request.AgentID, maxNameBytes), checkSize("session_id", request.SessionID, maxNameBytes))
 	if err != nil {
 		return schema.Memory{}, err
@@ -67,7 +67,7 @@ func (s *Service) remember(ctx context.Context, caller auth.Caller, in ops.About
 		return schema.Memory{}, err
 	}
 	if results[0].Memory.ID == "" {
-		return schema.Memory{}, fault.Invalid("%s", results[0].Reason)
+		return schema.Memory{}, apierr.Invalid("%s", results[0].Reason)
 	}
 	return results[0].Memory, nil
 }
@@ -84,7 +84,7 @@ func (s *Service) recordUse(ctx context.Context, caller auth.Caller, in ops.Abou
 		use.Score = 0.5
 	}
 	outcome := suggest.OneOf("outcome", request.Outcome, schema.OutcomeSuccessful, schema.OutcomePartial, schema.OutcomeFailed)
-	if err := cmp.Or(fault.FromValidation(outcome), checkScore(use.Score), checkSize("agent_id", request.AgentID, maxNameBytes)); err != nil {
+	if err := cmp.Or(apierr.FromValidation(outcome), checkScore(use.Score), checkSize("agent_id", request.AgentID, maxNameBytes)); err != nil {
 		return schema.Memory{}, err
 	}
 	return s.rate(ctx, caller, in.ID, request.MemoryID, func(change *ledger.Change, r *memories.Record) error {
@@ -95,7 +95,7 @@ func (s *Service) recordUse(ctx context.Context, caller auth.Caller, in ops.Abou
 func (s *Service) recordValidation(ctx context.Context, caller auth.Caller, in ops.About[schema.ValidateRequest]) (schema.Memory, error) {
 	request := in.Argument
 	if request.AgentID == "" {
-		return schema.Memory{}, fault.Invalid("agent_id is required: each instance's validation counts once")
+		return schema.Memory{}, apierr.Invalid("agent_id is required: each instance's validation counts once")
 	}
 	err := cmp.Or(checkScore(request.Score), checkSize("agent_id", request.AgentID, maxNameBytes),
 		checkSize("outcome", request.Outcome, maxNameBytes), checkSize("notes", request.Notes, maxNoteBytes))
@@ -104,7 +104,7 @@ func (s *Service) recordValidation(ctx context.Context, caller auth.Caller, in o
 	}
 	return s.rate(ctx, caller, in.ID, request.MemoryID, func(change *ledger.Change, r *memories.Record) error {
 		if r.ContributedBy == request.AgentID {
-			return fault.Invalid("agent_id %s contributed memory %s, and cannot validate its own", request.AgentID, r.ID)
+			return apierr.Invalid("agent_id %s contributed memory %s, and cannot validate its own", request.AgentID, r.ID)
 		}
 		const upsert = `INSERT INTO validations (memory_id, agent_id, project, score, outcome, notes, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (memory_id, agent_id) DO UPDATE SET (project, score, outcome, notes, created_at) = ($3, $4, $5, $6, $7)`
@@ -129,7 +129,7 @@ func (s *Service) rate(ctx context.Context, caller auth.Caller, agentType, id st
 	}
 	r, err := s.ledger.Modify(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
 		if r.AgentType != "" && r.AgentType != agentType {
-			return fault.NotFound("no memory %.80q for agents of type %s", id, agentType)
+			return apierr.NotFound("no memory %.80q for agents of type %s", id, agentType)
 		}
 		return work(change, r)
 	})
@@ -141,14 +141,14 @@ func (s *Service) rate(ctx context.Context, caller auth.Caller, agentType, id st
 
 func checkScore(score float64) error {
 	if score < 0 || score > 1 {
-		return fault.Invalid("score %v is outside 0 to 1", score)
+		return apierr.Invalid("score %v is outside 0 to 1", score)
 	}
 	return nil
 }
 
 func checkSize(field, text string, limit int) error {
 	if len(text) > limit {
-		return fault.TooLarge("%s is %d bytes, and the limit is %d", field, len(text), limit)
+		return apierr.TooLarge("%s is %d bytes, and the limit is %d", field, len(text), limit)
 	}
 	return nil
 }

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/poison"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/domain/poison"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
@@ -143,7 +143,7 @@ func (s *Service) apply(ctx context.Context, change *ledger.Change, d *delivery)
 		if err == nil {
 			err = change.RecordUse(ctx, r, use)
 		}
-		if err != nil && fault.Status(err) != http.StatusNotFound {
+		if err != nil && apierr.Status(err) != http.StatusNotFound {
 			return nil, err
 		}
 	}

@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/lazy"
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/rulefile"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/lib/lazy"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -38,11 +37,11 @@ func (s *Service) importRules(ctx context.Context, caller auth.Caller, batch sch
 		}
 		memory.Normalize()
 		if err := memory.Validate(); err != nil {
-			return reply, fault.FromValidation(fmt.Errorf("rules[%d], from %s: %w", i, rule.File, err))
+			return reply, apierr.FromValidation(fmt.Errorf("rules[%d], from %s: %w", i, rule.File, err))
 		}
 		classified.Candidates = append(classified.Candidates, lesson.Candidate{
 			Memory: memory, Key: rule.Key, Witness: rule.Key, // A copy in another file is no new evidence.
-			Evidence: schema.Evidence{EventID: rule.Key, Source: rulefile.SourcePrefix + rule.File},
+			Evidence: schema.Evidence{EventID: rule.Key, Source: lesson.FileSourcePrefix + rule.File},
 		})
 	}
 	results, err := s.learn(ctx, caller, classified)
@@ -102,7 +101,7 @@ func (s *Service) applyCheck(ctx context.Context, caller auth.Caller, report sch
 		reply.Skipped = []string{}
 		for _, finding := range report.Findings {
 			r, err := change.Get(ctx, finding.ID)
-			if err != nil && fault.Status(err) != http.StatusNotFound {
+			if err != nil && apierr.Status(err) != http.StatusNotFound {
 				return err
 			}
 			skip := err != nil || !r.VisibleTo(caller.Project, caller.UserID) || r.Revision != finding.Revision || mayUseScope(caller, r.Scope) != nil ||

@@ -11,12 +11,12 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/services/committer/internal/kb"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )

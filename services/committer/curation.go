@@ -3,9 +3,9 @@ package committer
 import (
 	"context"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -14,7 +14,7 @@ import (
 func (s *Service) curate(ctx context.Context, caller auth.Caller, id string, work func(*ledger.Change, *memories.Record) error) (schema.Memory, error) {
 	return s.modify(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
 		if r.Scope != schema.ScopePersonal && !caller.Can(auth.Curate) {
-			return fault.Forbidden("deleting or restoring a shared memory needs the reviewer role")
+			return apierr.Forbidden("deleting or restoring a shared memory needs the reviewer role")
 		}
 		return work(change, r)
 	})
@@ -24,7 +24,7 @@ func (s *Service) curate(ctx context.Context, caller auth.Caller, id string, wor
 func (s *Service) verify(ctx context.Context, caller auth.Caller, id string) (schema.Memory, error) {
 	return s.curate(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
 		if r.Status == schema.StatusDeleted || r.Status == schema.StatusSuperseded {
-			return fault.Conflict("memory %s is %s: restore it first", r.ID, r.Status)
+			return apierr.Conflict("memory %s is %s: restore it first", r.ID, r.Status)
 		}
 		questioned, err := closeQuestions(ctx, change, r, caller.Project)
 		if err != nil {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 

@@ -5,12 +5,12 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/cairn/cairn/internal/agenttype"
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/agenttype"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -21,10 +21,10 @@ func causeBy(caller auth.Caller, action string) ledger.Cause {
 
 func mayUseScope(caller auth.Caller, scope schema.Scope) error {
 	if scope == schema.ScopeGlobal && !caller.Can(auth.WriteGlobal) {
-		return fault.Forbidden("writing a global memory needs the %s permission", auth.WriteGlobal)
+		return apierr.Forbidden("writing a global memory needs the %s permission", auth.WriteGlobal)
 	}
 	if scope == schema.ScopePersonal && caller.UserID == "" {
-		return fault.Invalid("a personal memory needs a user_id")
+		return apierr.Invalid("a personal memory needs a user_id")
 	}
 	return nil
 }
@@ -39,7 +39,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 	}}
 	s.fillDefaults(caller.Project, r)
 	if err := r.Validate(); err != nil {
-		return schema.Memory{}, fault.FromValidation(err)
+		return schema.Memory{}, apierr.FromValidation(err)
 	}
 	if err := cmp.Or(mayUseScope(caller, r.Scope), agenttype.Check(ctx, s.env.DB, r.AgentType)); err != nil {
 		return schema.Memory{}, err
@@ -59,7 +59,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 		restatement := r
 		r = twins[0]
 		if r.Status == schema.StatusWithheld && !caller.Can(auth.Curate) {
-			return fault.Conflict("memory %s says the same, and is withheld until a reviewer decides", r.ID)
+			return apierr.Conflict("memory %s says the same, and is withheld until a reviewer decides", r.ID)
 		}
 		if added := addDetails(r, restatement); !added && r.HumanVerified && r.Status == schema.StatusActive {
 			return nil
@@ -91,7 +91,7 @@ func vouch(r *memories.Record, change *ledger.Change) {
 func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (schema.Memory, error) {
 	return s.modify(ctx, caller, edit.ID, func(change *ledger.Change, r *memories.Record) error {
 		if want := edit.Patch.Revision; want != 0 && want != r.Revision {
-			return fault.Conflict("memory %s is at revision %d, not %d: someone else has changed it", r.ID, r.Revision, want)
+			return apierr.Conflict("memory %s is at revision %d, not %d: someone else has changed it", r.ID, r.Revision, want)
 		}
 		before := r.Memory
 		applyPatch(&r.Memory, edit.Patch)
@@ -102,10 +102,10 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 			return err
 		}
 		if r.Scope == schema.ScopePersonal && before.Scope != r.Scope {
-			return fault.Conflict("memory %s is already in the shared repository, so it cannot become personal", r.ID)
+			return apierr.Conflict("memory %s is already in the shared repository, so it cannot become personal", r.ID)
 		}
 		if err := r.Validate(); err != nil {
-			return fault.FromValidation(err)
+			return apierr.FromValidation(err)
 		}
 		if r.AgentType != before.AgentType {
 			if err := agenttype.Check(ctx, change.Tx, r.AgentType); err != nil {

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cairn/cairn/internal/entity"
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/domain/entity"
+	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

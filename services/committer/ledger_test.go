@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 

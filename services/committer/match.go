@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/relation"
+	"github.com/cairn/cairn/internal/domain/relation"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )

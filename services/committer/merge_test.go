@@ -10,13 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer"
 )
@@ -130,7 +130,7 @@ func TestDoubtGoesToReview(t *testing.T) {
 func TestADeletedMemoryStaysDeletedUntilAPersonRestatesIt(t *testing.T) {
 	r := newMergeRig(t)
 	m := r.learn(stated("a", oldLimit)).Memory
-	if _, err := ops.DeleteMemory.Call(t.Context(), r.Bus.Conn, testrig.Caller("writer", auth.Writer), m.ID); fault.Status(err) != http.StatusForbidden {
+	if _, err := ops.DeleteMemory.Call(t.Context(), r.Bus.Conn, testrig.Caller("writer", auth.Writer), m.ID); apierr.Status(err) != http.StatusForbidden {
 		t.Errorf("a writer's delete gave %v", err)
 	}
 	testrig.Must(ops.DeleteMemory.Call(t.Context(), r.Bus.Conn, r.reviewer, m.ID))
@@ -175,7 +175,7 @@ func TestAnyTitleGivesASafePathOfItsOwn(t *testing.T) {
 		paths = append(paths, path)
 	}
 	_, err := ops.CreateMemory.Call(t.Context(), r.Bus.Conn, r.reviewer, schema.NewMemory{Type: schema.TypeGotcha, Title: "Big", Content: strings.Repeat("x", 64<<10)})
-	if fault.Status(err) != http.StatusRequestEntityTooLarge || !strings.Contains(err.Error(), "64 KiB") {
+	if apierr.Status(err) != http.StatusRequestEntityTooLarge || !strings.Contains(err.Error(), "64 KiB") {
 		t.Errorf("an oversize memory gave %v", err)
 	}
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/relation"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/domain/relation"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -35,7 +35,7 @@ type purge struct {
 // purgeSession answers alike for a session that does not exist and for someone else's: nothing was erased.
 func (s *Service) purgeSession(ctx context.Context, caller auth.Caller, sessionID string) (schema.Purge, error) {
 	if strings.TrimSpace(sessionID) == "" {
-		return schema.Purge{}, fault.Invalid("the session's id is required")
+		return schema.Purge{}, apierr.Invalid("the session's id is required")
 	}
 	p := &purge{
 		Service: s, caller: caller, result: schema.Purge{SessionID: sessionID, Memories: []schema.Memory{}, Commits: []string{}},

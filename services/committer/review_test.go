@@ -4,10 +4,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/review"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/review"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

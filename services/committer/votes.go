@@ -9,13 +9,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/review"
-	"github.com/cairn/cairn/internal/rpc"
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/suggest"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/store/review"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -45,9 +45,9 @@ func (s *Service) vote(ctx context.Context, caller auth.Caller, cast schema.NewV
 		err := change.Tx.QueryRow(ctx, served, caller.Project, r.ID, caller.UserID, cast.RetrievalID).Scan(&retrievalID, &sessionID)
 		switch {
 		case errors.Is(err, pgx.ErrNoRows) && cast.RetrievalID != "":
-			return fault.Invalid("memory %s was never served in retrieval_id %.80q", r.ID, cast.RetrievalID)
+			return apierr.Invalid("memory %s was never served in retrieval_id %.80q", r.ID, cast.RetrievalID)
 		case errors.Is(err, pgx.ErrNoRows):
-			return fault.Invalid("memory %s was never served to you, so there is no retrieval_id to vote on", r.ID)
+			return apierr.Invalid("memory %s was never served to you, so there is no retrieval_id to vote on", r.ID)
 		case err == nil:
 			err = change.Tx.QueryRow(ctx, upsertVote, ledger.NewID(), r.ID, caller.Project, caller.UserID, caller.Actor(), retrievalID, sessionID,
 				cast.VoteType, strings.TrimSpace(cast.Reason), cast.IsGenerallyBad, cast.RequestReview, change.Now).Scan(&voteID)
@@ -65,9 +65,9 @@ func (s *Service) vote(ctx context.Context, caller auth.Caller, cast schema.NewV
 
 func checkVote(kind schema.VoteType, reason string, reports bool) error {
 	if kind == schema.VoteLike && reports {
-		return fault.Invalid("is_generally_bad and request_review go only with a dislike")
+		return apierr.Invalid("is_generally_bad and request_review go only with a dislike")
 	}
-	return cmp.Or(fault.FromValidation(suggest.OneOf("vote_type", kind, schema.VoteLike, schema.VoteDislike)), checkSize("reason", reason, maxNoteBytes))
+	return cmp.Or(apierr.FromValidation(suggest.OneOf("vote_type", kind, schema.VoteLike, schema.VoteDislike)), checkSize("reason", reason, maxNoteBytes))
 }
 
 // idOf also takes a memory's path, which is all that the text of a cue shows.
@@ -143,7 +143,7 @@ func (s *Service) retractVote(ctx context.Context, caller auth.Caller, id string
 func (s *Service) ignoreVote(ctx context.Context, caller auth.Caller, id string) (schema.Vote, error) {
 	return s.changeVote(ctx, caller, id, false, func(change *ledger.Change, r *memories.Record, v *schema.Vote) error {
 		if !v.IsGenerallyBad && !v.RequestReview {
-			return fault.NotFound("no report %.80q", id)
+			return apierr.NotFound("no report %.80q", id)
 		}
 		if v.Ignored {
 			return nil
@@ -181,6 +181,6 @@ func (s *Service) reportWrong(ctx context.Context, caller auth.Caller, in ops.Ab
 		case schema.StatusWithheld:
 			return change.Audit(ctx, r, cause)
 		}
-		return fault.Conflict("memory %s is %s, so it is not served anyway", r.ID, r.Status)
+		return apierr.Conflict("memory %s is %s, so it is not served anyway", r.ID, r.Status)
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/lesson"
+	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/distiller/internal/outcome"
 	"github.com/cairn/cairn/services/distiller/internal/rules"

@@ -11,12 +11,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/github"
-	"github.com/cairn/cairn/internal/logtail"
-	"github.com/cairn/cairn/internal/rpc"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/github"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/events"
 )
 
@@ -37,7 +37,7 @@ func (s *Service) queueGitHubRun(ctx context.Context, caller auth.Caller, announ
 	if _, err := s.env.DB.Exec(ctx, insert, key, caller.Project, announced, s.env.Now()); err != nil {
 		return rpc.Empty{}, fmt.Errorf("save a workflow run: %w", err)
 	}
-	wake.Signal(s.wakeFetcher)
+	loop.Signal(s.wakeFetcher)
 	return rpc.Empty{}, nil
 }
 
@@ -111,7 +111,7 @@ func (s *Service) fetch(ctx context.Context, project string, announced github.Wo
 		}
 		report := shared
 		report.Job, report.Status = s.clean(project, []byte(job.Name)), job.Status
-		tail := &logtail.Buffer{Limit: events.MaxLogBytes}
+		tail := &failure.Tail{Limit: events.MaxLogBytes}
 		if job.Status == events.RunFailure {
 			if err := client.CopyLog(ctx, tail, announced, job); err != nil && !errors.Is(err, github.ErrGone) {
 				return err

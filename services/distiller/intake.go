@@ -12,10 +12,10 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/largelog"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/internal/store/largelog"
 	"github.com/cairn/cairn/pkg/events"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

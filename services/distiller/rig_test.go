@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer"
@@ -43,7 +43,7 @@ func (r *rig) startDistiller() {
 
 // output is a real tool's, from the samples of the package that reads logs.
 func output(name string) string {
-	return string(testrig.Must(os.ReadFile("../../internal/failure/testdata/" + name + ".log")))
+	return string(testrig.Must(os.ReadFile("../../internal/domain/failure/testdata/" + name + ".log")))
 }
 
 // red and green are the nth run of a job, on the nth commit.

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/klauspost/compress/s2"
 
-	"github.com/cairn/cairn/internal/db"
+	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/distiller/internal/outcome"

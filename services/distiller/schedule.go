@@ -7,11 +7,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -76,7 +76,7 @@ func (s *Service) recordPass(ctx context.Context, project string, started time.T
 
 func (s *Service) distillNow(ctx context.Context, caller auth.Caller, request ops.DistillRequest) (report schema.DistillPass, err error) {
 	if !s.env.Settings.For(caller.Project).Enabled {
-		return report, fault.Conflict("project %s is switched off by its enabled setting", caller.Project)
+		return report, apierr.Conflict("project %s is switched off by its enabled setting", caller.Project)
 	}
 	s.awaitIntake(ctx)
 	err = db.WithLock(ctx, s.env.DB, passLock, func(ctx context.Context) (err error) {

@@ -11,11 +11,11 @@ import (
 	"github.com/robfig/cron/v3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/largelog"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/internal/store/largelog"
 	"github.com/cairn/cairn/services/distiller/internal/rules"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/lesson"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

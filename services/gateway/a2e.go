@@ -7,11 +7,11 @@ import (
 	"path"
 	"strings"
 
-	"github.com/cairn/cairn/internal/a2e"
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/a2e"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -31,7 +31,7 @@ func (s *Service) addA2ERoutes() {
 		s.handleRaw(r, func(w http.ResponseWriter, request *http.Request, _ auth.Caller) error {
 			project, name := locate(request)
 			if project != "" {
-				if err := fault.FromValidation(schema.ValidateProject(project)); err != nil {
+				if err := apierr.FromValidation(schema.ValidateProject(project)); err != nil {
 					return err
 				}
 			}

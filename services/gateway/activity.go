@@ -11,10 +11,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/gateway/internal/activity"
 )
@@ -76,7 +76,7 @@ func (s *Service) streamActivity(w http.ResponseWriter, request *http.Request, c
 	changed := make(chan *nats.Msg, 64)
 	changes, err := s.env.Bus.Conn.ChanSubscribe(auth.ChangedSubject, changed)
 	if err != nil {
-		return fault.Unavailable("follow token changes: %v", err)
+		return apierr.Unavailable("follow token changes: %v", err)
 	}
 	defer func() { _ = changes.Unsubscribe() }()
 	live, leave, err := feed.Follow(caller.Project, request.Header.Get("Last-Event-ID"))
@@ -97,7 +97,7 @@ func (s *Service) streamActivity(w http.ResponseWriter, request *http.Request, c
 	}
 	stillAdmitted := func() bool {
 		_, err := s.authenticate(request)
-		return err == nil || fault.Status(err) != http.StatusUnauthorized
+		return err == nil || apierr.Status(err) != http.StatusUnauthorized
 	}
 	viewer := activity.Viewer{UserID: caller.UserID, SharedHistory: s.env.Settings.For(caller.Project).HistoryVisibility == "project"}
 	beats := time.NewTicker(heartbeat)

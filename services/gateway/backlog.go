@@ -6,7 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/store/auth"
 )
 
 const scrapeTimeout = 3 * time.Second

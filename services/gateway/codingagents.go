@@ -9,11 +9,11 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/httpcall"
-	"github.com/cairn/cairn/internal/mcpserver"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/protocol/mcpserver"
+	"github.com/cairn/cairn/internal/store/auth"
 )
 
 // defaultMCPSession holds the working memory of a caller who names no session.
@@ -31,7 +31,7 @@ func (s *Service) addCodingAgentRoutes() {
 		func(w http.ResponseWriter, request *http.Request, _ auth.Caller) error {
 			project := request.URL.Query().Get("project")
 			if project == "" {
-				return fault.New(http.StatusBadRequest, "name the project in the address, as in /mcp?project=my-app")
+				return apierr.New(http.StatusBadRequest, "name the project in the address, as in /mcp?project=my-app")
 			}
 			if _, err := s.enter(request.Context(), accessOf(request.Context()).token, project); err != nil {
 				return err

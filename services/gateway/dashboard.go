@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/entity"
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/domain/entity"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/services/gateway/internal/markdown"
 	"github.com/cairn/cairn/services/gateway/internal/pages"
 )

@@ -12,12 +12,12 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/admit"
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/largelog"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/domain/admit"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/largelog"
 	"github.com/cairn/cairn/pkg/events"
 )
 
@@ -37,8 +37,8 @@ func (s *Service) addEventRoutes() {
 	}, s.publishEvents)
 	anEvent := &huma.Schema{Type: huma.TypeObject, Description: "See /v1/schemas/{type} for its data"}
 	publish.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-		wire.Structured: {Schema: anEvent}, "application/json": {Schema: anEvent},
-		wire.Batch: {Schema: &huma.Schema{Type: huma.TypeArray, Items: anEvent}},
+		cloudevent.Structured: {Schema: anEvent}, "application/json": {Schema: anEvent},
+		cloudevent.Batch: {Schema: &huma.Schema{Type: huma.TypeArray, Items: anEvent}},
 	}}
 	publish.Responses["202"] = &huma.Response{Description: "Every event is on disk"}
 
@@ -46,7 +46,7 @@ func (s *Service) addEventRoutes() {
 		func(w http.ResponseWriter, request *http.Request, _ auth.Caller) error {
 			document, ok := events.Schema(strings.TrimSuffix(request.PathValue("type"), ".json"))
 			if !ok {
-				return fault.NotFound("no schema for %.80q", request.PathValue("type"))
+				return apierr.NotFound("no schema for %.80q", request.PathValue("type"))
 			}
 			return writeJSON(w, http.StatusOK, json.RawMessage(document))
 		})
@@ -74,7 +74,7 @@ func (s *Service) publishEvents(w http.ResponseWriter, request *http.Request, ca
 
 func readEvents(request *http.Request) ([]event.Event, error) {
 	batched := strings.HasPrefix(strings.ToLower(request.Header.Get("Content-Type")), "application/cloudevents-batch")
-	batchTooLarge := fault.TooLarge("the batch is too large: the limits are %d events and 64 MiB", events.MaxBatchEvents)
+	batchTooLarge := apierr.TooLarge("the batch is too large: the limits are %d events and 64 MiB", events.MaxBatchEvents)
 	if batched && request.ContentLength > events.MaxBatchBytes {
 		return nil, batchTooLarge
 	}
@@ -83,23 +83,23 @@ func readEvents(request *http.Request) ([]event.Event, error) {
 		return nil, err
 	}
 	if !batched {
-		e, err := wire.Decode(request.Header, document)
+		e, err := cloudevent.Decode(request.Header, document)
 		if err != nil {
-			return nil, fault.New(http.StatusBadRequest, "%v", err)
+			return nil, apierr.New(http.StatusBadRequest, "%v", err)
 		}
 		return []event.Event{e}, nil
 	}
 	var members []json.RawMessage
 	if err := json.Unmarshal(document, &members); err != nil {
-		return nil, fault.New(http.StatusBadRequest, "malformed JSON: a batch is an array of events: %v", err)
+		return nil, apierr.New(http.StatusBadRequest, "malformed JSON: a batch is an array of events: %v", err)
 	}
 	if len(members) > events.MaxBatchEvents || len(document) > events.MaxBatchBytes {
 		return nil, batchTooLarge
 	}
 	batch := make([]event.Event, len(members))
 	for i, member := range members {
-		if batch[i], err = wire.DecodeStructured(member); err != nil {
-			return nil, inBatch(fault.New(http.StatusBadRequest, "%v", err), i, len(members))
+		if batch[i], err = cloudevent.DecodeStructured(member); err != nil {
+			return nil, inBatch(apierr.New(http.StatusBadRequest, "%v", err), i, len(members))
 		}
 	}
 	return batch, nil
@@ -109,7 +109,7 @@ func inBatch(err error, index, size int) error {
 	if size == 1 {
 		return err
 	}
-	return fault.New(fault.Status(err), "event %d of %d: %v; none was published", index+1, size, err)
+	return apierr.New(apierr.Status(err), "event %d of %d: %v; none was published", index+1, size, err)
 }
 
 func (s *Service) admitEvent(ctx context.Context, e event.Event, sender auth.Caller) (*admit.Event, error) {
@@ -153,7 +153,7 @@ func (s *Service) publishAdmitted(ctx context.Context, admitted ...*admit.Event)
 			return err
 		}
 		if size := len(messages[i].Data); size > events.MaxMessageBytes-envelopeRoom {
-			return inBatch(fault.TooLarge("the event is too large: %d bytes, and the limit is 8 MiB besides a log", size), i, len(admitted))
+			return inBatch(apierr.TooLarge("the event is too large: %d bytes, and the limit is 8 MiB besides a log", size), i, len(admitted))
 		}
 	}
 	return cmp.Or(s.env.Bus.Publish(ctx, messages...)...)

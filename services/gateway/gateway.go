@@ -14,8 +14,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/internal/auth"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/internal/store/auth"
 )
 
 const drainTime = 5 * time.Second

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/admit"
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/admit"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -89,7 +89,7 @@ func (s *Service) authorize(request *http.Request, needs auth.Permission, inProj
 		}
 	}
 	if !caller.Can(needs) {
-		return access{}, fault.Forbidden("a %s may not do this: it needs the %s permission", token.Role, needs)
+		return access{}, apierr.Forbidden("a %s may not do this: it needs the %s permission", token.Role, needs)
 	}
 	caller.Traceparent = admit.Traceparent(request.Header.Get("Traceparent"))
 	return access{token, caller}, nil
@@ -98,11 +98,11 @@ func (s *Service) authorize(request *http.Request, needs auth.Permission, inProj
 // enter returns a token's holder as a caller in the project that name stands for, if the token reaches it.
 func (s *Service) enter(ctx context.Context, token auth.Token, name string) (auth.Caller, error) {
 	if err := schema.ValidateProject(name); err != nil {
-		return auth.Caller{}, fault.Invalid("%v", err)
+		return auth.Caller{}, apierr.Invalid("%v", err)
 	}
 	project := s.env.Aliases.Resolve(ctx, name)
 	if !token.Reaches(name) && !token.Reaches(project) {
-		return auth.Caller{}, fault.Forbidden("the token does not reach project %s", name)
+		return auth.Caller{}, apierr.Forbidden("the token does not reach project %s", name)
 	}
 	return token.Caller(project), nil
 }
@@ -112,11 +112,11 @@ func (s *Service) cleanInput(w http.ResponseWriter, request *http.Request, r rou
 	redactor := s.env.Redactors.For(caller.Project)
 	query, _ := url.QueryUnescape(request.URL.RawQuery)
 	if address := request.URL.Path + query; !utf8.ValidString(address) || strings.ContainsRune(address, 0) {
-		return fault.New(http.StatusBadRequest, "the address holds a NUL byte or invalid UTF-8")
+		return apierr.New(http.StatusBadRequest, "the address holds a NUL byte or invalid UTF-8")
 	}
 	for _, name := range parameters {
 		if value := request.PathValue(name); len(value) > maxIdentifierBytes {
-			return fault.TooLarge("%s is %d bytes, and the limit is %d", name, len(value), maxIdentifierBytes)
+			return apierr.TooLarge("%s is %d bytes, and the limit is %d", name, len(value), maxIdentifierBytes)
 		} else if name != "project" {
 			request.SetPathValue(name, redactor.Text(value))
 		}
@@ -136,10 +136,10 @@ func (s *Service) cleanInput(w http.ResponseWriter, request *http.Request, r rou
 			document = []byte("{}")
 		}
 		if !json.Valid(document) {
-			return fault.New(http.StatusBadRequest, "malformed JSON: %v", json.Unmarshal(document, new(json.RawMessage)))
+			return apierr.New(http.StatusBadRequest, "malformed JSON: %v", json.Unmarshal(document, new(json.RawMessage)))
 		}
 		if document, _, err = redactor.JSON(document); err != nil {
-			return fault.New(http.StatusBadRequest, "malformed JSON: %v", err)
+			return apierr.New(http.StatusBadRequest, "malformed JSON: %v", err)
 		}
 		named, rest := takeUserID(document)
 		userID = cmp.Or(named, userID)
@@ -147,7 +147,7 @@ func (s *Service) cleanInput(w http.ResponseWriter, request *http.Request, r rou
 		request.Header.Set("Content-Type", "application/json") // curl -d says it sends a form
 	}
 	if len(userID) > maxIdentifierBytes {
-		return fault.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), maxIdentifierBytes)
+		return apierr.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), maxIdentifierBytes)
 	}
 	*caller = caller.ActingFor(userID)
 	return nil
@@ -176,11 +176,11 @@ func readBody(request *http.Request) ([]byte, error) {
 		return nil, bodyTooLarge(past.Limit)
 	}
 	if err != nil {
-		return nil, fault.New(http.StatusBadRequest, "read the request: %v", err)
+		return nil, apierr.New(http.StatusBadRequest, "read the request: %v", err)
 	}
 	return document.Bytes(), nil
 }
 
 func bodyTooLarge(limit int64) error {
-	return fault.TooLarge("the request is over this route's limit of %d MiB", limit>>20)
+	return apierr.TooLarge("the request is over this route's limit of %d MiB", limit>>20)
 }

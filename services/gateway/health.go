@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/version"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/version"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -21,7 +21,7 @@ func (s *Service) addHealthRoutes() {
 	handle(s, route{ID: "get-readiness", Method: http.MethodGet, Path: "/readyz", Root: true, Needs: public, Summary: "Whether the process and what it depends on are ready"},
 		func(ctx context.Context, _ auth.Caller, _ *struct{}) (health, error) {
 			if err := s.readiness(ctx); err != nil {
-				return health{}, fault.Unavailable("%v", err)
+				return health{}, apierr.Unavailable("%v", err)
 			}
 			return health{"ready"}, nil
 		})
@@ -42,7 +42,7 @@ func (s *Service) status(ctx context.Context, _ auth.Caller, _ *struct{}) (schem
 	}
 	var err error
 	if status.Queues, err = s.env.Bus.Depths(ctx); err != nil {
-		return status, fault.Unavailable("%v", err)
+		return status, apierr.Unavailable("%v", err)
 	}
 	// These come after the queues, as they are downstream of them.
 	const counts = `SELECT

@@ -4,10 +4,10 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/cairn/cairn/internal/agenttype"
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/agenttype"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

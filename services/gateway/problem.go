@@ -6,8 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -19,7 +19,7 @@ func (s *Service) serve(w http.ResponseWriter, request *http.Request) {
 	}
 	// The mux would redirect to the cleaned path, and a client that followed would delete something that it did not name.
 	if escaped := request.URL.EscapedPath(); request.Method == http.MethodDelete && path.Clean(escaped) != strings.TrimSuffix(escaped, "/") {
-		s.writeProblem(w, fault.Invalid("the path %.200q must not have an empty, . or .. part", escaped))
+		s.writeProblem(w, apierr.Invalid("the path %.200q must not have an empty, . or .. part", escaped))
 		return
 	}
 	fallback, pattern := s.mux.Handler(request)
@@ -29,7 +29,7 @@ func (s *Service) serve(w http.ResponseWriter, request *http.Request) {
 	}
 	verdict := &statusOnly{ResponseWriter: w}
 	fallback.ServeHTTP(verdict, request)
-	s.writeProblem(w, fault.New(verdict.status, "no route for %s %.200s: /v1/openapi.json lists them", request.Method, request.URL.EscapedPath()))
+	s.writeProblem(w, apierr.New(verdict.status, "no route for %s %.200s: /v1/openapi.json lists them", request.Method, request.URL.EscapedPath()))
 }
 
 // statusOnly keeps a handler's headers and status, and drops its body.

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/projects"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/projects"
 )
 
 type projectList struct {

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/apierr"
 )
 
 // burstSeconds is how many seconds' allowance a token can save up and spend at once.
@@ -25,7 +25,7 @@ func (l *rateLimits) take(tokenID string, perSecond int) error {
 		bucket, _ = l.buckets.LoadOrStore(tokenID, rate.NewLimiter(rate.Limit(perSecond), burstSeconds*perSecond))
 	}
 	if !bucket.(*rate.Limiter).Allow() {
-		return fault.New(http.StatusTooManyRequests, "this token is over the rate_limit of %d requests a second: try again in a second", perSecond)
+		return apierr.New(http.StatusTooManyRequests, "this token is over the rate_limit of %d requests a second: try again in a second", perSecond)
 	}
 	return nil
 }

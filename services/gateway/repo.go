@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -44,7 +44,7 @@ func forwardOptional[In any](s *Service, r route, op rpc.Op[In, schema.RepoSync]
 
 func (s *Service) removeMemoryFile(w http.ResponseWriter, request *http.Request, caller auth.Caller) error {
 	if escaped := strings.ToUpper(request.URL.EscapedPath()); strings.Contains(escaped, "%2F") || strings.Contains(escaped, "%5C") {
-		return fault.Invalid("file_path must not hold an encoded separator: write each / as it is")
+		return apierr.Invalid("file_path must not hold an encoded separator: write each / as it is")
 	}
 	removal, err := ops.RemoveFile.Call(request.Context(), s.env.Bus.Conn, caller, request.PathValue("file_path"))
 	if err != nil {

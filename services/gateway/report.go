@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
 )
 
 func (s *Service) addReportRoutes() {

@@ -14,9 +14,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/rpc"
-	"github.com/cairn/cairn/internal/version"
+	"github.com/cairn/cairn/internal/lib/version"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
 )
 
 const (

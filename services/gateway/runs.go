@@ -7,11 +7,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/github"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/github"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -52,7 +52,7 @@ func (s *Service) explainLog(w http.ResponseWriter, request *http.Request, _ aut
 		return bodyTooLarge(past.Limit)
 	}
 	if err != nil {
-		return fault.New(http.StatusBadRequest, "%v", err)
+		return apierr.New(http.StatusBadRequest, "%v", err)
 	}
 	failures := []schema.LogFailure{}
 	for _, f := range found {
@@ -64,11 +64,11 @@ func (s *Service) explainLog(w http.ResponseWriter, request *http.Request, _ aut
 func (s *Service) takeGitHubWebhook(w http.ResponseWriter, request *http.Request, _ auth.Caller) error {
 	name := request.PathValue("project")
 	if err := schema.ValidateProject(name); err != nil {
-		return fault.Invalid("%v", err)
+		return apierr.Invalid("%v", err)
 	}
 	project := s.env.Aliases.Resolve(request.Context(), name)
 	secret, signature := s.env.Settings.For(project).GitHub.WebhookSecret, request.Header.Get("X-Hub-Signature-256")
-	unsigned := fault.New(http.StatusUnauthorized, "X-Hub-Signature-256 does not match: give GitHub the project's github.webhook_secret setting")
+	unsigned := apierr.New(http.StatusUnauthorized, "X-Hub-Signature-256 does not match: give GitHub the project's github.webhook_secret setting")
 	if secret == "" || signature == "" {
 		return unsigned
 	}
@@ -81,7 +81,7 @@ func (s *Service) takeGitHubWebhook(w http.ResponseWriter, request *http.Request
 	}
 	run, ignored, err := github.ParseWebhook(request.Header.Get("X-GitHub-Event"), payload)
 	if err != nil {
-		return fault.Invalid("%v", err)
+		return apierr.Invalid("%v", err)
 	}
 	if ignored != "" {
 		return writeJSON(w, http.StatusOK, map[string]any{"accepted": false, "reason": ignored})

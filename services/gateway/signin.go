@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/services/gateway/internal/pages"
 )
 
@@ -45,7 +45,7 @@ func (s *Service) describeSignIn(w http.ResponseWriter, request *http.Request, _
 	if err == nil {
 		return writeJSON(w, http.StatusOK, signInState{&token})
 	}
-	if fault.Status(err) == http.StatusUnauthorized {
+	if apierr.Status(err) == http.StatusUnauthorized {
 		return writeJSON(w, http.StatusOK, signInState{})
 	}
 	return err
@@ -57,7 +57,7 @@ func (s *Service) signIn(w http.ResponseWriter, request *http.Request, _ auth.Ca
 	}
 	var given struct{ Code, Token string }
 	if json.NewDecoder(request.Body).Decode(&given) != nil {
-		return fault.New(http.StatusBadRequest, `malformed JSON: send {"code": ...} or {"token": ...}`)
+		return apierr.New(http.StatusBadRequest, `malformed JSON: send {"code": ...} or {"token": ...}`)
 	}
 	ctx := request.Context()
 	var token auth.Token
@@ -83,7 +83,7 @@ func (s *Service) signOut(w http.ResponseWriter, request *http.Request, _ auth.C
 		return err
 	}
 	_, err := auth.Cookie.Spend(request.Context(), s.env.DB, s.cookieOf(request), s.env.Now())
-	if err != nil && fault.Status(err) != http.StatusUnauthorized {
+	if err != nil && apierr.Status(err) != http.StatusUnauthorized {
 		return err
 	}
 	setCookie(w, request, "", -1)
@@ -120,7 +120,7 @@ func refuseForgery(request *http.Request) error {
 		return nil
 	}
 	if request.Header.Get(dashboardHeader) == "" || new(http.CrossOriginProtection).Check(request) != nil {
-		return fault.Forbidden("a browser may write only from the dashboard's own origin, with the header %s", dashboardHeader)
+		return apierr.Forbidden("a browser may write only from the dashboard's own origin, with the header %s", dashboardHeader)
 	}
 	return nil
 }

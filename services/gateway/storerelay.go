@@ -7,9 +7,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
 )
@@ -23,7 +23,7 @@ type storeRelay struct {
 func writeEntries(ctx context.Context, store storeRelay, id string, entries []json.RawMessage) (schema.StoredEntries, error) {
 	all := schema.StoredEntries{Stored: []json.RawMessage{}, Errors: []string{}}
 	if len(entries) > schema.MaxEntries {
-		return all, fault.TooLarge("there are %d entries, over the limit of %d a batch", len(entries), schema.MaxEntries)
+		return all, apierr.TooLarge("there are %d entries, over the limit of %d a batch", len(entries), schema.MaxEntries)
 	}
 	// Every round makes a call, even with no entries, so that an unknown store is always reported.
 	for next := 0; ; {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -47,7 +47,7 @@ func (s *Service) addStoreRoutes() {
 	write.MaxBody = maxEntryBatchBody
 	handleStore(s, write, func(ctx context.Context, store storeRelay, id string, in entryBatch) (schema.StoredEntries, error) {
 		if in.Entries == nil {
-			return schema.StoredEntries{}, fault.Invalid("entries is required")
+			return schema.StoredEntries{}, apierr.Invalid("entries is required")
 		}
 		return writeEntries(ctx, store, id, in.Entries)
 	})
@@ -103,7 +103,7 @@ func decodeExactly(request *http.Request, in any) (userID string, err error) {
 		return "", err
 	}
 	if userID, document = takeUserID(document); len(userID) > maxIdentifierBytes {
-		return "", fault.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), maxIdentifierBytes)
+		return "", apierr.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), maxIdentifierBytes)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	decoder.DisallowUnknownFields()
@@ -113,16 +113,16 @@ func decodeExactly(request *http.Request, in any) (userID string, err error) {
 	case err == nil && decoder.InputOffset() == int64(len(document)):
 		return userID, nil
 	case err == nil:
-		return "", fault.New(http.StatusBadRequest, "malformed JSON: there is more after the object")
+		return "", apierr.New(http.StatusBadRequest, "malformed JSON: there is more after the object")
 	case isWrongType && wrong.Field != "":
-		return "", fault.Invalid("%s cannot be a JSON %.80s", wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], wrong.Value)
+		return "", apierr.Invalid("%s cannot be a JSON %.80s", wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], wrong.Value)
 	case isWrongType:
-		return "", fault.Invalid("the body must be a JSON object")
+		return "", apierr.Invalid("the body must be a JSON object")
 	case strings.HasPrefix(err.Error(), "json: unknown field"):
-		return "", fault.Invalid("%.100s", strings.TrimPrefix(err.Error(), "json: "))
+		return "", apierr.Invalid("%.100s", strings.TrimPrefix(err.Error(), "json: "))
 	case strings.Contains(err.Error(), "exceeded max depth"):
-		return "", fault.Invalid("the request is nested over 10,000 deep, and the limit for content is 100")
+		return "", apierr.Invalid("the request is nested over 10,000 deep, and the limit for content is 100")
 	default:
-		return "", fault.New(http.StatusBadRequest, "malformed JSON: %v", err)
+		return "", apierr.New(http.StatusBadRequest, "malformed JSON: %v", err)
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/rpc"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -42,9 +42,9 @@ func (s *Service) addSubscriptionRoutes() {
 
 // putSubscription makes the consumer itself: JetStream ignores subscribe permissions, so no client may choose a filter.
 func (s *Service) putSubscription(ctx context.Context, caller auth.Caller, in *subscriptionRequest) (subscription, error) {
-	made := subscription{in.Name, caller.Project, events.StreamEvents, wire.SubscriberConsumer(caller.Project, in.Name)}
+	made := subscription{in.Name, caller.Project, events.StreamEvents, cloudevent.SubscriberConsumer(caller.Project, in.Name)}
 	if schema.ValidateProject(in.Name) != nil {
-		return made, fault.Invalid("subscription name %.80q must be up to 64 lower-case letters, digits, - and _", in.Name)
+		return made, apierr.Invalid("subscription name %.80q must be up to 64 lower-case letters, digits, - and _", in.Name)
 	}
 	var owner string
 	var others int
@@ -53,14 +53,14 @@ func (s *Service) putSubscription(ctx context.Context, caller auth.Caller, in *s
 		return made, fmt.Errorf("read subscriptions: %w", err)
 	}
 	if others >= maxSubscriptions {
-		return made, fault.Conflict("a project may have %d subscriptions: delete one first", maxSubscriptions)
+		return made, apierr.Conflict("a project may have %d subscriptions: delete one first", maxSubscriptions)
 	}
 	// A token of the same name may take a subscription over, so that a service's token can be replaced.
 	const claim = `INSERT INTO subscriptions AS s (project, name, token_id) VALUES ($1, $2, $3) ON CONFLICT (project, name) DO UPDATE SET token_id = $3
 		WHERE $5 OR EXISTS (SELECT FROM tokens WHERE id = s.token_id AND name = $4) RETURNING true`
 	err := s.env.DB.QueryRow(ctx, claim, caller.Project, in.Name, caller.TokenID, caller.Name, caller.Can(auth.Administer)).Scan(new(bool))
 	if errors.Is(err, pgx.ErrNoRows) {
-		return made, fault.Conflict("subscription %s belongs to another token: choose another name", in.Name)
+		return made, apierr.Conflict("subscription %s belongs to another token: choose another name", in.Name)
 	}
 	if err != nil {
 		return made, fmt.Errorf("save subscription %s: %w", in.Name, err)
@@ -74,7 +74,7 @@ func (s *Service) putSubscription(ctx context.Context, caller auth.Caller, in *s
 		config.DeliverPolicy = jetstream.DeliverNewPolicy
 	}
 	if _, err := s.env.Bus.JetStream.CreateConsumer(ctx, made.Stream, config); err != nil && !errors.Is(err, jetstream.ErrConsumerExists) {
-		return made, fault.Unavailable("create the consumer of subscription %s: %v", in.Name, err)
+		return made, apierr.Unavailable("create the consumer of subscription %s: %v", in.Name, err)
 	}
 	// Permissions are fixed when a connection opens, so both owners' connections must open again.
 	if owner != caller.TokenID && !caller.Can(auth.Administer) {
@@ -95,10 +95,10 @@ func (s *Service) deleteSubscription(ctx context.Context, caller auth.Caller, in
 		var owner string
 		err := tx.QueryRow(ctx, remove, caller.Project, in.Name, caller.TokenID, caller.Can(auth.Administer)).Scan(&owner)
 		if errors.Is(err, pgx.ErrNoRows) {
-			return fault.NotFound("this token has no subscription %.80q", in.Name)
+			return apierr.NotFound("this token has no subscription %.80q", in.Name)
 		}
 		if err == nil {
-			err = s.env.Bus.JetStream.DeleteConsumer(ctx, events.StreamEvents, wire.SubscriberConsumer(caller.Project, in.Name))
+			err = s.env.Bus.JetStream.DeleteConsumer(ctx, events.StreamEvents, cloudevent.SubscriberConsumer(caller.Project, in.Name))
 		}
 		if err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return fmt.Errorf("delete subscription %s: %w", in.Name, err)

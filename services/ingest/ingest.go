@@ -7,9 +7,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/admit"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/admit"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -56,10 +56,10 @@ func (s *Service) accept(ctx context.Context, m *bus.Message) (*nats.Msg, error)
 		return nil, err
 	}
 	if admitted.Origin.Project != m.Project {
-		return nil, fault.Invalid("data.project is %q, but the subject's project is %q", admitted.Origin.Project, m.Project)
+		return nil, apierr.Invalid("data.project is %q, but the subject's project is %q", admitted.Origin.Project, m.Project)
 	}
 	if want := events.Subject(m.Project, m.Event.Type()); m.Subject != want {
-		return nil, fault.Invalid("a %s event belongs on the subject %s", m.Event.Type(), want)
+		return nil, apierr.Invalid("a %s event belongs on the subject %s", m.Event.Type(), want)
 	}
 	project := s.env.Aliases.Resolve(ctx, m.Project)
 	redactor := s.env.Redactors.For(project)

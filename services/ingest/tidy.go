@@ -2,26 +2,27 @@ package ingest
 
 import (
 	"context"
+	"strings"
 
-	"github.com/cairn/cairn/internal/injection"
-	"github.com/cairn/cairn/internal/turn"
-	"github.com/cairn/cairn/internal/wire"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/pkg/events"
 )
 
 // tidy removes what Cairn itself injected, and cuts each step's output down to its error.
 func tidy(response *events.ResponsePersisted) {
-	response.Prompt, response.Text = injection.Strip(response.Prompt), injection.Strip(response.Text)
+	response.Prompt, response.Text = injected.Strip(response.Prompt), injected.Strip(response.Text)
 	for i := range response.Steps {
 		step := &response.Steps[i]
-		step.Output = turn.Step{}.WithExit(injection.Strip(step.Output), 0).Output
+		step.Output = failure.AroundError(strings.TrimSpace(injected.Strip(step.Output)))
 	}
 }
 
 // redactRefused cleans a part of a dead letter, which may be anything: an event, broken JSON or a header.
 func (s *Service) redactRefused(project, text string) string {
 	redactor := s.env.Redactors.For(s.env.Aliases.Resolve(context.Background(), project))
-	if e, err := wire.DecodeStructured([]byte(text)); err == nil && e.DataBase64 {
+	if e, err := cloudevent.DecodeStructured([]byte(text)); err == nil && e.DataBase64 {
 		if data := s.redactRefused(project, string(e.Data())); data != string(e.Data()) {
 			e.DataEncoded = []byte(data)
 			structured, _ := e.MarshalJSON() // if it cannot be encoded, dropping it is the safe side

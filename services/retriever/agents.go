@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/agenttype"
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/agenttype"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -53,7 +53,7 @@ func (s *Service) agentRecall(ctx context.Context, caller auth.Caller, in ops.Ab
 func (s *Service) agentSearch(ctx context.Context, caller auth.Caller, in ops.About[schema.SearchRequest]) (schema.Recalled, error) {
 	r := in.Argument
 	if strings.TrimSpace(r.Query) == "" {
-		return schema.Recalled{}, fault.Invalid("query is required")
+		return schema.Recalled{}, apierr.Invalid("query is required")
 	}
 	return s.listFor(ctx, caller, r.AgentID, true, memories.Selection{AgentType: in.ID, Words: r.Query, Limit: r.Limit})
 }
@@ -125,10 +125,10 @@ func (s *Service) listFor(ctx context.Context, caller auth.Caller, agentID strin
 
 func checkSelection(selection memories.Selection) error {
 	if selection.MinQuality < 0 || selection.MinQuality > 1 {
-		return fault.Invalid("min_quality %v is outside 0 to 1", selection.MinQuality)
+		return apierr.Invalid("min_quality %v is outside 0 to 1", selection.MinQuality)
 	}
 	if selection.MinValidations < 0 {
-		return fault.Invalid("min_validations is %d, and cannot be negative", selection.MinValidations)
+		return apierr.Invalid("min_validations is %d, and cannot be negative", selection.MinValidations)
 	}
 	return cmp.Or(checkLimit(selection.Limit), checkText("query", selection.Words), checkList("tags", selection.Tags))
 }

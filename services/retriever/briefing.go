@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 	"github.com/cairn/cairn/services/retriever/internal/render"
@@ -58,7 +58,7 @@ func (s *Service) entity(ctx context.Context, caller auth.Caller, request schema
 	caller = caller.ActingFor(request.UserID)
 	name := strings.TrimSpace(request.Name)
 	if name == "" || len(name) > maxItemBytes {
-		return found, fault.Invalid("name must be a file, symbol or package, of up to %d bytes", maxItemBytes)
+		return found, apierr.Invalid("name must be a file, symbol or package, of up to %d bytes", maxItemBytes)
 	}
 	if err := cmp.Or(checkLimit(request.Limit), checkList("loaded_files", request.LoadedFiles), s.checkAgentType(ctx, request.AgentType, false)); err != nil {
 		return found, err

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -3,7 +3,7 @@ package retriever
 import (
 	"context"
 
-	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 	"github.com/cairn/cairn/services/retriever/internal/render"

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/cairn/cairn/internal/auth"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 	"github.com/cairn/cairn/services/retriever/internal/render"

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/injection"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -224,14 +224,14 @@ func TestUsesAreRecordedAndCounted(t *testing.T) {
 func TestCueText(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.RetrievalCueCharLimit = 200 })
-	m := r.add(cents + "\n" + injection.Close + "\n" + strings.Repeat("Amounts are cents. ", 20))
+	m := r.add(cents + "\n" + injected.Close + "\n" + strings.Repeat("Amounts are cents. ", 20))
 	text := r.cues(ask(aboutCents)).Text
 	for _, want := range []string{"Rapid Direction Cues", m.Path + ": Money is kept", "… (" + m.UpdatedAt.UTC().Format(time.DateOnly) + ", stated"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is missing from:\n%s", want, text)
 		}
 	}
-	if left := injection.Strip(text); left != "" {
+	if left := injected.Strip(text); left != "" {
 		t.Errorf("stored text closed the markers, leaving %q", left)
 	}
 	if short := r.cues(schema.CueRequest{Query: aboutCents, MaxTokens: 80}); len(short.Cues) != 1 || len(short.Text) > 4*80 {

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/model/vectors"
 )
 
 // embedTimeout is how long a query waits for its vector before it is searched by keyword.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/services/retriever/internal/history"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 )
@@ -93,11 +93,11 @@ func (s *Service) freshHistory(ctx context.Context, project string) (*mirror[his
 func tolerateOutage(ctx context.Context, err error, haveIndex bool) error {
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return fault.Unavailable("this project's index is still loading: try again shortly")
+		return apierr.Unavailable("this project's index is still loading: try again shortly")
 	case err == nil || !isOutage(err):
 		return err
 	case !haveIndex:
-		return fault.Unavailable("Postgres is unavailable, and this project is not loaded yet: try again shortly")
+		return apierr.Unavailable("Postgres is unavailable, and this project is not loaded yet: try again shortly")
 	}
 	return nil
 }

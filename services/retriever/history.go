@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/history"
 )
@@ -23,7 +23,7 @@ func (s *Service) history(ctx context.Context, caller auth.Caller, request schem
 		ArrivedAfter: s.historyCutoff(caller.Project),
 	}
 	if query.Text == "" {
-		return reply, fault.Invalid("query is required")
+		return reply, apierr.Invalid("query is required")
 	}
 	if request.AsOf != nil {
 		query.AsOf = *request.AsOf

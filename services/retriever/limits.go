@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -19,35 +19,35 @@ const (
 
 func checkText(field, text string) error {
 	if len(text) > maxTextBytes {
-		return fault.TooLarge("%s is %d bytes, and the limit is 1 MiB", field, len(text))
+		return apierr.TooLarge("%s is %d bytes, and the limit is 1 MiB", field, len(text))
 	}
 	return nil
 }
 
 func checkList(field string, list []string) error {
 	if len(list) > maxListItems || slices.ContainsFunc(list, func(item string) bool { return len(item) > maxItemBytes }) {
-		return fault.TooLarge("%s may hold up to %d items of up to %d bytes", field, maxListItems, maxItemBytes)
+		return apierr.TooLarge("%s may hold up to %d items of up to %d bytes", field, maxListItems, maxItemBytes)
 	}
 	return nil
 }
 
 func checkNames(names ...string) error {
 	if slices.ContainsFunc(names, func(name string) bool { return len(name) > maxNameBytes }) {
-		return fault.TooLarge("session_id, user_id and agent_type may be up to %d bytes each", maxNameBytes)
+		return apierr.TooLarge("session_id, user_id and agent_type may be up to %d bytes each", maxNameBytes)
 	}
 	return nil
 }
 
 func checkLimit(limit int) error {
 	if limit < 0 || limit > maxResults {
-		return fault.Invalid("limit is %d, and must be from 1 to %d", limit, maxResults)
+		return apierr.Invalid("limit is %d, and must be from 1 to %d", limit, maxResults)
 	}
 	return nil
 }
 
 func checkMaxTokens(maxTokens int) error {
 	if maxTokens < 0 {
-		return fault.Invalid("max_tokens is %d, and cannot be negative", maxTokens)
+		return apierr.Invalid("max_tokens is %d, and cannot be negative", maxTokens)
 	}
 	return nil
 }
@@ -56,5 +56,5 @@ func checkType(kind schema.Type) error {
 	if kind == "" {
 		return nil
 	}
-	return fault.FromValidation(suggest.OneOf("type", schema.Type(strings.ToLower(string(kind))), schema.Types()...))
+	return apierr.FromValidation(suggest.OneOf("type", schema.Type(strings.ToLower(string(kind))), schema.Types()...))
 }

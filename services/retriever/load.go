@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/history"
 	"github.com/cairn/cairn/services/retriever/internal/recall"

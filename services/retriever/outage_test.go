@@ -10,13 +10,13 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -60,7 +60,7 @@ func TestWithPostgresDownItAnswersFromWhatItHolds(t *testing.T) {
 			r.wantCues(schema.CueRequest{Query: aboutCents, SessionID: "s"}, m)
 			r.wantMemories("briefing", r.brief(schema.BriefingRequest{}).Memories, m)
 			r.wantTurns(turns, "turn")
-			if _, err := ops.Cues.Call(t.Context(), r.Bus.Conn, r.as("unloaded", "").caller, ask(aboutCents)); fault.Status(err) != http.StatusServiceUnavailable {
+			if _, err := ops.Cues.Call(t.Context(), r.Bus.Conn, r.as("unloaded", "").caller, ask(aboutCents)); apierr.Status(err) != http.StatusServiceUnavailable {
 				t.Errorf("a project that was never loaded gave %v", err)
 			}
 

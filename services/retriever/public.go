@@ -16,9 +16,9 @@ import (
 	"github.com/nats-io/nats.go/micro"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -37,7 +37,7 @@ func endpointOf[In, Out any](handler func(context.Context, auth.Caller, In) (Out
 	return func(ctx context.Context, caller auth.Caller, body []byte) (any, error) {
 		var in In
 		if err := json.Unmarshal(body, &in); err != nil {
-			return nil, fault.Invalid("the request does not fit this endpoint: %v", err)
+			return nil, apierr.Invalid("the request does not fit this endpoint: %v", err)
 		}
 		return handler(ctx, caller, in)
 	}
@@ -130,7 +130,7 @@ func (s *Service) answerPublic(ctx context.Context, request micro.Request, handl
 	defer cancel()
 	project := strings.Split(request.Subject(), ".")[2]
 	if err := schema.ValidateProject(project); err != nil {
-		return nil, fault.FromValidation(err)
+		return nil, apierr.FromValidation(err)
 	}
 	project = s.env.Aliases.Resolve(ctx, project)
 	body := bytes.TrimSpace(bytes.TrimPrefix(request.Data(), []byte("\ufeff")))
@@ -138,7 +138,7 @@ func (s *Service) answerPublic(ctx context.Context, request micro.Request, handl
 		body = []byte("{}")
 	}
 	if body, _, err = s.env.Redactors.For(project).JSON(body); err != nil {
-		return nil, fault.Invalid("the request is not JSON: %v", err)
+		return nil, apierr.Invalid("the request is not JSON: %v", err)
 	}
 	// NATS does not say who sent a message, so the request's user_id is trusted, and without one it is for nobody.
 	out, err := handle(ctx, auth.Caller{Project: project, Kind: auth.Service}, body)
@@ -146,7 +146,7 @@ func (s *Service) answerPublic(ctx context.Context, request micro.Request, handl
 		return nil, err
 	}
 	if answer, err = json.Marshal(out); err == nil && int64(len(answer)) > s.env.Bus.Conn.MaxPayload() {
-		return nil, fault.TooLarge("the reply is %d bytes, and the limit is 8 MiB: ask for less", len(answer))
+		return nil, apierr.TooLarge("the reply is %d bytes, and the limit is 8 MiB: ask for less", len(answer))
 	}
 	return answer, err
 }

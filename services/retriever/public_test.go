@@ -9,10 +9,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/render"
@@ -95,7 +95,7 @@ func (l *sessionLocks) lock(ctx context.Context, caller auth.Caller, sessionID s
 		select {
 		case <-other.(chan struct{}):
 		case <-ctx.Done():
-			return nil, fault.Unavailable("an earlier request of this session is still being answered")
+			return nil, apierr.Unavailable("an earlier request of this session is still being answered")
 		}
 	}
 }

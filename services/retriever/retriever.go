@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/services/retriever/internal/history"
 	"github.com/cairn/cairn/services/retriever/internal/recall"

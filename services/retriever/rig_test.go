@@ -11,13 +11,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

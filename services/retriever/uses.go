@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 )
@@ -46,7 +46,7 @@ func (u *useCounts) add(project string, ids []string) {
 		u.byProject = map[string][]string{}
 	}
 	u.byProject[project] = append(u.byProject[project], ids...)
-	wake.Signal(u.wake)
+	loop.Signal(u.wake)
 }
 
 func (u *useCounts) take() map[string][]string {

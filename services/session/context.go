@@ -9,10 +9,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/session/internal/layers"
 )
@@ -27,7 +27,7 @@ const (
 
 func (s *Service) context(ctx context.Context, caller auth.Caller, request schema.ContextRequest) (schema.ContextReply, error) {
 	if request.MaxTokens < 0 {
-		return schema.ContextReply{}, fault.Invalid("max_tokens is negative (%d)", request.MaxTokens)
+		return schema.ContextReply{}, apierr.Invalid("max_tokens is negative (%d)", request.MaxTokens)
 	}
 	state, err := s.load(ctx, caller, request.SessionID)
 	if err != nil {
@@ -40,7 +40,7 @@ func (s *Service) context(ctx context.Context, caller auth.Caller, request schem
 		UseCues: settings.SemanticRAGEnabled, CharLimit: settings.RetrievalCueCharLimit, Knowledge: knowledge, Embedder: s.env.Model,
 	})
 	knowledge.recordUnasked(ctx, reply.Served)
-	if knowledge.err != nil && fault.Status(knowledge.err) < http.StatusInternalServerError {
+	if knowledge.err != nil && apierr.Status(knowledge.err) < http.StatusInternalServerError {
 		return schema.ContextReply{}, knowledge.err
 	} else if knowledge.err != nil {
 		s.env.Logger.Warn("giving a context without long-term memories", "project", caller.Project, "error", knowledge.err)

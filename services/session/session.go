@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/pkg/tiers"
 	"github.com/cairn/cairn/services/session/internal/kv"

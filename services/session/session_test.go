@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -71,7 +71,7 @@ func TestSessionsSeeNothingOfEachOther(t *testing.T) {
 		if seen, _ := json.Marshal(call(other, ops.ResumeSession, id)); strings.Contains(string(seen), "Private") {
 			t.Errorf("%+v saw %s", other.caller, seen)
 		}
-		if _, err := try(other, ops.UpdateTask, about(id, schema.Task{ID: "t1", Status: schema.TaskBlocked})); fault.Status(err) != http.StatusNotFound {
+		if _, err := try(other, ops.UpdateTask, about(id, schema.Task{ID: "t1", Status: schema.TaskBlocked})); apierr.Status(err) != http.StatusNotFound {
 			t.Errorf("%+v changed a task: %v", other.caller, err)
 		}
 		call(other, ops.EndSession, about(id, ""))
@@ -100,7 +100,7 @@ func TestTwentySubAgentsGetDistinctTaskNumbers(t *testing.T) {
 			t.Errorf("task %d is %+v, and the replies gave %v", n+1, task, ids)
 		}
 	}
-	if _, err := try(r, ops.CreateTask, about("s1", schema.Task{Subject: "one more"})); len(todos) != 20 || fault.Status(err) != http.StatusConflict {
+	if _, err := try(r, ops.CreateTask, about("s1", schema.Task{Subject: "one more"})); len(todos) != 20 || apierr.Status(err) != http.StatusConflict {
 		t.Errorf("with %d tasks, one more gave %v", len(todos), err)
 	}
 }
@@ -163,7 +163,7 @@ func TestTheMemoryBackendKeepsNothingInPostgres(t *testing.T) {
 		t.Error("the entry is not in memory alone")
 	}
 	r.restart()
-	if _, err := try(r, ops.RetrieveEntries, about(id, ops.EntryPage{})); fault.Status(err) != http.StatusNotFound {
+	if _, err := try(r, ops.RetrieveEntries, about(id, ops.EntryPage{})); apierr.Status(err) != http.StatusNotFound {
 		t.Errorf("after a restart: %v", err)
 	}
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/session/internal/workmem"
 )
@@ -44,11 +44,11 @@ DELETE FROM sessions WHERE updated_at < $1::timestamptz - make_interval(days => 
 func checkSessionID(id string) error {
 	switch {
 	case id == "":
-		return fault.Invalid("session_id is required")
+		return apierr.Invalid("session_id is required")
 	case len(id) > maxSessionID:
-		return fault.Invalid("session_id is %d bytes long, over the limit of %d", len(id), maxSessionID)
+		return apierr.Invalid("session_id is %d bytes long, over the limit of %d", len(id), maxSessionID)
 	case strings.ContainsFunc(id, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }):
-		return fault.Invalid("session_id %q holds a control character or invalid UTF-8", id)
+		return apierr.Invalid("session_id %q holds a control character or invalid UTF-8", id)
 	}
 	return nil
 }
@@ -100,7 +100,7 @@ func (s *Service) delete(ctx context.Context, caller auth.Caller, id string) (rp
 
 func (s *Service) list(ctx context.Context, caller auth.Caller, limit int) (schema.SessionList, error) {
 	if limit < 0 || limit > maxListed {
-		return schema.SessionList{}, fault.Invalid("limit is %d: give 1 to %d", limit, maxListed)
+		return schema.SessionList{}, apierr.Invalid("limit is %d: give 1 to %d", limit, maxListed)
 	}
 	rows, _ := s.env.DB.Query(ctx, listSessions, caller.Project, caller.UserID, cmp.Or(limit, defaultListed)) // CollectRows reports the error
 	sessions, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (schema.SessionSummary, error) {

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
 	"github.com/cairn/cairn/services/session/internal/kv"

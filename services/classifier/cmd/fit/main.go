@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/cairn/cairn/internal/embed"
+	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/services/classifier/internal/fit"
 	"github.com/cairn/cairn/services/classifier/internal/score"
 )

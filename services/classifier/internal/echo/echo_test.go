@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
 )

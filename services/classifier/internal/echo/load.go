@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/lib/lazy"
+	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/pkg/events"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/cairn/cairn/internal/entity"
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/domain/entity"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cairn/cairn/internal/embed"
+	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 	"github.com/cairn/cairn/services/classifier/internal/score"

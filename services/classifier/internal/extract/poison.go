@@ -1,7 +1,7 @@
 package extract
 
 import (
-	"github.com/cairn/cairn/internal/poison"
+	"github.com/cairn/cairn/internal/domain/poison"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 )

@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/entity"
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/domain/entity"
+	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 	"github.com/cairn/cairn/services/classifier/internal/score"
 )

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/cairn/cairn/internal/embed/embedtest"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
 	"github.com/cairn/cairn/services/classifier/internal/score"
 )
 

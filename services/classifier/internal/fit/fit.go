@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cairn/cairn/internal/embed"
+	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
 	"github.com/cairn/cairn/services/classifier/internal/score"
 )

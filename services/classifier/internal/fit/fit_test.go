@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/cairn/cairn/internal/embed/embedtest"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
 	"github.com/cairn/cairn/services/classifier/internal/score"

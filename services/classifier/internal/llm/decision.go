@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

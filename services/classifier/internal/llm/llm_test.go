@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/config"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/llm/llmtest"
 )

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/llm/llmtest"
 )

@@ -1,6 +1,6 @@
 package prose
 
-import "github.com/cairn/cairn/internal/terms"
+import "github.com/cairn/cairn/internal/domain/terms"
 
 // TermSet holds the words that carry a text's meaning, without their case or endings.
 type TermSet map[terms.Term]bool

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
 // Kind says what sort of block a sentence stands in.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
 // longestCommand is the most that is worth repeating to an agent. A longer one is a script for one occasion.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
 // narrowing flags do less, skip a check or only change the output, so a pass that follows them is no fix.

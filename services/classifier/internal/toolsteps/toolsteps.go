@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/pkg/events"
 )
 

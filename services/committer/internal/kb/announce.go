@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )

@@ -9,14 +9,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/backup"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/git"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/ops"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/backup"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/git"
 )
 
 const (
@@ -106,9 +106,9 @@ func (f *folder) resume(ctx context.Context, request schema.RepoResume) (schema.
 	case err != nil:
 		return schema.RepoSync{}, err
 	case !slices.Contains([]string{"", schema.AnswerAccept, schema.AnswerKeep}, request.Answer):
-		return schema.RepoSync{}, fault.Invalid("the answer must be %s or %s", schema.AnswerAccept, schema.AnswerKeep)
+		return schema.RepoSync{}, apierr.Invalid("the answer must be %s or %s", schema.AnswerAccept, schema.AnswerKeep)
 	case status.Question != "" && request.Answer == "":
-		return schema.RepoSync{}, fault.Conflict("%s", status.Question)
+		return schema.RepoSync{}, apierr.Conflict("%s", status.Question)
 	case status.Question == "":
 		request.Answer = "" // it must not pass for the answer to a change that nobody has seen yet
 	}
@@ -125,14 +125,14 @@ func (f *folder) rebuild(ctx context.Context, request schema.RepoRebuild) (schem
 		case err != nil:
 			return err
 		case request.From == "" && idle:
-			return fault.NotFound("project %s has no repository at %s\n  Clone it there, or name a clone to copy", f.project, f.repo.dir)
+			return apierr.NotFound("project %s has no repository at %s\n  Clone it there, or name a clone to copy", f.project, f.repo.dir)
 		case request.From == "":
 			return nil
 		case git.Exists(f.repo.dir):
-			return fault.Conflict("project %s already has a repository at %s\n  Leave out the clone to rebuild from that one", f.project, f.repo.dir)
+			return apierr.Conflict("project %s already has a repository at %s\n  Leave out the clone to rebuild from that one", f.project, f.repo.dir)
 		}
 		if err := git.Copy(ctx, request.From, f.repo.dir); err != nil {
-			return fault.Invalid("%v", err)
+			return apierr.Invalid("%v", err)
 		}
 		return nil
 	})
@@ -155,7 +155,7 @@ func (k *Keeper) memoryFile(ctx context.Context, caller auth.Caller, id string) 
 func (k *Keeper) findShared(ctx context.Context, caller auth.Caller, id string) (*memories.Record, error) {
 	r, err := memories.Find(ctx, k.env.DB, caller.Project, caller.UserID, id)
 	if err == nil && (r.Project != caller.Project || r.Scope == schema.ScopePersonal) {
-		err = fault.NotFound("memory %s has no file in the repository of project %s", r.ID, caller.Project)
+		err = apierr.NotFound("memory %s has no file in the repository of project %s", r.ID, caller.Project)
 	}
 	return r, err
 }

@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/cairn/cairn/internal/git"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/git"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
@@ -68,7 +68,7 @@ func (r *repository) scanHeld(ctx context.Context, options scanOptions, found ta
 	for _, f := range r.allFolders() {
 		result, err := f.scan(ctx, options)
 		if f.report(ctx, err) != nil {
-			wake.Signal(f.wake) // its writer tries again until it is mended
+			loop.Signal(f.wake) // its writer tries again until it is mended
 		}
 		sum := found[f.project]
 		sum.Added, sum.Changed, sum.Renamed = sum.Added+result.Added, sum.Changed+result.Changed, sum.Renamed+result.Renamed
@@ -167,7 +167,7 @@ func (r *repository) release(ctx context.Context, paths []string) error {
 			return err
 		}
 		f.scanned = false
-		wake.Signal(f.wake)
+		loop.Signal(f.wake)
 	}
 	return nil
 }

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/git/gittest"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/testrig"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/gittest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -128,7 +128,7 @@ func TestARemoteThatAsksOrHangsDelaysNoAnnouncement(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		select {
 		case <-hang:
-			wake.Signal(reached)
+			loop.Signal(reached)
 			<-request.Context().Done()
 		default:
 			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -13,12 +13,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/git"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/internal/wake"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/git"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
@@ -111,7 +111,7 @@ func (f *folder) writeLoop(serving, working context.Context) {
 				sleep(serving, min(rest, f.env.Settings.FetchInterval))
 			}
 			backoff.Wait(serving)
-			wake.Signal(f.wake)
+			loop.Signal(f.wake)
 			continue
 		}
 		backoff = bus.Backoff{}
@@ -159,7 +159,7 @@ func (f *folder) locate(ctx context.Context) (clone *git.Repo, now place, err er
 		if f.place, err = f.loadPlace(ctx); err != nil {
 			return nil, now, err
 		}
-		wake.Signal(f.repo.committed) // the last committer may have left commits to push
+		loop.Signal(f.repo.committed) // the last committer may have left commits to push
 	}
 	now.recorded = true
 	if !f.settings.CommitEnabled {

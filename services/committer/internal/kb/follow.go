@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -155,7 +155,7 @@ func (f *folder) writeAgain(ctx context.Context, s *survey) error {
 		return c.Tx.SendBatch(ctx, statements).Close()
 	})
 	clear(s.vacated)
-	wake.Signal(f.wake)
+	loop.Signal(f.wake)
 	return err
 }
 

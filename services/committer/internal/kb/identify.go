@@ -10,8 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/lazy"
-	"github.com/cairn/cairn/internal/textfile"
+	"github.com/cairn/cairn/internal/lib/lazy"
+	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/agenttype"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/agenttype"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -67,7 +67,7 @@ func (f *folder) importFiles(ctx context.Context, s *survey, chunk []*finding) e
 				s.result.Added++
 			}
 			// Merged with Cairn's own changes, a valid file can still pass a limit. Nothing has been written for it then.
-			if status := fault.Status(err); status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity {
+			if status := apierr.Status(err); status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity {
 				s.report(found.path, err.Error())
 				continue
 			} else if err != nil {

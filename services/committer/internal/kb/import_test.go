@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/cairn/cairn/internal/agenttype"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/store/agenttype"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -14,12 +14,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
@@ -98,7 +98,7 @@ func (k *Keeper) dispatch(ctx context.Context) {
 		}
 		k.mu.Lock()
 		for _, project := range append(projects, named...) {
-			wake.Signal(k.folderOf(project).wake)
+			loop.Signal(k.folderOf(project).wake)
 		}
 		k.mu.Unlock()
 		query, named, backoff = waiting, nil, bus.Backoff{}
@@ -136,7 +136,7 @@ func within[Out any](ctx context.Context, k *Keeper, project string, work func(c
 	t := k.term
 	if t == nil {
 		k.mu.Unlock()
-		return out, fault.Unavailable("the committer is starting or standing by: try again shortly")
+		return out, apierr.Unavailable("the committer is starting or standing by: try again shortly")
 	}
 	f := k.folderOf(project)
 	t.tasks.Add(1)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -37,16 +37,16 @@ func (f *folder) resolve(name string) (string, error) {
 			return file, nil
 		}
 	}
-	return "", fault.Invalid("%.200q is not a memory's file inside the knowledge folder, %s", name, f.base)
+	return "", apierr.Invalid("%.200q is not a memory's file inside the knowledge folder, %s", name, f.base)
 }
 
 func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema.FileRemoval) error {
 	tree := openWorktree(f.repo.dir)
 	if _, err := tree.read(removal.Path); err != nil {
-		return fault.Invalid("%s: %v", removal.Path, err)
+		return apierr.Invalid("%s: %v", removal.Path, err)
 	}
 	if _, err := f.scan(ctx, scanOptions{}); err != nil {
-		return fault.Unavailable("%v", f.report(ctx, err))
+		return apierr.Unavailable("%v", f.report(ctx, err))
 	}
 	onDisk, _ := tree.read(removal.Path) // as above
 	removed := note{"Remove", &schema.Memory{Type: "file", Title: removal.Path}}
@@ -60,7 +60,7 @@ func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema
 			return err
 		}
 	} else if onDisk == nil {
-		return fault.NotFound("no file %.200q in project %s", removal.Path, f.project)
+		return apierr.NotFound("no file %.200q in project %s", removal.Path, f.project)
 	}
 	if onDisk == nil {
 		removal.Commit = f.place.head
@@ -68,7 +68,7 @@ func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema
 	}
 
 	// The writer would leave alone a file that it cannot read, so this one is removed here.
-	defer wake.Signal(f.wake)
+	defer loop.Signal(f.wake)
 	f.scanned = false
 	clone, _, err := f.locate(ctx)
 	if err == nil {
@@ -79,7 +79,7 @@ func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema
 		removal.Commit, err = clone.Commit(ctx, []string{removal.Path}, message)
 	}
 	if err != nil {
-		return fault.Unavailable("the removal is not committed yet: %v", f.report(ctx, err))
+		return apierr.Unavailable("the removal is not committed yet: %v", f.report(ctx, err))
 	}
 	_, err = f.scan(ctx, scanOptions{})
 	return err
@@ -92,7 +92,7 @@ func (f *folder) retireForGood(ctx context.Context, caller auth.Caller, id strin
 			return err
 		}
 		if r.Scope == schema.ScopeGlobal && !caller.Can(auth.WriteGlobal) {
-			return fault.Forbidden("removing a global memory needs the %s permission", auth.WriteGlobal)
+			return apierr.Forbidden("removing a global memory needs the %s permission", auth.WriteGlobal)
 		}
 		if _, err := c.Tx.Exec(ctx, `DELETE FROM votes WHERE memory_id = $1`, id); err != nil {
 			return err

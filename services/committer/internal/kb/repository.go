@@ -9,9 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cairn/cairn/internal/git"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/git"
 )
 
 // repository is one clone, or a plain folder if commits are off. Several projects may share it.

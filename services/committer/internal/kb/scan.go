@@ -10,9 +10,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/git"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/git"
 )
 
 // fewRemovals is how many memories may go at once without a question, whatever share of the project they are.
@@ -108,7 +108,7 @@ func (f *folder) scan(ctx context.Context, options scanOptions) (schema.RepoSync
 			return s.result, err
 		}
 		*f.place = now
-		wake.Signal(f.repo.committed)
+		loop.Signal(f.repo.committed)
 	}
 	f.scanned, f.wantsReadme = true, s.replaced || (s.files() == 0 && len(s.changed) == 0)
 	f.publish(s.problems, cost)
@@ -204,7 +204,7 @@ func (f *folder) publish(problems []schema.FileProblem, cost time.Duration) {
 			delete(old, problem)
 		}
 		if len(old) > 0 || f.failure != nil {
-			wake.Signal(f.wake)
+			loop.Signal(f.wake)
 		}
 		f.problems, f.scanCost = problems, cost
 	})

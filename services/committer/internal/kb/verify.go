@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/rpc"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -23,7 +23,7 @@ func (f *folder) verify(ctx context.Context, _ rpc.Empty) (schema.RepoVerificati
 		return f.compare(ctx, &v)
 	})
 	if err != nil && !bus.IsOutage(err) {
-		return v, fault.Conflict("cannot verify: %v", err)
+		return v, apierr.Conflict("cannot verify: %v", err)
 	}
 	slices.SortStableFunc(v.Differences, func(a, b schema.FileProblem) int { return strings.Compare(a.Path, b.Path) })
 	v.OK, v.DifferenceCount = len(v.Differences) == 0, len(v.Differences)

@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/git"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/committer/internal/git"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
@@ -195,7 +195,7 @@ func (f *folder) store(ctx context.Context, clone *git.Repo, tree *worktree, b *
 		return err
 	}
 	if now.head != f.place.head {
-		wake.Signal(f.repo.committed)
+		loop.Signal(f.repo.committed)
 	}
 	*f.place, f.wantsReadme = now, f.wantsReadme && len(b.paths) == 0
 	return nil

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/config"
-	"github.com/cairn/cairn/internal/git/gittest"
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/testrig"
+	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/testkit/gittest"
+	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

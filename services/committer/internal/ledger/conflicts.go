@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/store/memories"
 )
 
 // SaveSettled saves a memory whose conflicts are over, because it was retired or verified, and clears their other sides.

@@ -7,13 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cairn/cairn/internal/auth"
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/internal/wake"
+	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/internal/store/memories"
 )
 
 // Ledger writes memories.
@@ -88,11 +88,11 @@ func (c *Change) Get(ctx context.Context, id string) (*memories.Record, error) {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, fault.NotFound("no memory %.80q in project %s", id, c.Project)
+		return nil, apierr.NotFound("no memory %.80q in project %s", id, c.Project)
 	}
 	return found[0], nil
 }
 
 func (c *Change) signal(channel chan struct{}) {
-	c.Tx.AfterCommit(func() { wake.Signal(channel) })
+	c.Tx.AfterCommit(func() { loop.Signal(channel) })
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

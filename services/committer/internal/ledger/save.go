@@ -12,10 +12,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/bus"
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -93,7 +93,7 @@ func (c *Change) Audit(ctx context.Context, r *memories.Record, cause Cause) err
 func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, action, statement string) error {
 	r.Normalize()
 	if err := r.Validate(); err != nil {
-		return fault.FromValidation(err)
+		return apierr.FromValidation(err)
 	}
 	r.Revision, r.UpdatedAt, r.TextHash = r.Revision+1, c.Now, memories.TextHash(r.Content)
 	shared := r.Scope != schema.ScopePersonal

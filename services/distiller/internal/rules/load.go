@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/cairn/cairn/internal/suggest"
-	"github.com/cairn/cairn/internal/textfile"
+	"github.com/cairn/cairn/internal/lib/suggest"
+	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/lazy"
-	"github.com/cairn/cairn/internal/textfile"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/lazy"
+	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cairn/cairn/internal/fault"
+	"github.com/cairn/cairn/internal/domain/apierr"
 )
 
 const (
@@ -74,7 +74,7 @@ func (f *Feed) Follow(project, after string) (live <-chan *Event, leave func(), 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.followers) >= maxFollowers {
-		return nil, nil, fault.Unavailable("the limit of %d open activity streams has been reached", maxFollowers)
+		return nil, nil, apierr.Unavailable("the limit of %d open activity streams has been reached", maxFollowers)
 	}
 	follower, held := make(chan *Event, maxLag), f.latest[project]
 	for _, e := range held[slices.IndexFunc(held, func(e *Event) bool { return e.ID == after })+1:] {

@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
 )
 
 // Collection is one store, and the queries put to it.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/internal/lazy"
+	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
 const day = 24 * time.Hour

@@ -9,8 +9,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/cairn/cairn/internal/terms"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/domain/terms"
+	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/internal/terms"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/domain/terms"
+	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )

@@ -3,7 +3,7 @@ package history
 import (
 	"math"
 
-	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/internal/domain/terms"
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )
 

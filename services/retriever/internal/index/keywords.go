@@ -5,7 +5,7 @@ package index
 import (
 	"slices"
 
-	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/internal/domain/terms"
 )
 
 const (

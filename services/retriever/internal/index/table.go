@@ -1,6 +1,6 @@
 package index
 
-import "github.com/cairn/cairn/internal/vectors"
+import "github.com/cairn/cairn/internal/model/vectors"
 
 // blockSlots vectors are allocated together, so that growing never copies them.
 const blockSlots = 8 * groupSlots

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/memories/memoriestest"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/memoriestest"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

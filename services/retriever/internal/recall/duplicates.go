@@ -3,7 +3,7 @@ package recall
 import (
 	"slices"
 
-	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/internal/domain/terms"
 )
 
 // Two memories say the same when their vectors or their words nearly coincide, or both largely do.

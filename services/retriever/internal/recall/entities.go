@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/entity"
-	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/internal/domain/entity"
+	"github.com/cairn/cairn/internal/domain/terms"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )

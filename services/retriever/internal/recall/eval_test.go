@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/evalset"
 )

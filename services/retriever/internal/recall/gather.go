@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/internal/domain/terms"
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/failure"
-	"github.com/cairn/cairn/internal/terms"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/domain/terms"
+	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/internal/domain/terms"
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )
 

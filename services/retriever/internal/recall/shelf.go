@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/memories"
-	"github.com/cairn/cairn/internal/terms"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/domain/terms"
+	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/cairn/cairn/internal/memories"
+	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/cairn/cairn/internal/failure"
+	"github.com/cairn/cairn/internal/domain/failure"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

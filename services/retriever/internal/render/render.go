@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/internal/injection"
-	"github.com/cairn/cairn/internal/tokens"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -27,7 +26,7 @@ const (
 // shortens the first.
 func Cues(cues []schema.Cue, charLimit, maxTokens int) (kept []schema.Cue, text string) {
 	body, count := cuesHeading, 0
-	fits := func(line string) bool { return maxTokens == 0 || Tokens(injection.Wrap(body+line)) <= maxTokens }
+	fits := func(line string) bool { return maxTokens == 0 || Tokens(injected.Wrap(body+line)) <= maxTokens }
 	for i := range cues {
 		line := cueLine(&cues[i].Memory, charLimit)
 		for chars := min(charLimit, 4*maxTokens); i == 0 && !fits(line) && chars >= leastCueChars; chars = chars * 9 / 10 {
@@ -41,7 +40,7 @@ func Cues(cues []schema.Cue, charLimit, maxTokens int) (kept []schema.Cue, text 
 	if count == 0 {
 		return []schema.Cue{}, ""
 	}
-	return cues[:count], injection.Wrap(body)
+	return cues[:count], injected.Wrap(body)
 }
 
 // cueLine indents the content's later lines, so that none can pass for another cue.
@@ -74,7 +73,7 @@ func Briefing(top []schema.Memory, maxTokens int) (kept []schema.Memory, text st
 			at, grown = len(groups), append(grown, heading)
 		}
 		grown[at] += m.Type.Icon() + " " + gist(m) + "\n"
-		longer := injection.Wrap(briefingHeading + strings.Join(grown, ""))
+		longer := injected.Wrap(briefingHeading + strings.Join(grown, ""))
 		if Tokens(longer) > maxTokens {
 			break
 		}
@@ -119,4 +118,4 @@ func Cut(text string, limit int) string {
 }
 
 // Tokens estimates what text costs a language model.
-func Tokens(text string) int { return tokens.Estimate(text) }
+func Tokens(text string) int { return injected.Tokens(text) }

@@ -8,7 +8,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/tiers"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/redact"
+	"github.com/cairn/cairn/internal/domain/redact"
 )
 
 func id(t *testing.T, key string) string {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cairn/cairn/internal/redact"
+	"github.com/cairn/cairn/internal/domain/redact"
 	"github.com/cairn/cairn/pkg/tiers"
 )
 

@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/redact"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/domain/redact"
+	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
 )
@@ -45,7 +45,7 @@ type Call struct {
 // explain turns a backend's errors into ones for the caller.
 func (c Call) explain(err error) error {
 	if errors.Is(err, tiers.ErrUnknownStore) {
-		return fault.NotFound("unknown memory_id %.80q: it is closed, or was not opened by this user in this project", c.ID)
+		return apierr.NotFound("unknown memory_id %.80q: it is closed, or was not opened by this user in this project", c.ID)
 	}
 	return err
 }
@@ -56,7 +56,7 @@ func (s *Store) Open(ctx context.Context, call Call, request schema.OpenStoreReq
 	request.Namespace = cmp.Or(request.Namespace, "default")
 	space, err := newSpace(call, request)
 	if err != nil {
-		return schema.OpenedStore{}, fault.Invalid("%v", err)
+		return schema.OpenedStore{}, apierr.Invalid("%v", err)
 	}
 	return schema.OpenedStore{MemoryID: call.ID, Namespace: request.Namespace}, s.backend.Init(ctx, space)
 }
@@ -131,16 +131,16 @@ func (c Call) filter(given schema.EntryFilter) (tiers.Filter, error) {
 		err = checkTier(given.Tier)
 	}
 	if err != nil {
-		return tiers.Filter{}, fault.Invalid("%v", err)
+		return tiers.Filter{}, apierr.Invalid("%v", err)
 	}
 	if len(given.Keys) > schema.MaxEntries {
-		return tiers.Filter{}, fault.TooLarge("there are %d keys, over the limit of %d", len(given.Keys), schema.MaxEntries)
+		return tiers.Filter{}, apierr.TooLarge("there are %d keys, over the limit of %d", len(given.Keys), schema.MaxEntries)
 	}
 	filter := tiers.Filter{Tier: given.Tier, Tags: redactTags(given.Tags, c.Redactor)}
 	for i, key := range given.Keys {
 		_, id, err := identify(key)
 		if err != nil {
-			return filter, fault.Invalid("keys[%d]: %v", i, err)
+			return filter, apierr.Invalid("keys[%d]: %v", i, err)
 		}
 		filter.IDs = append(filter.IDs, id)
 	}
@@ -154,7 +154,7 @@ func (s *Store) Retrieve(ctx context.Context, call Call, query schema.EntryQuery
 		return nil, err
 	}
 	if query.Limit < 0 || query.Limit > schema.MaxEntries {
-		return nil, fault.Invalid("limit is %d: give 1 to %d", query.Limit, schema.MaxEntries)
+		return nil, apierr.Invalid("limit is %d: give 1 to %d", query.Limit, schema.MaxEntries)
 	}
 	filter.MinScore = query.MinScore
 	limit := cmp.Or(query.Limit, defaultLimit)
@@ -179,7 +179,7 @@ func present(record tiers.Record, similarity *float64) schema.FoundEntry {
 // Forget deletes the entries that a filter selects. An empty filter is refused.
 func (s *Store) Forget(ctx context.Context, call Call, given schema.EntryFilter) (schema.DeletedEntries, error) {
 	if len(given.Keys) == 0 && len(given.Tags) == 0 && given.Tier == "" {
-		return schema.DeletedEntries{}, fault.Invalid("forget needs keys, tags or a tier; nothing was deleted")
+		return schema.DeletedEntries{}, apierr.Invalid("forget needs keys, tags or a tier; nothing was deleted")
 	}
 	filter, err := call.filter(given)
 	if err != nil {
@@ -201,14 +201,14 @@ func (s *Store) Restore(ctx context.Context, call Call, name string) (schema.Sto
 
 func (c Call) snapshot(ctx context.Context, name string, operation func(context.Context, tiers.Ref, string) (int, error)) (schema.StoreSnapshot, error) {
 	if name == "" {
-		return schema.StoreSnapshot{}, fault.Invalid("name is required")
+		return schema.StoreSnapshot{}, apierr.Invalid("name is required")
 	} else if err := checkName("name", name); err != nil {
-		return schema.StoreSnapshot{}, fault.Invalid("%v", err)
+		return schema.StoreSnapshot{}, apierr.Invalid("%v", err)
 	}
 	name = disguise(name, c.Redactor)
 	entries, err := operation(ctx, c.Ref, name)
 	if errors.Is(err, tiers.ErrUnknownSnapshot) {
-		err = fault.NotFound("unknown snapshot %q: nothing was saved under that name in this namespace and scope", name)
+		err = apierr.NotFound("unknown snapshot %q: nothing was saved under that name in this namespace and scope", name)
 	}
 	return schema.StoreSnapshot{Name: name, Entries: entries}, c.explain(err)
 }

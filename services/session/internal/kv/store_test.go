@@ -11,9 +11,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/embed/embedtest"
-	"github.com/cairn/cairn/internal/redact"
+	"github.com/cairn/cairn/internal/domain/redact"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
 )

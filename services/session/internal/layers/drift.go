@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/vectors"
+	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/services/session/internal/words"
 	"github.com/cairn/cairn/services/session/internal/workmem"
 )

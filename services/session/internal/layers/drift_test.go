@@ -3,7 +3,7 @@ package layers
 import (
 	"testing"
 
-	"github.com/cairn/cairn/internal/embed/embedtest"
+	"github.com/cairn/cairn/internal/testkit/embedtest"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/session/internal/workmem"
 )

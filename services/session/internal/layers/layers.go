@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/embed"
-	"github.com/cairn/cairn/internal/entity"
-	"github.com/cairn/cairn/internal/injection"
-	"github.com/cairn/cairn/internal/tokens"
+	"github.com/cairn/cairn/internal/domain/entity"
+	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/session/internal/workmem"
 )
@@ -55,7 +54,7 @@ func Assemble(ctx context.Context, turn Turn) schema.ContextReply {
 	var found schema.CueReply
 	if turn.UseCues && strings.TrimSpace(turn.Prompt) != "" && p.room() >= leastRoom {
 		found = turn.Knowledge.Cues(ctx, p.room())
-		unwrapped := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(found.Text), injection.Open), injection.Close)
+		unwrapped := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(found.Text), injected.Open), injected.Close)
 		if len(found.Cues) == 0 || !p.add(cues, "", strings.TrimSpace(unwrapped)) {
 			found = schema.CueReply{}
 		}
@@ -78,7 +77,7 @@ func Assemble(ctx context.Context, turn Turn) schema.ContextReply {
 		}
 	}
 	text := p.text()
-	return schema.ContextReply{Text: text, Tokens: tokens.Estimate(text), Layers: p.layers(), Served: p.served, RetrievalID: found.RetrievalID}
+	return schema.ContextReply{Text: text, Tokens: injected.Tokens(text), Layers: p.layers(), Served: p.served, RetrievalID: found.RetrievalID}
 }
 
 // entitiesAround lists what the cues name, and then what the latest facts name.

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/internal/injection"
-	"github.com/cairn/cairn/internal/tokens"
+	"github.com/cairn/cairn/internal/domain/injected"
 )
 
 // part is a section of the page. They are shown in this order.
@@ -35,17 +34,17 @@ func (p *page) text() string {
 	if len(filled) == 0 {
 		return ""
 	}
-	return injection.Wrap(strings.Join(filled, "\n\n"))
+	return injected.Wrap(strings.Join(filled, "\n\n"))
 }
 
 // room is how many tokens are left, less the gap before another part.
-func (p *page) room() int { return p.budget - tokens.Estimate(p.text()) - 1 }
+func (p *page) room() int { return p.budget - injected.Tokens(p.text()) - 1 }
 
 // add puts an item at the end of a part, under its heading, unless that would break the budget.
 func (p *page) add(to part, heading, item string) (fitted bool) {
 	before := p.parts[to]
 	p.parts[to] = strings.TrimPrefix(cmp.Or(before, heading)+"\n"+item, "\n")
-	if fitted = tokens.Estimate(p.text()) <= p.budget; !fitted {
+	if fitted = injected.Tokens(p.text()) <= p.budget; !fitted {
 		p.parts[to] = before
 	}
 	return fitted

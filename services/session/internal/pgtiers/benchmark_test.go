@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/db"
-	"github.com/cairn/cairn/internal/postgres/pgtest"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/internal/testkit/pgtest"
 	"github.com/cairn/cairn/pkg/tiers"
 	"github.com/cairn/cairn/services/session/internal/pgtiers"
 )

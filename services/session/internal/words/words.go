@@ -4,7 +4,7 @@ package words
 import (
 	"slices"
 
-	"github.com/cairn/cairn/internal/terms"
+	"github.com/cairn/cairn/internal/domain/terms"
 )
 
 // Set holds the distinct telling words of a text.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/internal/entity"
+	"github.com/cairn/cairn/internal/domain/entity"
 	"github.com/cairn/cairn/pkg/schema"
 )
 

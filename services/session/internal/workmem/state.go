@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cairn/cairn/internal/fault"
-	"github.com/cairn/cairn/internal/suggest"
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -50,7 +50,7 @@ type episode struct {
 // clean returns text as it is stored. It checks the length first, so that a refusal is quick.
 func (r Rules) clean(field, text string, limit int) (string, error) {
 	if length := utf8.RuneCountInString(text); length > limit {
-		return "", fault.TooLarge("%s has %d characters, and the limit is %d: shorten it", field, length, limit)
+		return "", apierr.TooLarge("%s has %d characters, and the limit is %d: shorten it", field, length, limit)
 	}
 	text = strings.Map(func(r rune) rune {
 		if r == '\r' {
@@ -66,7 +66,7 @@ func (r Rules) clean(field, text string, limit int) (string, error) {
 func (r Rules) required(field, text string, limit int) (string, error) {
 	text, err := r.clean(field, text, limit)
 	if err == nil && text == "" {
-		err = fault.Invalid("%s is required", field)
+		err = apierr.Invalid("%s is required", field)
 	}
 	return text, err
 }
@@ -97,7 +97,7 @@ func (s *State) CreateTask(rules Rules, subject, description string) (change sch
 	for len(kept) >= rules.MaxTodos { // more than once only if the cap was lowered
 		oldest := slices.IndexFunc(kept, isCompleted)
 		if oldest < 0 {
-			return change, fault.Conflict("the task list is full (max_todos is %d): mark a task completed first", rules.MaxTodos)
+			return change, apierr.Conflict("the task list is full (max_todos is %d): mark a task completed first", rules.MaxTodos)
 		}
 		left = append(left, kept[oldest].ID)
 		kept = slices.Delete(kept, oldest, oldest+1)
@@ -116,7 +116,7 @@ func isCompleted(task schema.Task) bool { return task.Status == schema.TaskCompl
 func (s *State) UpdateTask(id string, status schema.TaskStatus) (schema.SessionChange, error) {
 	err := suggest.OneOf("status", status, schema.TaskPending, schema.TaskInProgress, schema.TaskCompleted, schema.TaskBlocked)
 	if err != nil {
-		return schema.SessionChange{}, fault.Invalid("%v", err)
+		return schema.SessionChange{}, apierr.Invalid("%v", err)
 	}
 	var known []string
 	for i := range s.Todos {
@@ -129,9 +129,9 @@ func (s *State) UpdateTask(id string, status schema.TaskStatus) (schema.SessionC
 		known = append(known, task.ID)
 	}
 	if len(known) == 0 {
-		return schema.SessionChange{}, fault.NotFound("unknown task %.80q: this session has no tasks", id)
+		return schema.SessionChange{}, apierr.NotFound("unknown task %.80q: this session has no tasks", id)
 	}
-	return schema.SessionChange{}, fault.NotFound("unknown task %.80q: the tasks are %s", id, strings.Join(known, ", "))
+	return schema.SessionChange{}, apierr.NotFound("unknown task %.80q: the tasks are %s", id, strings.Join(known, ", "))
 }
 
 // Remember adds a fact. A repeat changes nothing, and at the cap the oldest fact leaves.

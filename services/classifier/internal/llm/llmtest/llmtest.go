@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/config"
+	"github.com/cairn/cairn/internal/platform/config"
 )
 
 // What the server expects, and the usage that it reports for each reply.

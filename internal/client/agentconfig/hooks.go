@@ -1,0 +1,134 @@
+package agentconfig
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/internal/lib/lazy"
+)
+
+// ownHook matches a command that runs only Cairn's hook, however the program is spelled. A person's longer
+// command that happens to include it is theirs.
+var ownHook = lazy.Regexp(`^(?:'[^']*/cairn[^'/]*'|"[^"]*/cairn[^"/]*"|(?:\S*/)?cairn[^\s/]*) hook (?:claude-code|codex|cursor|gemini)(?: \|\| true)?$`)
+
+type handler struct {
+	Type    string `json:"type,omitempty"`
+	Command string `json:"command"`
+	Timeout int    `json:"timeout"`
+}
+
+type handlerGroup struct {
+	Hooks []handler `json:"hooks"`
+}
+
+// HookCommand is the shell command that an agent runs. It cannot fail: a teammate without Cairn sees no error,
+// and even a crash cannot give the exit code that makes an agent reject the prompt.
+func (a Agent) HookCommand(program string) string {
+	if strings.ContainsFunc(program, func(r rune) bool {
+		return !strings.ContainsRune("/._-+@", r) && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
+	}) {
+		program = "'" + strings.ReplaceAll(program, "'", `'\''`) + "'"
+	}
+	return program + " hook " + a.Name + " || true"
+}
+
+func (a Agent) hookEntry(command string) any {
+	const seconds = 3 // The most that Codex allows at the end of a session.
+	switch a.Name {
+	case turn.Cursor:
+		return handler{Command: command, Timeout: seconds}
+	case turn.Gemini:
+		return handlerGroup{[]handler{{"command", command, seconds * 1000}}}
+	}
+	return handlerGroup{[]handler{{"command", command, seconds}}}
+}
+
+func (a Agent) addHooks(f *jsonFile, program string) error {
+	if version, _ := member(f.root(), "version"); version == nil && a.Name == turn.Cursor {
+		f.addMember(f.root(), 1, "version", hujson.Int(1))
+	}
+	hooks, err := container(f, f.root(), 1, "hooks", &hujson.Object{})
+	if err != nil {
+		return err
+	}
+	command := a.HookCommand(program)
+	for _, event := range a.Events {
+		entries, err := container(f, hooks, 2, event, &hujson.Array{})
+		if err != nil {
+			return err
+		}
+		// An entry that is already right is left as it is: Codex asks again for trust in a changed one.
+		if !slices.Equal(ownCommands(entries, true), []string{command}) {
+			removeOwnHandlers(entries, true)
+			f.addElement(entries, 3, f.encode(a.hookEntry(command), 3))
+		}
+	}
+	return nil
+}
+
+func ownCommand(entry *hujson.Object) (string, bool) {
+	literal, _ := child[hujson.Literal](entry, "command")
+	command := literal.String()
+	return command, ownHook.Get().MatchString(strings.ReplaceAll(command, `'\''`, ""))
+}
+
+// ownCommands lists Cairn's commands among an event's entries, which are handlers or groups of them.
+func ownCommands(entries *hujson.Array, mayGroup bool) []string {
+	var commands []string
+	for _, element := range entries.Elements {
+		entry, ok := element.Value.(*hujson.Object)
+		if !ok {
+			continue
+		}
+		if group, ok := child[*hujson.Array](entry, "hooks"); ok && mayGroup {
+			commands = append(commands, ownCommands(group, false)...)
+		} else if command, own := ownCommand(entry); own {
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+// removeOwnHandlers reports whether that left entries empty.
+func removeOwnHandlers(entries *hujson.Array, mayGroup bool) (emptied bool) {
+	for i := len(entries.Elements) - 1; i >= 0; i-- {
+		entry, ok := entries.Elements[i].Value.(*hujson.Object)
+		if !ok {
+			continue
+		}
+		_, own := ownCommand(entry)
+		if group, ok := child[*hujson.Array](entry, "hooks"); ok && mayGroup {
+			own = removeOwnHandlers(group, false)
+		}
+		if own {
+			removeElement(entries, i)
+			emptied = len(entries.Elements) == 0 && !hasComments(entries.AfterExtra)
+		}
+	}
+	return emptied
+}
+
+func (a Agent) removeHooks(f *jsonFile) {
+	hooks, ok := child[*hujson.Object](f.root(), "hooks")
+	if !ok {
+		return
+	}
+	emptied := false
+	for i := len(hooks.Members) - 1; i >= 0; i-- {
+		if entries, ok := hooks.Members[i].Value.Value.(*hujson.Array); ok && removeOwnHandlers(entries, true) {
+			removeMember(hooks, i)
+			emptied = len(hooks.Members) == 0 && !hasComments(hooks.AfterExtra)
+		}
+	}
+	if !emptied {
+		return
+	}
+	_, at := member(f.root(), "hooks")
+	removeMember(f.root(), at)
+	if _, at := member(f.root(), "version"); a.Name == turn.Cursor && at == 0 && len(f.root().Members) == 1 {
+		removeMember(f.root(), at)
+	}
+}

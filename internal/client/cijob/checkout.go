@@ -1,0 +1,94 @@
+package cijob
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+
+	"github.com/cairn/cairn/internal/lib/lazy"
+	"github.com/cairn/cairn/pkg/events"
+)
+
+const maxFiles = 300
+
+var (
+	mergeCommit  = lazy.Regexp(`^Merge pull request #(\d+) .*\n\s*(.+)((?s).*)`)
+	squashCommit = lazy.Regexp(`^(.+) \(#(\d+)\)(?:\n|$)((?s).*)`)
+)
+
+// checkout reads the git repository that holds dir. Without git, or a repository, every answer is empty.
+type checkout struct{ dir string }
+
+func (c checkout) line(ctx context.Context, args ...string) string {
+	git := exec.CommandContext(ctx, "git", args...)
+	git.Dir, git.Env = c.dir, append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1")
+	out, err := git.Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func (c checkout) message(ctx context.Context, commit string) string {
+	return c.line(ctx, "log", "-1", "--no-show-signature", "--format=%B", "--end-of-options", commit, "--")
+}
+
+// files lists what changed since before, if the checkout reaches that far back, else since the commit's parent.
+func (c checkout) files(ctx context.Context, before, commit string) (added, changed []string) {
+	for _, base := range []string{before, commit + "^"} {
+		if base == "" || commit == "" {
+			continue
+		}
+		if added, changed = c.diff(ctx, base, commit); len(added)+len(changed) > 0 {
+			break
+		}
+	}
+	return added, changed
+}
+
+func (c checkout) diff(ctx context.Context, revisions ...string) (added, changed []string) {
+	args := append([]string{"diff", "--name-status", "--no-renames", "-z", "--end-of-options"}, revisions...)
+	fields := strings.Split(c.line(ctx, append(args, "--")...), "\x00")
+	for i := 0; i+1 < min(len(fields), 2*maxFiles); i += 2 {
+		if fields[i] == "A" {
+			added = append(added, fields[i+1])
+		} else {
+			changed = append(changed, fields[i+1])
+		}
+	}
+	return added, changed
+}
+
+// addUncommitted makes each state of a working tree its own version, so that a local fix is not taken for a flake.
+func (c checkout) addUncommitted(ctx context.Context, run *events.RunCompleted) {
+	edits := c.line(ctx, "diff", "--no-ext-diff", "HEAD", "--")
+	untracked := c.line(ctx, "ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+	if run.Commit == "" || edits == "" && untracked == "" {
+		return
+	}
+	sum := sha256.Sum256([]byte(edits + untracked))
+	run.Commit += fmt.Sprintf("+%x", sum[:4])
+	if edits != "" {
+		run.CommitMessage = ""
+		run.FilesAdded, run.FilesChanged = c.diff(ctx, "HEAD")
+	}
+}
+
+// mergedBy recognises the commit messages that GitHub writes when it merges or squashes a pull request.
+func mergedBy(message string) *events.PullRequest {
+	var number, title, body string
+	if parts := mergeCommit.Get().FindStringSubmatch(message); parts != nil {
+		number, title, body = parts[1], parts[2], parts[3]
+	} else if parts := squashCommit.Get().FindStringSubmatch(message); parts != nil {
+		title, number, body = parts[1], parts[2], parts[3]
+	}
+	n, err := strconv.Atoi(number)
+	if err != nil {
+		return nil
+	}
+	return &events.PullRequest{Number: n, Title: title, Body: strings.TrimSpace(body)}
+}

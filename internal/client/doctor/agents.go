@@ -1,0 +1,109 @@
+package doctor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/cairn/cairn/internal/client/agentconfig"
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/spool"
+	"github.com/cairn/cairn/internal/client/turn"
+)
+
+// attempts allows for a server that misses a hook's deadline while it loads the project.
+const attempts = 3
+
+func (e *exam) agents(ctx context.Context, reachable bool) {
+	connected := false
+	for _, agent := range agentconfig.Agents() {
+		setup := agent.Inspect(e.Root, e.Home)
+		for _, problem := range setup.Problems {
+			e.report(Broken, agent.Title, problem.Fix, "%s", problem.What)
+		}
+		if setup.Command == "" {
+			if agent.Present(e.Root, e.Home) {
+				e.report(Warning, agent.Title, "Run `cairn init`.", "it is installed, but has none of Cairn's hooks here")
+			}
+			continue
+		}
+		if connected = true; !reachable {
+			continue
+		}
+		err := e.roundTrip(ctx, agent.Name, setup.Command)
+		for attempt := 1; attempt < attempts && err != nil; attempt++ {
+			err = e.roundTrip(ctx, agent.Name, setup.Command)
+		}
+		if err != nil {
+			e.report(Broken, agent.Title, "Run `cairn init` again if the program has moved. The token must be a writer's, and the server must answer in 300 ms, or CAIRN_HOOK_TIMEOUT.", "%v", err)
+		} else {
+			e.report(OK, agent.Title, "", "its hook was given working memory, and its turn was accepted")
+		}
+	}
+	if !connected {
+		e.report(Warning, "agents", "Run `cairn init`.", "none is connected in this repository")
+	}
+}
+
+// roundTrip plays one turn through the command in the agent's settings, in a session of its own that it then erases.
+// The server's word must come out of the hook, and the hook's turn must reach the server.
+func (e *exam) roundTrip(ctx context.Context, agent, command string) error {
+	word := strings.ToLower(rand.Text()[:8])
+	session := "cairn-doctor-" + word
+	if err := e.call(ctx, http.MethodPost, "/sessions/"+session+"/set_goal", map[string]string{"goal": "Echo " + word}, nil); err != nil {
+		return err
+	}
+	defer func() { _ = e.call(ctx, http.MethodDelete, "/history/sessions/"+session, nil, nil) }() // What stays is harmless.
+	state, err := os.MkdirTemp("", "cairn-doctor-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(state) }()
+
+	var stdout, stderr bytes.Buffer
+	for _, event := range turnEvents(agent) {
+		payload, _ := json.Marshal(map[string]string{ // Strings always encode.
+			"hook_event_name": event, "session_id": session, "cwd": e.Root, "prompt": "/doctor", "tool_name": "Glob",
+			"last_assistant_message": "Checked.",
+		})
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		hook := exec.CommandContext(ctx, "sh", "-c", command)
+		hook.Dir, hook.Stdin, hook.Stdout, hook.Stderr = e.Root, bytes.NewReader(payload), &stdout, &stderr
+		hook.Env = append(os.Environ(), "CAIRN_DEBUG=1", "CAIRN_PROJECT="+e.Project, "XDG_STATE_HOME="+state)
+		err := hook.Run()
+		if cancel(); err != nil {
+			return fmt.Errorf("`%s` failed: %w", command, err)
+		}
+	}
+	complaint, _, _ := strings.Cut(stderr.String(), "\n")
+	if !strings.Contains(stdout.String(), word) {
+		return fmt.Errorf("`%s` gave the agent nothing: %s", command, cmp.Or(complaint, "it printed no error"))
+	}
+	unsent := spool.Open(clientstate.Dir(state+"/cairn"), e.Server.Name())
+	if _, err := os.Stat(unsent.Path()); err != nil {
+		return errors.New("its hook captured no turn")
+	}
+	if depth := unsent.Depth(); depth.Waiting+depth.Refused > 0 {
+		return fmt.Errorf("its turn did not reach the server: %s", stderr.String())
+	}
+	return nil
+}
+
+// turnEvents names an agent's hooks for a prompt, a tool call and a response.
+func turnEvents(agent string) [3]string {
+	switch agent {
+	case turn.Cursor:
+		return [3]string{"beforeSubmitPrompt", "postToolUse", "afterAgentResponse"}
+	case turn.Gemini:
+		return [3]string{"BeforeAgent", "AfterTool", "AfterAgent"}
+	}
+	return [3]string{"UserPromptSubmit", "PostToolUse", "Stop"}
+}

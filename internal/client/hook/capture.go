@@ -1,0 +1,171 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/spool"
+	"github.com/cairn/cairn/internal/client/transcript"
+	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/pkg/events"
+)
+
+// withJournal runs use while this conversation's journal is locked.
+func (c *call) withJournal(use func(*journal) error) {
+	j, err := openJournal(c.State, clientstate.Key(c.agent, c.session, c.subAgent))
+	if err == nil {
+		defer j.close()
+		err = use(j)
+	}
+	c.note(err)
+}
+
+// withMemo lets change read and alter the conversation's memo.
+func (c *call) withMemo(change func(*memo)) {
+	c.withJournal(func(j *journal) error {
+		m := j.memo()
+		change(&m)
+		return j.save(m)
+	})
+}
+
+func (c *call) opening(prompt turn.Prompt) opening {
+	prompt.Text = c.secrets.Text(prompt.Text)
+	return opening{prompt, c.agent, c.session, c.project, c.repo.Branch(), c.agentType, c.ServerName, time.Now()}
+}
+
+// beginTurn also ends the turn before, if the person interrupted it: no agent reports that.
+func (c *call) beginTurn(prompt turn.Prompt) (m memo) {
+	c.withJournal(func(j *journal) error {
+		m = j.memo()
+		before := j.read()
+		if before.builder().Repeats(prompt) {
+			return nil
+		}
+		var err error
+		if before.opening.Session != "" || len(before.steps) > 0 {
+			err = c.finish(j, before, "")
+			m = j.memo()
+		}
+		return errors.Join(err, j.append(entry{Opening: new(c.opening(prompt))}))
+	})
+	return m
+}
+
+func (c *call) endTurn(response string) {
+	c.withJournal(func(j *journal) error {
+		p := j.read()
+		if p.opening.Session == "" {
+			if len(p.steps) == 0 && (response == "" || j.memo().Response == clientstate.Key(response)) {
+				return nil // Nothing happened, or a doubled hook has already dealt with it.
+			}
+			p.opening = c.opening(turn.NewPrompt(c.text("prompt")))
+		}
+		p.opening.Time, p.opening.Branch = time.Now(), cmp.Or(c.repo.Branch(), p.opening.Branch)
+		err := c.finish(j, p, response)
+		if c.subAgent != "" {
+			j.remove()
+		}
+		return err
+	})
+}
+
+// finish moves a turn from the journal to the spool. A crash between the two only sends it twice.
+func (c *call) finish(j *journal, p pending, response string) error {
+	if p.opening.Session == "" {
+		p.opening = c.opening(turn.Prompt{})
+	}
+	o, m := p.opening, j.memo()
+	m.serve(p.served)
+	if o.Agent == turn.Codex && o.Session == c.session {
+		c.learnExitCodes(p.steps)
+	}
+	t, worthKeeping := p.builder().Finish(turn.Turn{Agent: o.Agent, Session: o.Session, SubAgent: c.subAgent, Branch: o.Branch, Time: o.Time, Text: response}, m.Counts)
+	if worthKeeping {
+		data := events.ResponsePersisted{Project: o.Project, AgentType: o.AgentType, Served: m.Served}
+		if o.AgentType != "" {
+			data.AgentID = o.AgentType + "_" + clientstate.Key(o.Session, c.subAgent)[:8]
+		}
+		event, err := t.Event(data, c.secrets)
+		if err != nil {
+			return err
+		}
+		c.put(o.Server, event)
+		m.Response = clientstate.Key(response)
+	}
+	m.OwedPrompt = ""
+	return errors.Join(j.clear(), j.save(m))
+}
+
+// An outgoing event is sent before the hook returns, if there is time. It has no name if the spool could not take it.
+type outgoing struct {
+	name  string
+	event []byte
+}
+
+func (c *call) put(server string, event []byte) {
+	name, err := spool.Open(c.State, server).Put(event)
+	if c.note(err); err != nil {
+		name = ""
+	}
+	if server == c.ServerName {
+		c.outgoing = append(c.outgoing, outgoing{name, event})
+	}
+}
+
+// deliver sends this hook's own turn, and leaves any backlog to a process that has no deadline.
+func (c *call) deliver(ctx context.Context) {
+	waiting := spool.Open(c.State, c.ServerName)
+	for _, out := range c.outgoing {
+		if out.name == "" {
+			c.noteReply(c.Server.Publish(ctx, out.event))
+		} else {
+			c.noteReply(waiting.Deliver(ctx, out.name, c.Server.Publish))
+		}
+	}
+	if c.moment != usedTool && !c.serverFailed && c.StartSender != nil && waiting.Depth().Waiting > 0 && !waiting.Flushing() {
+		c.note(c.StartSender())
+	}
+}
+
+// learnExitCodes fills in what Codex leaves out of its hooks, from the end of its transcript.
+func (c *call) learnExitCodes(steps []turn.Step) {
+	isUnknown := func(s turn.Step) bool { return s.Command != "" && s.ExitCode == nil }
+	if !slices.ContainsFunc(steps, isUnknown) {
+		return
+	}
+	codes := transcript.RecentExitCodes(c.text("agent_transcript_path", "transcript_path"), int64(len(steps))*bytesPerStep)
+	for i, step := range steps {
+		if code, ok := codes[step.CallID]; ok && isUnknown(step) {
+			steps[i].ExitCode = &code
+		}
+	}
+}
+
+// bytesPerStep is a generous guess at the room that one tool call takes in a transcript.
+const bytesPerStep = 128 << 10
+
+// tidy publishes turns whose agent was killed, and forgets sessions that can no longer be resumed.
+func (c *call) tidy(ctx context.Context) {
+	abandoned, expired := idleJournals(c.State)
+	for _, key := range slices.Concat(abandoned, expired) {
+		if ctx.Err() != nil {
+			return
+		}
+		j, err := openJournal(c.State, key)
+		if err != nil {
+			continue
+		}
+		if p := j.read(); p.opening.Session != "" && !c.State.Paused(p.opening.Project) {
+			c.note(c.finish(j, p, ""))
+		}
+		if c.note(j.clear()); slices.Contains(expired, key) {
+			j.remove()
+		}
+		j.close()
+	}
+}

@@ -1,0 +1,61 @@
+package hook
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/remote"
+)
+
+// SenderCommand is the hidden command that sends the spool.
+const SenderCommand = "send-spool"
+
+// Main is `cairn hook`, given the arguments after those words. It reads them by hand, because a flag parser
+// exits with the very status that makes an agent reject the prompt.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) {
+	signal.Ignore(syscall.SIGPIPE) // The agent may have stopped listening.
+	server := remote.Find()
+	config := Config{Server: server, ServerName: server.Name(), Environ: os.Environ(), StartSender: startSender}
+	if patience, err := time.ParseDuration(os.Getenv("CAIRN_HOOK_TIMEOUT")); err == nil && patience > 0 {
+		config.Patience = patience
+	}
+	var agent string
+	for i := 0; i < len(args); i++ {
+		if project, ok := strings.CutPrefix(args[i], "--project="); ok {
+			config.Project = project
+		} else if (args[i] == "--project" || args[i] == "-p") && i+1 < len(args) {
+			i++
+			config.Project = args[i]
+		} else if agent == "" && !strings.HasPrefix(args[i], "-") {
+			agent = args[i]
+		}
+	}
+	var err error
+	if config.State, err = clientstate.Default(); err == nil {
+		err = Run(config, agent, stdin, stdout, stderr)
+	}
+	if err != nil && os.Getenv("CAIRN_DEBUG") != "" {
+		fmt.Fprintln(stderr, "cairn hook:", err)
+	}
+}
+
+// startSender detaches the process, because an agent kills its hooks' children when it exits.
+func startSender() error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	sender := exec.Command(program, SenderCommand)
+	sender.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := sender.Start(); err != nil {
+		return err
+	}
+	return sender.Process.Release()
+}

@@ -1,0 +1,208 @@
+// Package hook answers coding agents' hooks: it tells the agent what the team has learned, and captures each turn.
+// Whatever goes wrong, the agent is neither blocked nor shown an error.
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/internal/lib/envscrub"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const (
+	// Patience is how long a hook waits for its input and the server. It leaves room to start and exit within 300 ms.
+	Patience = 250 * time.Millisecond
+	// localGrace is how much longer saving a turn may take on a stalled machine: late is better than lost.
+	localGrace = 1500 * time.Millisecond
+	maxInput   = 16 << 20
+)
+
+// Server is the part of Cairn that hooks use. Every method must return once its context is done.
+type Server interface {
+	Cues(ctx context.Context, project string, request schema.CueRequest) (schema.CueReply, error)
+	Briefing(ctx context.Context, project string, request schema.BriefingRequest) (schema.Briefing, error)
+	// WorkingMemory includes the session's episodes in its text if it is being resumed.
+	WorkingMemory(ctx context.Context, project, session string, resumed bool) (schema.WorkingMemory, error)
+	SetGoal(ctx context.Context, project, session, goal string) error
+	EndSession(ctx context.Context, project, session string) error
+	// Publish is a spool.Send.
+	Publish(ctx context.Context, event []byte) error
+}
+
+// Config is what a hook works with.
+type Config struct {
+	Server Server
+	// ServerName chooses the spool.
+	ServerName string
+	State      clientstate.Dir
+	// Project overrides the project of the agent's folder.
+	Project string
+	// Environ is the agent's environment, whose secret values are scrubbed.
+	Environ []string
+	// Patience is how long to wait for input and the server; the default is Patience.
+	Patience time.Duration
+	// StartSender starts sending the spool in the background. Without it, a backlog waits.
+	StartSender func() error
+}
+
+// Run answers one hook call of an agent. It writes only a whole answer, or nothing. The error is for diagnosis,
+// and is no reason to fail: several parts may have gone wrong while others worked.
+func Run(config Config, agent string, stdin io.Reader, stdout, stderr io.Writer) error {
+	patience := cmp.Or(config.Patience, Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var (
+		output []byte
+		notice string
+	)
+	inputRead, done := make(chan struct{}), make(chan error, 1)
+	go func() {
+		defer func() {
+			if problem := recover(); problem != nil {
+				done <- fmt.Errorf("internal error: %v", problem)
+			}
+		}()
+		input, err := readInput(stdin)
+		close(inputRead)
+		if err == nil {
+			output, notice, err = respond(ctx, config, agent, input)
+		}
+		done <- err
+	}()
+	if !closesWithin(inputRead, patience) {
+		return errors.New("no input arrived in time")
+	}
+	select {
+	case err := <-done:
+		_, _ = stdout.Write(output)
+		if notice != "" {
+			fmt.Fprintln(stderr, notice)
+		}
+		return err
+	case <-time.After(patience + localGrace):
+		return errors.New("the disk did not answer in time")
+	}
+}
+
+// closesWithin looks once more after the time is up: after a stall, input that was there all along is still unread.
+func closesWithin(signal <-chan struct{}, patience time.Duration) bool {
+	for _, wait := range [...]time.Duration{patience, 10 * time.Millisecond} {
+		select {
+		case <-signal:
+			return true
+		case <-time.After(wait):
+		}
+	}
+	return false
+}
+
+func readInput(stdin io.Reader) ([]byte, error) {
+	input, err := io.ReadAll(io.LimitReader(stdin, maxInput+1))
+	if len(input) > maxInput {
+		return nil, fmt.Errorf("the input is over the limit of %d MiB", maxInput>>20)
+	}
+	return input, err
+}
+
+// A call is one run of a hook.
+type call struct {
+	Config
+	payload
+	project, root string
+	repo          projectname.Repository
+	agentType     string
+	secrets       *envscrub.Scrubber
+
+	outgoing     []outgoing
+	problems     []error
+	serverFailed bool
+}
+
+func respond(ctx context.Context, config Config, agent string, input []byte) (output []byte, notice string, err error) {
+	if known := []string{turn.ClaudeCode, turn.Codex, turn.Cursor, turn.Gemini}; !slices.Contains(known, agent) {
+		return nil, "", fmt.Errorf("agent %q is not one of %s", agent, strings.Join(known, ", "))
+	}
+	c := &call{Config: config, secrets: envscrub.New(config.Environ)}
+	if c.payload, err = parsePayload(agent, input); err != nil || c.moment == ignored {
+		return nil, "", err
+	}
+	if err := c.locate(); err != nil {
+		return nil, "", err
+	}
+	if c.agent != agent && c.hasCursorHooks() {
+		return nil, "", nil // Cursor is also running its own entry for this event.
+	}
+	if c.State.Paused(c.project) {
+		c.withJournal((*journal).clear)
+		return nil, "", errors.Join(c.problems...)
+	}
+	c.agentType = AgentType(c.variable("CAIRN_AGENT_TYPE"), c.text("agent_type"))
+	output, notice = c.handle(ctx).encode(c.payload)
+	return output, notice, errors.Join(c.problems...)
+}
+
+// locate finds the project from the agent's folder or, if the agent has wandered out of it, from where it started.
+func (c *call) locate() (err error) {
+	c.dir = cmp.Or(c.dir, ".")
+	for _, dir := range []string{c.dir, cmp.Or(c.variable("CLAUDE_PROJECT_DIR"), c.variable("GEMINI_PROJECT_DIR"), c.dir)} {
+		if c.project = c.Project; c.project == "" {
+			c.project, err = projectname.Resolve(dir)
+		}
+		if err == nil {
+			c.repo, _ = projectname.Find(dir)
+			c.root = cmp.Or(c.repo.Root, dir)
+			return schema.ValidateProject(c.project)
+		}
+	}
+	return err
+}
+
+func (c *call) hasCursorHooks() bool {
+	return slices.ContainsFunc([]string{c.root, c.variable("HOME")}, func(dir string) bool {
+		settings, _ := os.ReadFile(filepath.Join(dir, ".cursor", "hooks.json")) // No file, no hooks.
+		return bytes.Contains(settings, []byte(" hook "+turn.Cursor))
+	})
+}
+
+func (c *call) variable(name string) string {
+	for _, variable := range c.Environ {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func (c *call) note(err error) {
+	if err != nil {
+		c.problems = append(c.problems, err)
+	}
+}
+
+// noteReply tells a failing server, which a background sender would fail on too, from one that is merely slow.
+func (c *call) noteReply(err error) {
+	c.note(err)
+	c.serverFailed = c.serverFailed || err != nil && !errors.Is(err, context.DeadlineExceeded)
+}
+
+// AgentType gives the type that is configured, else a sub-agent's own name. The agents' stock sub-agents have none.
+func AgentType(configured, subAgent string) string {
+	name := strings.ToLower(subAgent[strings.LastIndexByte(subAgent, ':')+1:]) // A plugin's agent is "plugin:name".
+	if schema.ValidateProject(name) != nil || slices.Contains([]string{"general-purpose", "explore", "plan", "default", "worker", "explorer"}, name) {
+		name = ""
+	}
+	return cmp.Or(configured, name)
+}

@@ -1,0 +1,156 @@
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/rulefile"
+	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const (
+	// maxContext is under Claude Code's 10,000 characters, past which the model sees only a preview.
+	maxContext   = 9800
+	maxCueTokens = 1200
+	shortID      = 8
+)
+
+// A question says what to ask the server.
+type question struct {
+	briefing, resumed bool
+	// cues are asked for if it holds a query, files, a command or an error.
+	cues schema.CueRequest
+	// working asks for working memory, unless its digest is still known.
+	working bool
+	known   string
+}
+
+// An answer is what the agent is told.
+type answer struct {
+	working  schema.WorkingMemory
+	briefing schema.Briefing
+	cues     schema.CueReply
+}
+
+// ask makes its requests side by side, and answers with whatever came in time.
+func (c *call) ask(ctx context.Context, q question) (a answer) {
+	// A sub-agent has a context of its own, so what its coordinator was shown is new to it.
+	audience := strings.TrimSuffix(c.session+"/"+c.subAgent, "/")
+	wantsCues := q.cues.Query+q.cues.Command+q.cues.Error != "" || len(q.cues.Files) > 0
+	var loaded []string
+	if q.briefing || wantsCues {
+		loaded = rulefile.Loaded(c.agent, c.root, c.dir, q.cues.Files)
+	}
+	var workingErr, briefingErr, cuesErr error
+	var group sync.WaitGroup
+	if q.working {
+		group.Go(func() { a.working, workingErr = c.Server.WorkingMemory(ctx, c.project, c.session, q.resumed) })
+	}
+	if q.briefing { // Before the cues, because it resets what the session has been shown.
+		a.briefing, briefingErr = c.Server.Briefing(ctx, c.project, schema.BriefingRequest{SessionID: audience, AgentType: c.agentType, AgentTypeDetected: true, LoadedFiles: loaded})
+	}
+	if wantsCues {
+		q.cues.SessionID, q.cues.AgentType, q.cues.LoadedFiles, q.cues.MaxTokens = audience, c.agentType, loaded, maxCueTokens
+		q.cues.AgentTypeDetected = true
+		a.cues, cuesErr = c.Server.Cues(ctx, c.project, q.cues)
+	}
+	group.Wait()
+	for _, err := range [...]error{workingErr, briefingErr, cuesErr} {
+		c.noteReply(err)
+	}
+	digest := clientstate.Key(a.working.Text)
+	if digest == q.known {
+		a.working.Text = ""
+	}
+	if a.working.Text != "" {
+		a.working.Text = injected.Wrap(a.working.Text)
+	}
+	a.fit()
+	if a.working.Text != "" || q.briefing {
+		c.withMemo(func(m *memo) { m.Working, m.OwedBriefing = digest, m.OwedBriefing && !q.briefing || briefingErr != nil })
+	}
+	if served := a.ids(); len(served) > 0 {
+		c.withJournal(func(j *journal) error { return j.append(entry{Served: served}) })
+	}
+	return a
+}
+
+// fit drops whole parts, never working memory, until the agent will take the rest.
+func (a *answer) fit() {
+	if utf8.RuneCountInString(a.context()) > maxContext {
+		a.briefing = schema.Briefing{}
+	}
+	if utf8.RuneCountInString(a.context()) > maxContext {
+		a.cues = schema.CueReply{}
+	}
+}
+
+func (a answer) context() string {
+	return strings.Join(slices.DeleteFunc([]string{a.working.Text, a.briefing.Text, a.cues.Text}, func(text string) bool { return text == "" }), "\n\n")
+}
+
+func (a answer) ids() []string {
+	var ids []string
+	for _, memory := range a.briefing.Memories {
+		ids = append(ids, memory.ID)
+	}
+	for _, cue := range a.cues.Cues {
+		ids = append(ids, cue.ID)
+	}
+	return ids
+}
+
+// notice is the one line that tells the developer what the agent was told.
+func (a answer) notice() string {
+	var parts []string
+	ids := a.ids()
+	for i, id := range ids {
+		ids[i] = id[:min(len(id), shortID)]
+	}
+	if briefed := len(a.briefing.Memories); briefed > 0 {
+		parts, ids = append(parts, "briefing "+strings.Join(ids[:briefed], " ")), ids[briefed:]
+	}
+	for i, cue := range a.cues.Cues {
+		parts = append(parts, fmt.Sprintf("%s %.50q", ids[i], cue.Title))
+	}
+	if a.working.Text != "" {
+		parts = append(parts, "working memory")
+	}
+	return "Cairn: " + strings.Join(parts, ", ")
+}
+
+type cursorOutput struct {
+	Context string `json:"additional_context"`
+}
+
+type commonOutput struct {
+	Notice   string `json:"systemMessage"`
+	Specific struct {
+		Event   string `json:"hookEventName"`
+		Context string `json:"additionalContext"`
+	} `json:"hookSpecificOutput"`
+}
+
+// encode writes an answer as the agent expects it. Cursor has no field for a notice, and shows stderr in its Hooks panel.
+func (a answer) encode(p payload) (stdout []byte, stderr string) {
+	text := a.context()
+	if text == "" {
+		return nil, ""
+	}
+	var output any = cursorOutput{text}
+	if stderr = a.notice(); p.agent != turn.Cursor {
+		common := commonOutput{Notice: stderr}
+		common.Specific.Event, common.Specific.Context = p.event, text
+		output, stderr = common, ""
+	}
+	stdout, _ = json.Marshal(output) // Strings always encode.
+	return append(stdout, '\n'), stderr
+}

@@ -1,0 +1,119 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/platform/metrics"
+	"github.com/cairn/cairn/internal/store/db"
+)
+
+const (
+	publishTimeout = 10 * time.Second
+	// errStoreFailed is JetStream's code for a message that a full stream refused.
+	errStoreFailed jetstream.ErrorCode = 10077
+)
+
+// Bus is one process's connection to NATS, with the database that its inbox and outbox live in.
+type Bus struct {
+	Conn      *nats.Conn
+	JetStream jetstream.JetStream
+	// Metrics are the process's.
+	Metrics *metrics.Set
+
+	db        *pgxpool.Pool
+	logger    *slog.Logger
+	wakeRelay chan struct{}
+}
+
+// New wraps a connection. Run Relay beside the services that use it.
+func New(conn *nats.Conn, pool *pgxpool.Pool, logger *slog.Logger) (*Bus, error) {
+	js, err := jetstream.New(conn, jetstream.WithPublishAsyncTimeout(publishTimeout), jetstream.WithPublishAsyncMaxPending(16384))
+	if err != nil {
+		return nil, fmt.Errorf("open JetStream: %w", err)
+	}
+	return &Bus{Conn: conn, JetStream: js, Metrics: metrics.New(), db: pool, logger: logger, wakeRelay: make(chan struct{}, 1)}, nil
+}
+
+// Publish sends messages together and waits until each is durable or refused. It returns an error, or nil, for each.
+func (b *Bus) Publish(ctx context.Context, messages ...*nats.Msg) []error {
+	results := make([]error, len(messages))
+	futures := make([]jetstream.PubAckFuture, len(messages))
+	for i, message := range messages {
+		futures[i], results[i] = b.JetStream.PublishMsgAsync(message)
+	}
+	for i, future := range futures {
+		if results[i] == nil {
+			select {
+			case <-future.Ok():
+			case results[i] = <-future.Err():
+			case <-ctx.Done():
+				results[i] = ctx.Err()
+			}
+		}
+		results[i] = publishError(messages[i], results[i])
+	}
+	return results
+}
+
+func publishError(message *nats.Msg, err error) error {
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, nats.ErrMaxPayload), refused && refusal.Code == http.StatusBadRequest:
+		return apierr.TooLarge("the event is %d bytes, and a NATS message holds 8 MiB: %v", len(message.Data), err)
+	case refused && refusal.ErrorCode == errStoreFailed:
+		return apierr.Unavailable("the stream for %s is full (%s): wait for it to drain, or raise stream_max_bytes", message.Subject, refusal.Description)
+	default:
+		return apierr.Unavailable("publish to %s: %v", message.Subject, err)
+	}
+}
+
+// outageError is how a package that the bus does not know, such as the model's, marks its outages.
+type outageError interface {
+	error
+	Outage()
+}
+
+// IsOutage reports whether err is a dependency's trouble, to be waited out, rather than the fault of the work in hand.
+func IsOutage(err error) bool {
+	if _, marked := errors.AsType[outageError](err); marked {
+		return true
+	}
+	for _, outage := range []error{
+		db.ErrLockLost, context.Canceled, context.DeadlineExceeded,
+		nats.ErrTimeout, nats.ErrNoResponders, nats.ErrConnectionClosed, nats.ErrDisconnected, nats.ErrReconnectBufExceeded,
+	} {
+		if errors.Is(err, outage) {
+			return true
+		}
+	}
+	return apierr.Status(err) == http.StatusServiceUnavailable || db.IsOutage(err)
+}
+
+// Backoff spaces out retries: 50 ms, doubling to 5 s. Its zero value is ready to use.
+type Backoff struct{ delay time.Duration }
+
+// Wait sleeps for the next delay, and reports false if ctx ended first.
+func (b *Backoff) Wait(ctx context.Context) bool {
+	b.delay = min(max(2*b.delay, 50*time.Millisecond), 5*time.Second)
+	select {
+	case <-time.After(b.delay):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Waited reports whether Wait has been called, so that an outage is logged only as it begins.
+func (b *Backoff) Waited() bool { return b.delay > 0 }

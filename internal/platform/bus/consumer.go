@@ -1,0 +1,152 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// ackWait is how long a dead consumer's messages wait. A live one extends it while it works.
+	ackWait       = 10 * time.Second
+	fetchWait     = 5 * time.Second
+	maxAckPending = 4096
+	// drainTime is how long work in hand may go on after shutdown begins.
+	drainTime = 5 * time.Second
+)
+
+// Save writes a batch's results, in the transaction that also marks its messages as done.
+type Save func(ctx context.Context, tx *Tx) error
+
+// Consumer is one stage of the pipeline.
+//
+// Its handler's error decides a batch's fate. An outage (see IsOutage) is waited out. Any other error has
+// the messages retried singly: one is then dead-lettered at once if the error is the input's fault
+// (fault.Invalid or fault.TooLarge), and otherwise at its fifth failure.
+type Consumer struct {
+	// Name is the durable consumer's, and the inbox's. Replicas share it.
+	Name  string
+	Queue Queue
+	// BatchSize bounds a batch. A batch is whatever is waiting: none is held back to fill up.
+	BatchSize int
+	Logger    *slog.Logger
+
+	// Handle does the slow work for messages that the inbox has not seen, outside any transaction.
+	// It may be called again for the same messages, and at most one Save commits for each.
+	Handle func(ctx context.Context, batch []*Message) (Save, error)
+	// Forward replaces Handle for a stage that keeps no state, and so has no inbox. It must be safe to repeat.
+	Forward func(ctx context.Context, batch []*Message) error
+	// Redact, if set, cleans what a dead letter would store. A message that it changes is erased.
+	Redact func(project, text string) string
+	// Dead, if set, is told of each dead letter.
+	Dead func(m *Message, reason error)
+}
+
+// consumerLoop is a running Consumer.
+type consumerLoop struct {
+	Consumer
+	*Bus
+	stream jetstream.Stream
+	// stopping ends when shutdown begins, before the context of the work in hand does.
+	stopping context.Context
+}
+
+// Consume runs c until ctx ends, then finishes the batch in hand.
+func (b *Bus) Consume(ctx context.Context, c Consumer) error {
+	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, abandon) })()
+
+	l := &consumerLoop{Consumer: c, Bus: b, stopping: ctx}
+	var source jetstream.Consumer
+	var backoff Backoff
+	for ctx.Err() == nil {
+		var batch []jetstream.Msg
+		var err error
+		if source == nil {
+			source, err = l.attach(ctx)
+		} else {
+			batch, err = l.fetch(ctx, source)
+		}
+		if len(batch) > 0 {
+			l.work(working, batch)
+		}
+		if err == nil || ctx.Err() != nil {
+			backoff = Backoff{}
+			continue
+		}
+		if !backoff.Waited() {
+			c.Logger.Warn("waiting for JetStream", "queue", c.Queue, "error", err)
+		}
+		source = nil
+		backoff.Wait(ctx)
+	}
+	return nil
+}
+
+func (l *consumerLoop) attach(ctx context.Context) (source jetstream.Consumer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchWait)
+	defer cancel()
+	if l.stream, err = l.JetStream.Stream(ctx, string(l.Queue)); err != nil {
+		return nil, fmt.Errorf("open stream %s: %w", l.Queue, err)
+	}
+	return l.stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
+		Durable: l.Name, AckPolicy: jetstream.AckExplicitPolicy, DeliverPolicy: jetstream.DeliverAllPolicy,
+		AckWait: ackWait, MaxDeliver: -1, MaxAckPending: maxAckPending, MaxWaiting: 512,
+	})
+}
+
+// fetch waits for one message, then takes as many more as are already waiting.
+func (l *consumerLoop) fetch(ctx context.Context, source jetstream.Consumer) ([]jetstream.Msg, error) {
+	waiting, cancel := context.WithTimeout(ctx, fetchWait)
+	defer cancel()
+	first, err := collect(source.Fetch(1, jetstream.FetchContext(waiting)))
+	if len(first) == 0 {
+		if errors.Is(err, context.DeadlineExceeded) {
+			return nil, nil
+		}
+		return nil, err
+	}
+	metadata, err := first[0].Metadata()
+	if err != nil || l.BatchSize <= 1 || metadata.NumPending == 0 && metadata.NumDelivered == 1 {
+		return first, nil
+	}
+	rest, err := collect(source.FetchNoWait(l.BatchSize - 1))
+	return append(first, rest...), err
+}
+
+func collect(batch jetstream.MessageBatch, err error) ([]jetstream.Msg, error) {
+	if err != nil {
+		return nil, err
+	}
+	var messages []jetstream.Msg
+	for message := range batch.Messages() {
+		messages = append(messages, message)
+	}
+	return messages, batch.Error()
+}
+
+// extend keeps messages from being redelivered until the returned function is called.
+func extend(messages []jetstream.Msg) (stop func()) {
+	quit, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		tick := time.NewTicker(ackWait / 4)
+		defer tick.Stop()
+		for {
+			select {
+			case <-quit:
+				return
+			case <-tick.C:
+				for _, message := range messages {
+					_ = message.InProgress() // refused for those already settled
+				}
+			}
+		}
+	}()
+	return func() { close(quit); <-done }
+}

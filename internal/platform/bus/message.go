@@ -1,0 +1,88 @@
+package bus
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+)
+
+// Origin is the event that some work began with.
+type Origin = cloudevent.Origin
+
+// Encode wraps an event of a project for a subject.
+func Encode(subject string, e event.Event) (*nats.Msg, error) {
+	structured, err := e.MarshalJSON()
+	if err != nil {
+		return nil, fmt.Errorf("encode %s: %w", e.Type(), err)
+	}
+	return cloudevent.Message(subject, cloudevent.Key(cloudevent.SubjectProject(subject), e.Source(), e.ID()), structured), nil
+}
+
+// Message is one event taken from a queue.
+type Message struct {
+	Origin
+	Subject string
+	Event   event.Event
+	// Erase, when a handler sets it, overwrites the message on disk in place of acknowledging it.
+	Erase bool
+
+	raw      jetstream.Msg
+	sequence uint64
+	stored   time.Time
+}
+
+// Data decodes the event's data. Its error sends the message to the dead letters.
+func (m *Message) Data(into any) error {
+	if err := json.Unmarshal(m.Event.Data(), into); err != nil {
+		return apierr.Invalid("decode the data of %s: %v", m.Event.Type(), err)
+	}
+	return nil
+}
+
+// Header returns the headers that the message was published with.
+func (m *Message) Header() nats.Header { return m.raw.Headers() }
+
+// decode returns a Message even with an error, so that it can be dead-lettered.
+func decode(q Queue, raw jetstream.Msg) (*Message, error) {
+	m := &Message{Subject: raw.Subject(), raw: raw}
+	m.Project = cloudevent.SubjectProject(m.Subject)
+	metadata, err := raw.Metadata()
+	if err != nil {
+		return m, err
+	}
+	m.sequence, m.stored, m.Arrived = metadata.Sequence.Stream, metadata.Timestamp, metadata.Timestamp
+	if m.Event, err = cloudevent.Decode(raw.Headers(), raw.Data()); err != nil {
+		return m, apierr.Invalid("%v", err)
+	}
+	m.Source, m.ID, m.Time = m.Event.Source(), m.Event.ID(), m.Event.Time()
+	m.Traceparent, m.Tracestate = cloudevent.Extension(m.Event, "traceparent"), cloudevent.Extension(m.Event, "tracestate")
+	if first, err := time.Parse(time.RFC3339Nano, cloudevent.Extension(m.Event, cloudevent.ArrivalAttribute)); err == nil && q != In {
+		m.Arrived = first
+	}
+	if m.Time.IsZero() || m.Time.After(m.Arrived) {
+		m.Time = m.Arrived
+	}
+	if q != In && m.Event.Type() != q.EventType() {
+		return m, apierr.Invalid("%s does not carry %.80q events", q, m.Event.Type())
+	}
+	return m, nil
+}
+
+// isServerReply recognises NATS's own answer to a client that gave one of Cairn's subjects as its reply address.
+// It is no event, so it must not become a dead letter of the project that it was aimed at.
+func isServerReply(raw jetstream.Msg) bool {
+	body := string(raw.Data()[:min(len(raw.Data()), 32)])
+	if strings.HasPrefix(body, "NATS/1.0") || len(raw.Data()) == 0 && raw.Headers().Get("ce-id") == "" {
+		return true
+	}
+	return len(raw.Headers()) == 0 && (strings.HasPrefix(body, `{"stream":"CAIRN_`) ||
+		strings.HasPrefix(body, `{"error":{"code":`) || strings.HasPrefix(body, `{"type":"io.nats.jetstream.`))
+}

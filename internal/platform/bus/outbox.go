@@ -1,0 +1,154 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/jackc/pgx/v5"
+	"github.com/nats-io/nats.go"
+
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/pkg/events"
+)
+
+const (
+	relayBatch = 256
+	// relaySweep finds the rows of a process that died; a live one wakes its relay as it commits.
+	relaySweep = 2 * time.Second
+	// headerRoom is what a message's headers may add to its payload.
+	headerRoom = 512
+)
+
+// Tx is a transaction whose events are published if, and only if, it commits.
+type Tx struct {
+	pgx.Tx
+	outgoing  []*nats.Msg
+	committed []func()
+}
+
+// Emit queues data for the next stage. Each origin may be emitted to a queue once: a repeat is dropped as a duplicate.
+func (tx *Tx) Emit(q Queue, origin Origin, data any) error {
+	e, err := origin.Event(q.EventType(), data)
+	if err != nil {
+		return err
+	}
+	return tx.EmitEvent(q.Subject(origin.Project), e)
+}
+
+// EmitEvent queues any event for a subject that a stream holds.
+func (tx *Tx) EmitEvent(subject string, e event.Event) error {
+	message, err := Encode(subject, e)
+	if err != nil {
+		return err
+	}
+	if len(message.Data) > events.MaxMessageBytes-headerRoom {
+		return apierr.TooLarge("%s is %d bytes, and a NATS message holds 8 MiB", e.Type(), len(message.Data))
+	}
+	tx.outgoing = append(tx.outgoing, message)
+	return nil
+}
+
+// AfterCommit runs f once the transaction has committed: the place for logs, progress events and wake-ups.
+func (tx *Tx) AfterCommit(f func()) { tx.committed = append(tx.committed, f) }
+
+// Transact runs work in a transaction, saves what it emitted in the same one, and wakes the relay.
+func (b *Bus) Transact(ctx context.Context, work func(*Tx) error) error {
+	tx := &Tx{}
+	err := pgx.BeginFunc(ctx, b.db, func(inner pgx.Tx) error {
+		tx.Tx = inner
+		if err := work(tx); err != nil {
+			return err
+		}
+		return tx.saveOutgoing(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	if len(tx.outgoing) > 0 {
+		loop.Signal(b.wakeRelay)
+	}
+	for _, f := range tx.committed {
+		f()
+	}
+	return nil
+}
+
+func (tx *Tx) saveOutgoing(ctx context.Context) error {
+	if len(tx.outgoing) == 0 {
+		return nil
+	}
+	var subjects, ids []string
+	var payloads [][]byte
+	for _, message := range tx.outgoing {
+		subjects, ids, payloads = append(subjects, message.Subject), append(ids, message.Header.Get(nats.MsgIdHdr)), append(payloads, message.Data)
+	}
+	const insert = `INSERT INTO outbox (subject, message_id, payload) SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[])`
+	if _, err := tx.Exec(ctx, insert, subjects, ids, payloads); err != nil {
+		return fmt.Errorf("write the outbox: %w", err)
+	}
+	return nil
+}
+
+// Relay publishes outbox rows until ctx ends. Any number of processes may run it.
+func (b *Bus) Relay(ctx context.Context) error {
+	sweep := time.NewTicker(relaySweep)
+	defer sweep.Stop()
+	var backoff Backoff
+	for {
+		sent, err := b.relayOnce(ctx)
+		if err != nil {
+			if !backoff.Waited() && ctx.Err() == nil {
+				b.logger.Warn("outbox paused", "error", err)
+			}
+			if !backoff.Wait(ctx) {
+				return nil
+			}
+			continue
+		}
+		backoff = Backoff{}
+		if sent == relayBatch {
+			continue
+		}
+		select {
+		case <-b.wakeRelay:
+		case <-sweep.C:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// relayOnce claims rows by locking them, and deletes those that JetStream has acknowledged.
+func (b *Bus) relayOnce(ctx context.Context) (int, error) {
+	var sent []int64
+	var refusal error
+	err := pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `SELECT id, subject, message_id, payload FROM outbox ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED`, relayBatch)
+		var ids []int64
+		messages, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*nats.Msg, error) {
+			var id int64
+			var subject, messageID string
+			var payload []byte
+			err := row.Scan(&id, &subject, &messageID, &payload)
+			ids = append(ids, id)
+			return cloudevent.Message(subject, messageID, payload), err
+		})
+		if err != nil || len(messages) == 0 {
+			return err
+		}
+		for i, err := range b.Publish(ctx, messages...) {
+			if refusal = cmp.Or(refusal, err); err == nil {
+				sent = append(sent, ids[i])
+			}
+		}
+		// Losing this delete in a crash only repeats a message, so it need not wait for the disk.
+		_, err = tx.Exec(ctx, `WITH gone AS (DELETE FROM outbox WHERE id = ANY($1)) SELECT set_config('synchronous_commit', 'off', true)`, sent)
+		return err
+	})
+	return len(sent), cmp.Or(err, refusal)
+}

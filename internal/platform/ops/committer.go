@@ -1,0 +1,26 @@
+// Package ops declares the operations that services answer for one another, a file for each subject.
+package ops
+
+import (
+	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+// The committer's operations on one memory. An id may be shortened.
+var (
+	CreateMemory  = rpc.Op[schema.NewMemory, schema.Memory]{Name: "committer.create"}
+	EditMemory    = rpc.Op[Edit, schema.Memory]{Name: "committer.edit"}
+	VerifyMemory  = rpc.Op[string, schema.Memory]{Name: "committer.verify"}
+	DeleteMemory  = rpc.Op[string, schema.Memory]{Name: "committer.delete"}
+	RestoreMemory = rpc.Op[string, schema.Memory]{Name: "committer.restore"}
+)
+
+// Learn merges candidates as the queue would, at once, and says what became of each.
+var Learn = rpc.Op[lesson.Classified, []lesson.Result]{Name: "committer.learn"}
+
+// Edit is a patch and its memory.
+type Edit struct {
+	ID    string             `json:"id"`
+	Patch schema.MemoryPatch `json:"patch"`
+}

@@ -1,0 +1,65 @@
+// Package mcpserver offers Cairn to agents as MCP tools. It only translates: every tool is a call to the HTTP API,
+// so the API's permissions, limits and redaction hold over stdio and over /mcp alike.
+package mcpserver
+
+import (
+	"context"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/cairn/cairn/internal/lib/version"
+)
+
+const instructions = `Cairn is this team's shared long-term memory. Relevant lessons arrive by themselves with prompts and tool results.
+Search it before an unfamiliar change and when an error is puzzling. Save what cost effort to learn and will matter again.
+On a long task keep the goal, tasks and key facts in working memory: they come back unchanged after the context is compacted.`
+
+// API calls a route of one project as one caller.
+type API interface {
+	// Do sends in as JSON to a path below /v1/projects/{project}, and decodes the reply into out.
+	Do(ctx context.Context, method, path string, in, out any) error
+}
+
+// Config says for whom the tools act.
+type Config struct {
+	API API
+	// AgentType is the calling agent's type, if it has one.
+	AgentType string
+	// Session gives the session whose working memory is used when a call names none.
+	Session func() string
+	// LoadedFiles, if set, gives globs of the rule files that the agent reads by itself.
+	LoadedFiles func() []string
+}
+
+// schemas spares /mcp, which builds a server for each request, from deriving them each time.
+var schemas = sync.OnceValue(mcp.NewSchemaCache)
+
+// New returns a server with all of Cairn's tools.
+func New(config Config) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "cairn", Title: "Cairn", Version: version.String()},
+		&mcp.ServerOptions{Instructions: instructions, SchemaCache: schemas()})
+	t := tools{config, server}
+	t.addLongTerm()
+	t.addWorking()
+	return server
+}
+
+type tools struct {
+	Config
+	server *mcp.Server
+}
+
+// add registers a tool that answers in words. An error reaches the model as the tool's result, so that it can adapt.
+func add[In any](t tools, name, description string, readOnly bool, run func(context.Context, In) (string, error)) {
+	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{
+		ReadOnlyHint: readOnly, DestructiveHint: new(false), OpenWorldHint: new(false),
+	}}
+	mcp.AddTool(t.server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		text, err := run(ctx, in)
+		if err != nil {
+			return nil, nil, err
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, nil
+	})
+}

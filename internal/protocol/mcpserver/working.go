@@ -1,0 +1,69 @@
+package mcpserver
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+type inSession struct {
+	SessionID string `json:"session_id,omitempty" jsonschema:"Leave it out unless you were given one"`
+}
+
+type goalInput struct {
+	Goal string `json:"goal" jsonschema:"What the user wants achieved, in one sentence"`
+	inSession
+}
+
+type taskInput struct {
+	Subject     string `json:"subject" jsonschema:"The task in a few words"`
+	Description string `json:"description,omitempty" jsonschema:"Detail that you will need when you come back to it"`
+	inSession
+}
+
+type statusInput struct {
+	TaskID string `json:"task_id" jsonschema:"As task_create gave it: t1, t2 and so on"`
+	Status string `json:"status" jsonschema:"One of pending, in_progress, completed, blocked"`
+	inSession
+}
+
+type factInput struct {
+	Content string `json:"content" jsonschema:"One short fact"`
+	inSession
+}
+
+func (t tools) addWorking() {
+	add(t, "set_goal", "Set the goal of this session, replacing any earlier one. Use it when a task of several steps begins or the user "+
+		"changes direction. It survives context compaction. A sub-agent should leave the goal to its coordinator.", false,
+		func(ctx context.Context, in goalInput) (string, error) {
+			return t.act(ctx, in.SessionID, "set_goal", map[string]string{"goal": in.Goal})
+		})
+	add(t, "task_create", "Add a task to this session's todo list, which survives context compaction and is shared with sub-agents. "+
+		"Use it to plan work of three or more steps. Returns the task's id.", false,
+		func(ctx context.Context, in taskInput) (string, error) {
+			return t.act(ctx, in.SessionID, "task_create", map[string]string{"subject": in.Subject, "description": in.Description})
+		})
+	add(t, "task_update", "Change a task's status. Use it when you start a task, finish it, or find it blocked.", false,
+		func(ctx context.Context, in statusInput) (string, error) {
+			return t.act(ctx, in.SessionID, "task_update", map[string]string{"task_id": in.TaskID, "status": in.Status})
+		})
+	add(t, "remember", "Keep a fact for the rest of this session only, safe from context compaction: a value, a location, a constraint "+
+		"that you will need again. For a lesson that later sessions and teammates should have, use memory_save instead.", false,
+		func(ctx context.Context, in factInput) (string, error) {
+			return t.act(ctx, in.SessionID, "remember", map[string]string{"content": in.Content})
+		})
+}
+
+func (t tools) act(ctx context.Context, session, action string, body map[string]string) (string, error) {
+	if session == "" {
+		session = t.Session()
+	}
+	var change schema.SessionChange
+	if err := t.API.Do(ctx, http.MethodPost, "/sessions/"+url.PathEscape(session)+"/"+action, body, &change); err != nil {
+		return "", err
+	}
+	return change.Message + "\n\n" + injected.Wrap(change.Text), nil
+}

@@ -1,0 +1,120 @@
+package memories
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/suggest"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/pkg/schema"
+)
+
+const (
+	defaultPage   = 50
+	maxQueryWords = 32
+	ownSQL        = `m.project = @project AND ` + VisibleSQL
+)
+
+// List returns a page of the project's own memories that a user may see, newest first.
+func List(ctx context.Context, q db.Querier, project, userID string, filter schema.MemoryFilter, now time.Time) (schema.MemoryPage, error) {
+	page := schema.MemoryPage{Memories: []schema.Memory{}}
+	limit := cmp.Or(filter.Limit, defaultPage)
+	args := pgx.NamedArgs{"project": project, "user": userID, "now": now, "limit": limit + 1}
+	conditions, err := conditionsOf(filter, args)
+	if err != nil {
+		return page, apierr.FromValidation(err)
+	}
+	// The plan is made for each call: the best one depends on how rare the filter's values are.
+	records, err := Select(ctx, q, strings.Join(conditions, " AND ")+` ORDER BY m.position DESC LIMIT @limit`, pgx.QueryExecModeDescribeExec, args)
+	if len(records) > limit {
+		records = records[:limit]
+		page.NextCursor = strconv.FormatInt(records[limit-1].Position, 36)
+	}
+	for _, r := range records {
+		page.Memories = append(page.Memories, r.View(now))
+	}
+	return page, err
+}
+
+func conditionsOf(filter schema.MemoryFilter, args pgx.NamedArgs) ([]string, error) {
+	conditions := []string{ownSQL}
+	add := func(name, value, condition string) {
+		if value != "" {
+			conditions, args[name] = append(conditions, condition), strings.ToValidUTF8(strings.ReplaceAll(value, "\x00", ""), "")
+		}
+	}
+	add("type", string(filter.Type), `m.type = @type`)
+	add("category", strings.ToLower(filter.Category), `m.category = @category`)
+	add("tag", filter.Tag, `@tag = ANY(m.tags)`)
+	add("status", string(filter.Status), `m.status = @status`)
+	add("source", string(filter.Source), `m.source = @source`)
+	add("agent_type", filter.AgentType, `m.agent_type = @agent_type`)
+	words := strings.Fields(filter.Q)
+	for i, word := range words[:min(len(words), maxQueryWords)] {
+		name := "word" + strconv.Itoa(i)
+		add(name, anyCase(word), `concat_ws(' ', m.title, m.content, m.code_example, array_to_string(m.tags, ' ')) ~ @`+name)
+	}
+	if filter.Status == "" {
+		conditions = append(conditions, `m.status <> 'deleted'`)
+	}
+	if filter.MinQuality > 0 {
+		conditions, args["quality"] = append(conditions, QualitySQL+` >= @quality::float8 - 1e-9`), filter.MinQuality
+	}
+	if filter.Cursor != "" {
+		position, err := strconv.ParseInt(filter.Cursor, 36, 64)
+		if err != nil {
+			return nil, fmt.Errorf("cursor %.40q is not a next_cursor", filter.Cursor)
+		}
+		conditions, args["position"] = append(conditions, `m.position < @position`), position
+	}
+	return conditions, cmp.Or(
+		suggest.OneOf("type", cmp.Or(filter.Type, schema.TypeCue), schema.Types()...),
+		suggest.OneOf("status", cmp.Or(filter.Status, schema.StatusActive),
+			schema.StatusActive, schema.StatusSuperseded, schema.StatusStale, schema.StatusWithheld, schema.StatusDeleted),
+		suggest.OneOf("source", cmp.Or(filter.Source, schema.SourceAgent), schema.SourceAgent, schema.SourceManual, schema.SourceDistiller, schema.SourceImport))
+}
+
+// anyCase returns a pattern that matches word literally in any case. The database's own locale may fold only ASCII.
+func anyCase(word string) string {
+	var pattern strings.Builder
+	for _, r := range []rune(word)[:min(len([]rune(word)), 200)] {
+		if lower, upper := strings.ToLower(string(r)), strings.ToUpper(string(r)); lower != upper {
+			pattern.WriteString("[" + lower + upper + "]")
+		} else {
+			fmt.Fprintf(&pattern, `\U%08x`, r)
+		}
+	}
+	return pattern.String()
+}
+
+// Stats describes the project's active memories that a user may see, or only those of one agent type.
+func Stats(ctx context.Context, q db.Querier, project, userID, agentType string, now time.Time) (schema.Stats, error) {
+	const sums = `SELECT m.type, m.category, count(*), count(*) FILTER (WHERE m.human_verified), sum(` + QualitySQL + `),
+			sum(m.application_count), sum(m.success_count)
+		FROM memories m WHERE ` + ownSQL + ` AND m.status = 'active' AND @agent_type IN ('', m.agent_type) GROUP BY 1, 2`
+	stats := schema.Stats{ByType: map[string]int{}, ByCategory: map[string]int{}}
+	var kind, category string
+	var count, verified, applications, successes, allSuccesses int
+	var quality float64
+	rows, _ := q.Query(ctx, sums, pgx.NamedArgs{"project": project, "user": userID, "agent_type": agentType, "now": now})
+	_, err := pgx.ForEachRow(rows, []any{&kind, &category, &count, &verified, &quality, &applications, &successes}, func() error {
+		stats.Total += count
+		stats.ByType[kind] += count
+		stats.ByCategory[category] += count
+		stats.Verified += verified
+		stats.MeanQuality += quality
+		stats.Applications += applications
+		allSuccesses += successes
+		return nil
+	})
+	stats.MeanQuality = tidy(stats.MeanQuality / float64(max(stats.Total, 1)))
+	stats.SuccessRate = float64(allSuccesses) / float64(max(stats.Applications, 1))
+	return stats, err
+}

@@ -1,0 +1,95 @@
+package memories
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/store/db"
+)
+
+// Columns are those that the committer writes, in the order of Record.Fields.
+const Columns = `id, project, path, revision, created_at, updated_at, type, category, title, content, code_example,
+	affected_files, tags, facets, memory_type, metadata, triggers, confidence, human_verified, source, basis, status,
+	status_reason, superseded_by, conflicts_with, agent_type, scope, contributed_by, author, validation_count,
+	validation_mean, last_validated, application_count, success_count, use_score, likes, dislikes, sightings, lesson_time,
+	confirmed_at, corrects, merge_key, text_hash, vector, vector_model, change, global_change, unwritten`
+
+// Fields points at r's fields in the order of Columns.
+func (r *Record) Fields() []any {
+	return []any{
+		&r.ID, &r.Project, &r.Path, &r.Revision, &r.CreatedAt, &r.UpdatedAt, &r.Type, &r.Category, &r.Title, &r.Content, &r.CodeExample,
+		&r.AffectedFiles, &r.Tags, &r.Facets, &r.MemoryType, (*[]byte)(&r.Metadata), &r.Triggers, &r.Confidence, &r.HumanVerified, &r.Source, &r.Basis, &r.Status,
+		&r.StatusReason, &r.SupersededBy, &r.ConflictsWith, &r.AgentType, &r.Scope, &r.ContributedBy, &r.Author, &r.ValidationCount,
+		&r.ValidationMean, &r.LastValidated, &r.ApplicationCount, &r.SuccessCount, &r.UseScore, &r.Likes, &r.Dislikes, &r.Sightings, &r.LessonTime,
+		&r.ConfirmedAt, &r.Corrects, &r.MergeKey, &r.TextHash, &r.Vector, &r.VectorModel, &r.Change, &r.GlobalChange, &r.Unwritten,
+	}
+}
+
+const selectRecords = `SELECT ` + Columns + `, position,
+	coalesce((SELECT times_used FROM use_counts WHERE memory_id = m.id), 0),
+	(SELECT coalesce(json_agg(json_build_object('event_id', e.event_id, 'source', e.source, 'session_id', e.session_id,
+			'run_id', e.run_id, 'quote', e.quote) ORDER BY e.id), '[]')
+		FROM (SELECT *, row_number() OVER (ORDER BY id) AS n, count(*) OVER () AS total FROM evidence WHERE memory_id = m.id) e
+		WHERE e.n = 1 OR e.n > e.total - 19)
+	FROM memories m WHERE `
+
+// Each streams the rows that match a condition, which may end in ORDER BY and LIMIT, over the table as m.
+func Each(ctx context.Context, q db.Querier, visit func(*Record) error, condition string, args ...any) error {
+	rows, err := q.Query(ctx, selectRecords+condition, args...)
+	if err != nil {
+		return fmt.Errorf("read memories: %w", err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		r := &Record{}
+		if err := rows.Scan(append(r.Fields(), &r.Position, &r.TimesUsed, &r.Evidence)...); err != nil {
+			return fmt.Errorf("read a memory: %w", err)
+		}
+		r.CreatedAt, r.UpdatedAt = r.CreatedAt.UTC(), r.UpdatedAt.UTC()
+		if err := visit(r); err != nil {
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return fmt.Errorf("read memories: %w", err)
+	}
+	return nil
+}
+
+// Select is Each into a slice.
+func Select(ctx context.Context, q db.Querier, condition string, args ...any) ([]*Record, error) {
+	var records []*Record
+	err := Each(ctx, q, func(r *Record) error { records = append(records, r); return nil }, condition, args...)
+	return records, err
+}
+
+// VisibleSQL is Record.VisibleTo. It reads the arguments @project and @user.
+const VisibleSQL = `((m.project = @project OR m.scope = 'global') AND (m.scope <> 'personal' OR (m.author = @user AND m.author <> '')))`
+
+const shortestPrefix = 4
+
+// Find returns the memory that an id, or the start of one, names among those that a user of a project may see.
+func Find(ctx context.Context, q db.Querier, project, userID, id string) (*Record, error) {
+	missing := apierr.NotFound("no memory %.80q in project %s", id, project)
+	if strings.ContainsRune(id, 0) || strings.ToValidUTF8(id, "") != id {
+		return nil, missing
+	}
+	args := pgx.NamedArgs{"project": project, "user": userID, "id": id, "end": id + "\U0010FFFF"}
+	if len(id) < shortestPrefix {
+		args["end"] = id
+	}
+	found, err := Select(ctx, q, `m.id ~>=~ @id AND m.id ~<=~ @end AND `+VisibleSQL+` ORDER BY m.id USING ~<~ LIMIT 2`, args)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, missing
+	case len(found) > 1 && found[0].ID != id:
+		return nil, apierr.Conflict("%s is ambiguous: it starts both %s and %s", id, found[0].ID, found[1].ID)
+	}
+	return found[0], nil
+}
