@@ -1,4 +1,4 @@
-# Postgres, NATS and each of Cairn's services in its own container. See docs/deployment.md.
+# Postgres, NATS and each of Cairn's services in its own container. See docs/operating/deployment.md.
 #
 #   docker compose up -d                      one NATS server
 #   docker compose --profile cluster up -d    three, with replicated streams; choose before the first start

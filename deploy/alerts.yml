@@ -1,4 +1,4 @@
-# Example Prometheus alerting rules. docs/operations.md says what to do about each.
+# Example Prometheus alerting rules. docs/operating/operations.md says what to do about each.
 groups:
   - name: cairn
     rules:

@@ -28,7 +28,7 @@ func main() {
 
 func run(ctx context.Context, files []string, check, out string) error {
 	if len(files) == 0 {
-		return errors.New("name one or more gzipped JSON Lines files of labelled turns; docs/learning.md gives their form")
+		return errors.New("name one or more gzipped JSON Lines files of labelled turns; docs/guide/learning.md gives their form")
 	}
 	var rows []fit.Row
 	for _, file := range files {

@@ -1,4 +1,4 @@
-# The rules that every project has. docs/ci.md describes the format.
+# The rules that every project has. docs/guide/ci.md describes the format.
 # A line of a log, or a file, goes to the first rule that matches it, so the narrower rules come first.
 rules:
   - name: drizzle-chained-where
