@@ -30,7 +30,7 @@ func ciShell(t *testing.T, s *servertest.Server, env ...string) *shell {
 
 // ciLog is the path of a real tool's output.
 func ciLog(name string) string {
-	return filepath.Join(packageDir, "..", "internal", "failure", "testdata", name+".log")
+	return filepath.Join(packageDir, "..", "internal", "domain", "failure", "testdata", name+".log")
 }
 
 func ciLogText(name string) string { return string(testrig.Must(os.ReadFile(ciLog(name)))) }
