@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/localgit"
 	"github.com/cairn/cairn/internal/client/rulefile"
 	"github.com/cairn/cairn/internal/domain/entity"
 	"github.com/cairn/cairn/internal/domain/lesson"
@@ -27,8 +28,8 @@ var (
 // Check judges memories against the commit that root has checked out. A memory that names nothing that this
 // repository ever held gets no finding.
 func Check(ctx context.Context, root string, memories []schema.Memory) (schema.CheckReport, error) {
-	c := checkout{root}
-	commit, err := c.output(ctx, "rev-parse", "--verify", "HEAD")
+	c := checkout{localgit.Repo{Dir: root}}
+	commit, err := c.Output(ctx, "rev-parse", "--verify", "HEAD")
 	if err != nil {
 		return schema.CheckReport{}, err
 	}
@@ -149,21 +150,21 @@ func (c checkout) statesUncommitted(n names) bool {
 	if !c.existsUntracked(n.importedFrom) {
 		return false
 	}
-	data, _ := os.ReadFile(filepath.Join(c.root, n.importedFrom)) // An unreadable file states nothing.
+	data, _ := os.ReadFile(filepath.Join(c.Dir, n.importedFrom)) // An unreadable file states nothing.
 	rules, _ := rulefile.Split(n.importedFrom, data)
 	return slices.ContainsFunc(rules, func(rule schema.Rule) bool { return rule.Key == n.ruleKey })
 }
 
 func (c checkout) existsUntracked(name string) bool {
-	_, err := os.Lstat(filepath.Join(c.root, name))
+	_, err := os.Lstat(filepath.Join(c.Dir, name))
 	return err == nil && filepath.IsLocal(name)
 }
 
 // isNowhere reports whether a file is neither ignored, like a generated one, nor waiting on another branch.
 func (c checkout) isNowhere(ctx context.Context, name string) bool {
-	if !filepath.IsLocal(name) || c.command(ctx, "check-ignore", "--quiet", "--", name).Run() == nil {
+	if !filepath.IsLocal(name) || c.Command(ctx, "check-ignore", "--quiet", "--", name).Run() == nil {
 		return false
 	}
-	elsewhere, err := c.output(ctx, "log", "--max-count=1", "--format=%h", "--all", "--not", "HEAD", "--", ":(literal)"+name)
+	elsewhere, err := c.Output(ctx, "log", "--max-count=1", "--format=%h", "--all", "--not", "HEAD", "--", ":(literal)"+name)
 	return err == nil && elsewhere == ""
 }

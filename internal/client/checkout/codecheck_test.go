@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/internal/client/localgit"
 	"github.com/cairn/cairn/internal/client/rulefile"
 	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/pkg/schema"
@@ -14,7 +15,7 @@ import (
 
 func (c checkout) run(t *testing.T, args ...string) {
 	t.Helper()
-	if _, err := c.output(t.Context(), append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...); err != nil {
+	if _, err := c.Output(t.Context(), append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -23,7 +24,7 @@ func (c checkout) run(t *testing.T, args ...string) {
 func (c checkout) commit(t *testing.T, files map[string]string) {
 	t.Helper()
 	for name, content := range files {
-		path := filepath.Join(c.root, name)
+		path := filepath.Join(c.Dir, name)
 		err := os.MkdirAll(filepath.Dir(path), 0o755)
 		if err == nil && content == "" {
 			err = os.Remove(path)
@@ -41,7 +42,7 @@ func (c checkout) commit(t *testing.T, files map[string]string) {
 func TestFindings(t *testing.T) {
 	t.Parallel()
 	const kept, dropped, tax = "- Never log a card number.\n", "- Always round half to even.\n", "package tax // rates by region\n"
-	c := checkout{t.TempDir()}
+	c := checkout{localgit.Repo{Dir: t.TempDir()}}
 	c.run(t, "init", "--initial-branch=main")
 	c.commit(t, map[string]string{
 		"pay/charge.go": "func chargeCard() {}\nfunc retryCharge() {}\n", "pay/old.go": "package old\n", "tax/rates.go": tax,
@@ -70,7 +71,7 @@ func TestFindings(t *testing.T) {
 		{imported(kept), "| map[] [AGENTS.md]"},
 		{imported(dropped), "it is no longer in AGENTS.md| map[] []"},
 	} {
-		report, err := Check(t.Context(), c.root, []schema.Memory{test.memory})
+		report, err := Check(t.Context(), c.Dir, []schema.Memory{test.memory})
 		got := "none"
 		for _, f := range report.Findings {
 			got = fmt.Sprintf("%s| %v %v", f.Gone, f.Renames, f.RuleFiles)
@@ -79,11 +80,11 @@ func TestFindings(t *testing.T) {
 			t.Errorf("%q: got %q, %v; want %q", test.memory.Content, got, err, test.want)
 		}
 	}
-	if err := RequireDefaultBranch(t.Context(), c.root); err != nil {
+	if err := RequireDefaultBranch(t.Context(), c.Dir); err != nil {
 		t.Error(err)
 	}
 	c.run(t, "switch", "--create", "feature")
-	if err := RequireDefaultBranch(t.Context(), c.root); err == nil || !strings.Contains(err.Error(), "main") {
+	if err := RequireDefaultBranch(t.Context(), c.Dir); err == nil || !strings.Contains(err.Error(), "main") {
 		t.Errorf("on a feature branch: %v", err)
 	}
 }

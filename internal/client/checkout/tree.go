@@ -37,7 +37,7 @@ func codeOnly() []string {
 
 func (c checkout) readFiles(ctx context.Context, t *tree) error {
 	t.files, t.byName, t.moved = map[string]bool{}, map[string][]string{}, map[string]string{}
-	err := c.scan(ctx, 0, func(piece []byte) bool {
+	err := c.Scan(ctx, 0, func(piece []byte) bool {
 		file := string(piece)
 		t.byName[path.Base(file)] = append(t.byName[path.Base(file)], file)
 		for ; file != "." && !t.files[file]; file = path.Dir(file) {
@@ -49,7 +49,7 @@ func (c checkout) readFiles(ctx context.Context, t *tree) error {
 		return err
 	}
 	var change []string // A status, a name and, for a rename, the new name.
-	return c.scan(ctx, 0, func(piece []byte) bool {
+	return c.Scan(ctx, 0, func(piece []byte) bool {
 		change = append(change, strings.TrimLeft(string(piece), "\n"))
 		if len(change) == 3 || len(change) == 2 && change[0] == "D" {
 			if _, later := t.moved[change[1]]; !later {
@@ -80,12 +80,12 @@ func (c checkout) readSymbols(ctx context.Context, t *tree, wanted map[string]bo
 	if len(wanted) == 0 {
 		return nil
 	}
-	err := c.scan(ctx, '\n', func(line []byte) bool { return look(line, true) }, append([]string{"grep", "-I", "-h", "--no-color", "-e", "", "HEAD"}, codeOnly()...)...)
+	err := c.Scan(ctx, '\n', func(line []byte) bool { return look(line, true) }, append([]string{"grep", "-I", "-h", "--no-color", "-e", "", "HEAD"}, codeOnly()...)...)
 	if err != nil || len(wanted) == 0 {
 		return err
 	}
 	budget := maxDiffBytes
-	return c.scan(ctx, '\n', func(line []byte) bool {
+	return c.Scan(ctx, '\n', func(line []byte) bool {
 		budget -= len(line)
 		isRemoval := len(line) > 1 && line[0] == '-' && line[1] != '-'
 		return budget > 0 && (!isRemoval || look(line, false))
@@ -104,7 +104,7 @@ func (c checkout) readRules(ctx context.Context, t *tree, notes map[string]bool)
 			if !rulefile.IsRuleFile(file) && !notes[file] {
 				continue
 			}
-			text, err := c.output(ctx, "cat-file", "blob", "HEAD:"+file)
+			text, err := c.Output(ctx, "cat-file", "blob", "HEAD:"+file)
 			if err != nil {
 				return err
 			}

@@ -4,11 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/localgit"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -21,20 +20,10 @@ var (
 )
 
 // checkout reads the git repository that holds dir. Without git, or a repository, every answer is empty.
-type checkout struct{ dir string }
-
-func (c checkout) line(ctx context.Context, args ...string) string {
-	git := exec.CommandContext(ctx, "git", args...)
-	git.Dir, git.Env = c.dir, append(os.Environ(), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1")
-	out, err := git.Output()
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSpace(string(out))
-}
+type checkout struct{ localgit.Repo }
 
 func (c checkout) message(ctx context.Context, commit string) string {
-	return c.line(ctx, "log", "-1", "--no-show-signature", "--format=%B", "--end-of-options", commit, "--")
+	return c.Peek(ctx, "log", "-1", "--no-show-signature", "--format=%B", "--end-of-options", commit, "--")
 }
 
 // files lists what changed since before, if the checkout reaches that far back, else since the commit's parent.
@@ -52,7 +41,7 @@ func (c checkout) files(ctx context.Context, before, commit string) (added, chan
 
 func (c checkout) diff(ctx context.Context, revisions ...string) (added, changed []string) {
 	args := append([]string{"diff", "--name-status", "--no-renames", "-z", "--end-of-options"}, revisions...)
-	fields := strings.Split(c.line(ctx, append(args, "--")...), "\x00")
+	fields := strings.Split(c.Peek(ctx, append(args, "--")...), "\x00")
 	for i := 0; i+1 < min(len(fields), 2*maxFiles); i += 2 {
 		if fields[i] == "A" {
 			added = append(added, fields[i+1])
@@ -65,8 +54,8 @@ func (c checkout) diff(ctx context.Context, revisions ...string) (added, changed
 
 // addUncommitted makes each state of a working tree its own version, so that a local fix is not taken for a flake.
 func (c checkout) addUncommitted(ctx context.Context, run *events.RunCompleted) {
-	edits := c.line(ctx, "diff", "--no-ext-diff", "HEAD", "--")
-	untracked := c.line(ctx, "ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+	edits := c.Peek(ctx, "diff", "--no-ext-diff", "HEAD", "--")
+	untracked := c.Peek(ctx, "ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
 	if run.Commit == "" || edits == "" && untracked == "" {
 		return
 	}

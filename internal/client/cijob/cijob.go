@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/localgit"
 	"github.com/cairn/cairn/pkg/events"
 )
 
@@ -51,11 +52,11 @@ func Describe(ctx context.Context, dir, commit string, getenv func(string) strin
 	value := func(names string) string { return cmp.Or(all(names)...) }
 
 	hub := readGitHubEvent(getenv("GITHUB_EVENT_PATH"))
-	git := checkout{dir: dir}
+	git := checkout{localgit.Repo{Dir: dir}}
 	run := events.RunCompleted{
 		RunID: value(ci.run), Workflow: value(ci.workflow), Job: strings.Join(all(ci.job), " "),
-		Branch: cmp.Or(value(ci.branch), git.line(ctx, "branch", "--show-current")),
-		Commit: cmp.Or(commit, hub.PullRequest.Head.SHA, value(ci.commit), git.line(ctx, "rev-parse", "--verify", "--quiet", "HEAD")),
+		Branch: cmp.Or(value(ci.branch), git.Peek(ctx, "branch", "--show-current")),
+		Commit: cmp.Or(commit, hub.PullRequest.Head.SHA, value(ci.commit), git.Peek(ctx, "rev-parse", "--verify", "--quiet", "HEAD")),
 	}
 	run.Attempt, _ = strconv.Atoi(value(ci.attempt))
 	run.CommitMessage = cmp.Or(git.message(ctx, run.Commit), value(ci.message), hub.HeadCommit.Message, hub.PullRequest.Title)

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/localgit"
 	"github.com/cairn/cairn/internal/client/projectname"
 	"github.com/cairn/cairn/internal/client/rulefile"
 	"github.com/cairn/cairn/internal/client/transcript"
@@ -100,12 +100,12 @@ func nameOf(file, base string) string {
 
 // RuleFiles lists a repository's rule files, leaving out what git ignores: dependencies, and people's private rules.
 func RuleFiles(ctx context.Context, root string) ([]File, error) {
-	listing, err := exec.CommandContext(ctx, "git", "-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate").Output()
+	listing, err := localgit.Repo{Dir: root}.Output(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
 	if err != nil {
-		return nil, fmt.Errorf("list the files of %s with git: %w", root, err)
+		return nil, fmt.Errorf("list the files of %s: %w", root, err)
 	}
 	var files []File
-	for name := range strings.SplitSeq(string(listing), "\x00") {
+	for name := range strings.SplitSeq(listing, "\x00") {
 		isOthers := slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
 			return part == "vendor" || part == "node_modules" || part == "testdata" || part == "third_party"
 		})
