@@ -37,6 +37,11 @@ type edit struct{ file, old, new string }
 
 func build(t *testing.T, edits ...edit) (binary string) {
 	t.Helper()
+	return buildCommand(t, "../cmd/cairn", edits...)
+}
+
+func buildCommand(t *testing.T, command string, edits ...edit) (binary string) {
+	t.Helper()
 	dir, replaced := t.TempDir(), map[string]string{}
 	for i, e := range edits {
 		source := testrig.Must(filepath.Abs(filepath.Join("..", e.file)))
@@ -54,7 +59,7 @@ func build(t *testing.T, edits ...edit) (binary string) {
 	overlay := filepath.Join(dir, "overlay.json")
 	write(t, overlay, string(testrig.Must(json.Marshal(map[string]any{"Replace": replaced}))))
 	binary = filepath.Join(dir, "cairn")
-	if output, err := exec.Command("go", "build", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, "../cmd/cairn").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-tags=faults", "-overlay", overlay, "-ldflags=-s -w", "-o", binary, command).CombinedOutput(); err != nil {
 		t.Fatalf("build cairn: %v\n%s", err, output)
 	}
 	return binary

@@ -118,6 +118,7 @@ func startCluster(t *testing.T, binary string) *cluster {
 		for replica := range replicas {
 			id, address, monitor := fmt.Sprint(name, "-", replica+1), freeAddress(), freeAddress()
 			env := append([]string{"CAIRN_DATA_DIR=" + c.path(id), "CAIRN_MODEL_DIR=" + embedtest.Dir(t), "CAIRN_LOG_LEVELS=warn"}, shared...)
+			env = append(env, "FAULTS_SPEED_UP="+os.Getenv("FAULTS_SPEED_UP")) // Only ./fastclock reads it.
 			for key, value := range compose.Services[name].Environment {
 				env = append(env, key+"="+replaceAll([]string{value}, append(local, "0.0.0.0:7790", monitor)...)[0])
 			}

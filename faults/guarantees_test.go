@@ -112,10 +112,8 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 // The services' clock and their retries run 240 times as fast, so that 15 seconds are an hour to them.
 func TestAnHourWithoutPostgres(t *testing.T) {
 	const speedUp = 240
-	w := newWorkload(startCluster(t, build(t,
-		edit{"internal/platform/bus/bus.go", "time.After(b.delay)", fmt.Sprintf("time.After(b.delay / %d)", speedUp)},
-		edit{"internal/server/open.go", "p.env.Now = time.Now", fmt.Sprintf("began := time.Now()\np.env.Now = func() time.Time { return began.Add(%d * time.Since(began)) }", speedUp)},
-	)))
+	t.Setenv("FAULTS_SPEED_UP", fmt.Sprint(speedUp))
+	w := newWorkload(startCluster(t, buildCommand(t, "./fastclock")))
 	w.publishAll(t.Context(), cycle, 0)
 	w.checkEvents()
 	ask := func(n int) error {

@@ -107,15 +107,6 @@ func printable(text string) string {
 	}, text)
 }
 
-// oneLine fits text on a line of at most width characters.
-func oneLine(text string, width int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return string(runes)
-}
-
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/internal/client/checkout"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -61,7 +62,7 @@ func (a *app) checkCommand() *cobra.Command {
 			outcome := summarizeCheck(memories, report)
 			return a.table(outcome, func(w io.Writer) {
 				for _, entry := range outcome.Changes {
-					fmt.Fprintf(w, "%s\t%.8s\t%s\t%s\n", entry.Change, entry.ID, oneLine(entry.Title, 50), entry.Detail)
+					fmt.Fprintf(w, "%s\t%.8s\t%s\t%s\n", entry.Change, entry.ID, clip.Line(entry.Title, 50), entry.Detail)
 				}
 				fmt.Fprintf(w, "At %.8s: %d confirmed, %d stale, %d with nothing to test.\n", outcome.Commit, outcome.Confirmed, outcome.Stale, outcome.Untested)
 				if dryRun {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 )
@@ -31,7 +32,7 @@ func (a *app) deadLettersCommand() *cobra.Command {
 		return a.table(all, func(w io.Writer) {
 			for _, letter := range all.DeadLetters {
 				fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\n", letter.ID, letter.CreatedAt.Format(time.DateTime), letter.Consumer,
-					letter.Project, oneLine(letter.EventID, 40), oneLine(letter.Reason, 200))
+					letter.Project, clip.Line(letter.EventID, 40), clip.Line(letter.Reason, 200))
 			}
 		})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/datadir"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/platform/config"
@@ -89,7 +90,7 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 	return a.print(map[string]any{"memories": page.Memories, "commits": announced, "cues": reply.Cues}, func(w io.Writer) {
 		fmt.Fprintf(w, "\nFrom %d sample turns, Cairn learnt %d lessons:\n", len(demoTurns()), len(page.Memories))
 		for _, m := range page.Memories {
-			fmt.Fprintf(w, "\n  %s %s\n     %s\n", m.Type.Icon(), oneLine(m.Content, 240), m.Path)
+			fmt.Fprintf(w, "\n  %s %s\n     %s\n", m.Type.Icon(), clip.Line(m.Content, 240), m.Path)
 			if commit := announced[m.ID]; commit != "" {
 				fmt.Fprintf(w, "     commit %.10s\n", commit)
 			}

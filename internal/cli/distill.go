@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/client"
 )
 
@@ -26,7 +27,7 @@ func (a *app) distillCommand() *cobra.Command {
 				fmt.Fprintf(w, "Runs read: %d. Memories created: %d, reinforced: %d, updated: %d. Uses recorded: %d.\n",
 					pass.Read, pass.Created, pass.Reinforced, pass.Updated, pass.Uses)
 				for _, l := range pass.Lessons {
-					fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", l.Action, l.MemoryID, l.Type, oneLine(l.Title, 100))
+					fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", l.Action, l.MemoryID, l.Type, clip.Line(l.Title, 100))
 				}
 			})
 		}),

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/events"
@@ -86,14 +87,7 @@ func (a *app) logText(tail *failure.Tail) string {
 	} else {
 		text = strings.ReplaceAll(textfile.Decode(data), "\x00", "")
 	}
-	return endOf(envscrub.New(os.Environ()).Text(text), events.MaxLogBytes)
-}
-
-func endOf(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[len(text)-limit:], "")
+	return clip.End(envscrub.New(os.Environ()).Text(text), events.MaxLogBytes)
 }
 
 func findFailures(log string) []failure.Failure {

@@ -16,6 +16,7 @@ import (
 	"github.com/cairn/cairn/internal/client/projectname"
 	"github.com/cairn/cairn/internal/client/remote"
 	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/internal/lib/plural"
 	"github.com/cairn/cairn/pkg/schema"
@@ -38,10 +39,10 @@ func (a *app) importCommand() *cobra.Command {
 			var config importer.Config
 			if dryRun && !a.json {
 				config.OnTurn = func(_ importer.File, t turn.Turn) {
-					fmt.Fprintf(a.stdout, "turn  %s → %s\n", printable(oneLine(t.Prompt, 50)), printable(oneLine(t.Text, 60)))
+					fmt.Fprintf(a.stdout, "turn  %s → %s\n", printable(clip.Line(t.Prompt, 50)), printable(clip.Line(t.Text, 60)))
 				}
 				config.OnRule = func(rule schema.Rule) {
-					fmt.Fprintf(a.stdout, "rule  %s: %s\n", printable(rule.File), printable(oneLine(rule.Content, 160)))
+					fmt.Fprintf(a.stdout, "rule  %s: %s\n", printable(rule.File), printable(clip.Line(rule.Content, 160)))
 				}
 			}
 			report, err := a.runImport(cmd.Context(), config, files, dryRun)

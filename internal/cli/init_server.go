@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/internal/client/autostart"
 	"github.com/cairn/cairn/internal/client/importer"
 	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -177,7 +178,7 @@ func sourceOf(memory schema.Memory) string {
 	if file, ok := strings.CutPrefix(first.Source, lesson.FileSourcePrefix); ok {
 		return file
 	}
-	return fmt.Sprintf("%s session %.8s: “%s”", strings.TrimPrefix(first.Source, "agents/"), first.SessionID, oneLine(first.Quote, 100))
+	return fmt.Sprintf("%s session %.8s: “%s”", strings.TrimPrefix(first.Source, "agents/"), first.SessionID, clip.Line(first.Quote, 100))
 }
 
 func (s *setup) showLessons(lessons []shownLesson) {
@@ -185,6 +186,6 @@ func (s *setup) showLessons(lessons []shownLesson) {
 		s.say("\nSome of the lessons:")
 	}
 	for _, lesson := range lessons {
-		s.say("  %s %s\n     %s", lesson.Type.Icon(), oneLine(lesson.Title, 110), strings.TrimSpace(fmt.Sprintf("%.8s from %s", lesson.ID, lesson.Source)))
+		s.say("  %s %s\n     %s", lesson.Type.Icon(), clip.Line(lesson.Title, 110), strings.TrimSpace(fmt.Sprintf("%.8s from %s", lesson.ID, lesson.Source)))
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/plural"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
@@ -47,7 +48,7 @@ func (a *app) rememberCommand() *cobra.Command {
 func firstSentence(text string) string {
 	line, _, _ := strings.Cut(strings.TrimLeft(text, "# \t\n"), "\n")
 	sentence, _, _ := strings.Cut(line, ". ")
-	return oneLine(strings.TrimSuffix(sentence, "."), 80)
+	return clip.Line(strings.TrimSuffix(sentence, "."), 80)
 }
 
 func (a *app) listCommand() *cobra.Command {
@@ -75,7 +76,7 @@ func (a *app) listCommand() *cobra.Command {
 			}
 			return a.table(listed, func(w io.Writer) {
 				for _, m := range listed.Memories {
-					fmt.Fprintf(w, "%.8s\t%s\t%s\t%.0f%%\t%s\n", m.ID, m.Type, m.Category, 100*m.Confidence, oneLine(m.Title, 100))
+					fmt.Fprintf(w, "%.8s\t%s\t%s\t%.0f%%\t%s\n", m.ID, m.Type, m.Category, 100*m.Confidence, clip.Line(m.Title, 100))
 				}
 			})
 		}),
@@ -175,7 +176,7 @@ func (a *app) completeIDs(status schema.Status) cobra.CompletionFunc {
 		if c, err := a.client(); err == nil {
 			page, _ := c.Memories(cmd.Context(), schema.MemoryFilter{Status: status, Limit: maxPage})
 			for _, m := range page.Memories {
-				ids = append(ids, cobra.CompletionWithDesc(fmt.Sprintf("%.8s", m.ID), printable(oneLine(m.Title, 60))))
+				ids = append(ids, cobra.CompletionWithDesc(fmt.Sprintf("%.8s", m.ID), printable(clip.Line(m.Title, 60))))
 			}
 		}
 		return ids, cobra.ShellCompDirectiveNoFileComp

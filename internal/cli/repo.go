@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -138,7 +139,7 @@ func describeRepoTrouble(w io.Writer, status schema.RepoStatus) {
 
 func listFileProblems(w io.Writer, problems []schema.FileProblem) {
 	for _, problem := range problems {
-		fmt.Fprintf(w, "  %s: %s\n", oneLine(problem.Path, 300), oneLine(problem.Cause, 500))
+		fmt.Fprintf(w, "  %s: %s\n", clip.Line(problem.Path, 300), clip.Line(problem.Cause, 500))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/platform/ops"
 )
 
@@ -61,6 +62,6 @@ func writeReport(w io.Writer, r ops.Report) {
 		fmt.Fprintf(w, "%9s\n", "none")
 	}
 	for _, again := range r.Recurrences {
-		line(again.Times, fmt.Sprintf("%.8s  %s", again.MemoryID, oneLine(again.Title, 100)))
+		line(again.Times, fmt.Sprintf("%.8s  %s", again.MemoryID, clip.Line(again.Title, 100)))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -45,7 +46,7 @@ func (a *app) reviewCommand() *cobra.Command {
 			if list || a.json || queue.Total == 0 {
 				return a.table(queue, func(w io.Writer) {
 					for _, item := range queue.Items {
-						fmt.Fprintf(w, "%.8s\t%s\tserved %d\t%s\n", item.Memory.ID, strings.Join(item.Reasons, ", "), item.Memory.TimesUsed, oneLine(item.Memory.Title, 100))
+						fmt.Fprintf(w, "%.8s\t%s\tserved %d\t%s\n", item.Memory.ID, strings.Join(item.Reasons, ", "), item.Memory.TimesUsed, clip.Line(item.Memory.Title, 100))
 					}
 				})
 			}
@@ -146,14 +147,14 @@ func describeReviewItem(w io.Writer, item schema.ReviewItem) {
 	for _, report := range item.Reports {
 		fmt.Fprintf(w, "\nReported by %s on %s", report.UserDisplayName, report.CreatedAt.Format("2006-01-02"))
 		if report.Reason != "" {
-			fmt.Fprintf(w, ": %s", oneLine(report.Reason, 500))
+			fmt.Fprintf(w, ": %s", clip.Line(report.Reason, 500))
 		}
 		if report.Query != "" {
-			fmt.Fprintf(w, "\n  after asking: %s", oneLine(report.Query, 200))
+			fmt.Fprintf(w, "\n  after asking: %s", clip.Line(report.Query, 200))
 		}
 		fmt.Fprintln(w)
 	}
 	for _, other := range item.Conflicts {
-		fmt.Fprintf(w, "\nDisagrees with %.8s (%s, %s, %.0f%%):\n  %s\n", other.ID, other.CreatedAt.Format("2006-01-02"), other.Basis, 100*other.Confidence, oneLine(other.Content, 500))
+		fmt.Fprintf(w, "\nDisagrees with %.8s (%s, %s, %.0f%%):\n  %s\n", other.ID, other.CreatedAt.Format("2006-01-02"), other.Basis, 100*other.Confidence, clip.Line(other.Content, 500))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/internal/client/clientstate"
 	"github.com/cairn/cairn/internal/client/remote"
 	"github.com/cairn/cairn/internal/client/spool"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/pkg/events"
@@ -30,7 +31,7 @@ func (r *runReporter) send(ctx context.Context, run events.RunCompleted) (err er
 	err = r.publish(ctx, run)
 	problem, refused := errors.AsType[*schema.Problem](err)
 	whole := len(run.Log)
-	run.Log = endOf(run.Log, smallLog)
+	run.Log = clip.End(run.Log, smallLog)
 	switch {
 	case refused && problem.Status == http.StatusRequestEntityTooLarge && whole > smallLog:
 		return r.publish(ctx, run)

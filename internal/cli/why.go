@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -35,22 +36,22 @@ func describeProvenance(w io.Writer, p schema.Provenance) {
 		fmt.Fprintf(w, "%-12s%d up, %d down\n", "votes", p.Likes, p.Dislikes)
 	}
 	section(w, "History", p.Audit, func(e schema.AuditEntry) string {
-		return fmt.Sprintf("%s  %3.0f%%  %s", moment(e.At), 100*e.Confidence, joinGiven(": ", e.Actor+" "+e.Action, oneLine(e.Detail, 300)))
+		return fmt.Sprintf("%s  %3.0f%%  %s", moment(e.At), 100*e.Confidence, joinGiven(": ", e.Actor+" "+e.Action, clip.Line(e.Detail, 300)))
 	})
 	section(w, "Evidence", p.Evidence, func(e schema.Sighting) string {
 		origin := joinGiven(", ", e.UserID, labelled("session", e.SessionID), labelled("run", e.RunID), labelled("event", e.EventID), labelled("from", e.Source))
-		return joinGiven("\n    ", moment(e.At)+"  "+origin, labelled(">", oneLine(e.Quote, 300)))
+		return joinGiven("\n    ", moment(e.At)+"  "+origin, labelled(">", clip.Line(e.Quote, 300)))
 	})
 	section(w, "Supersedes", p.Supersedes, func(m schema.Memory) string { return fmt.Sprintf("%.8s  %s", m.ID, m.Title) })
 	section(w, "Validations", p.Validations, func(v schema.Validation) string {
-		return fmt.Sprintf("%s  %.2f  %s", moment(v.At), v.Score, joinGiven(": ", v.AgentID, oneLine(v.Notes, 300)))
+		return fmt.Sprintf("%s  %.2f  %s", moment(v.At), v.Score, joinGiven(": ", v.AgentID, clip.Line(v.Notes, 300)))
 	})
 	section(w, "Shown to", p.Served, func(s schema.Showing) string {
 		who := joinGiven(", ", cmp.Or(s.UserID, "an unnamed caller"), labelled("as", s.AgentType), labelled("session", s.SessionID))
 		if s.Times > 1 {
 			who += fmt.Sprintf(" (%d times since %s)", s.Times, moment(s.FirstAt))
 		}
-		return joinGiven("\n    ", moment(s.LastAt)+"  "+who, labelled("asked:", oneLine(s.Query, 120)))
+		return joinGiven("\n    ", moment(s.LastAt)+"  "+who, labelled("asked:", clip.Line(s.Query, 120)))
 	})
 	if more := p.ServedSessions - len(p.Served); more > 0 {
 		fmt.Fprintf(w, "  and %d earlier sessions\n", more)

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cairn/cairn/internal/lib/certs"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/config"
@@ -62,7 +63,7 @@ func (p *process) startPostgres(ctx context.Context) (url string, err error) {
 			case <-watching.Done():
 			}
 			_ = running.Stop()
-			for backoff := (bus.Backoff{}); ; {
+			for backoff := (loop.Backoff{}); ; {
 				if !backoff.Wait(watching) || watching.Err() != nil {
 					return
 				}
@@ -127,7 +128,7 @@ func (p *process) openNATS(ctx context.Context) (err error) {
 func (p *process) createStreams(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, clusterWait)
 	defer cancel()
-	for backoff := (bus.Backoff{}); ; {
+	for backoff := (loop.Backoff{}); ; {
 		trying, giveUp := context.WithTimeout(ctx, clusterWait/6)
 		err := p.env.Bus.CreateStreams(trying, p.Settings.StreamMaxBytes, p.Settings.StreamReplicas)
 		if giveUp(); err == nil || p.Settings.NATSURL == "" || !backoff.Wait(ctx) {

@@ -16,6 +16,7 @@ import (
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/certs"
 	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/platform/config"
@@ -31,7 +32,7 @@ const predecessorWait = 10 * time.Second
 func (p *process) open(ctx context.Context) (err error) {
 	p.env = service.Env{Settings: p.Settings, Logger: p.logger("server"), Model: p.Model, Now: p.Now, Ready: func() {}}
 	if p.env.Now == nil {
-		p.env.Now = time.Now
+		p.env.Now = loop.ClockOf(ctx).Now
 	}
 	if p.env.Model == nil {
 		p.env.Model = embed.New(ModelConfig(p.Settings, p.env.Logger, p.Progress))

@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/schema"
 )
-
-// maxIdentifierBytes keeps identifiers within what a Postgres index holds.
-const maxIdentifierBytes = 512
 
 // Validate names the first thing for which Cairn would refuse r.
 func (r *ResponsePersisted) Validate() error {
@@ -48,8 +46,8 @@ func (r *RunCompleted) Validate() error {
 }
 
 func identifier(field, value string) error {
-	if len(value) > maxIdentifierBytes {
-		return fmt.Errorf("%s is %w: %d bytes, and the limit is %d", field, schema.ErrTooLarge, len(value), maxIdentifierBytes)
+	if len(value) > cloudevent.MaxIDBytes {
+		return fmt.Errorf("%s is %w: %d bytes, and the limit is %d", field, schema.ErrTooLarge, len(value), cloudevent.MaxIDBytes)
 	}
 	return nil
 }

@@ -3,9 +3,11 @@ package classifier
 
 import (
 	"context"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
@@ -59,7 +61,13 @@ func (s *Service) Run(ctx context.Context) error {
 			Name: "classifier", Queue: bus.Responses, BatchSize: s.turnsPerBatch(), Logger: s.env.Logger, Handle: s.handle, Dead: s.announceFailure,
 		})
 	})
-	group.Go(func() error { return s.repeat(ctx, "embed history", embedInterval, s.unembedded, s.embedStale) })
-	group.Go(func() error { return s.repeat(ctx, "expire history", expiryInterval, nil, s.expire) })
+	for _, job := range []loop.Job{
+		{Name: "embed history", Step: loop.Every(embedInterval, s.embedStale), Wake: s.unembedded},
+		{Name: "expire history", Step: loop.Every(expiryInterval, s.expire)},
+	} {
+		job.Logger = s.env.Logger
+		job.Retry = loop.Backoff{First: time.Second, Longest: retryInterval}
+		group.Go(func() error { return loop.Repeat(ctx, job) })
+	}
 	return group.Wait()
 }

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
@@ -21,7 +22,7 @@ func (t *turn) progress() events.Progress {
 
 func (s *Service) announceStart(t *turn) {
 	progress := t.progress()
-	progress.Query = strings.ToValidUTF8(t.Prompt[:min(len(t.Prompt), promptPreview)], "")
+	progress.Query = clip.Start(t.Prompt, promptPreview)
 	progress.TextLength = utf8.RuneCountInString(t.Text)
 	progress.RepoName = cmp.Or(s.env.Settings.For(t.Origin.Project).RepoName, t.Origin.Project)
 	s.env.Bus.Progress(t.Origin.Project, events.TypeStorageStarted, progress)

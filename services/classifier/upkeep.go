@@ -13,29 +13,9 @@ import (
 const (
 	embedInterval  = 3 * time.Second
 	expiryInterval = time.Hour
-	// retryInterval follows a failure, if it is sooner than the job's own interval.
+	// retryInterval is the longest pause after a job has failed.
 	retryInterval = 15 * time.Second
 )
-
-// repeat runs a job now, and then at intervals or when woken, until ctx ends. It logs the first of a run of failures.
-func (s *Service) repeat(ctx context.Context, name string, interval time.Duration, wake <-chan struct{}, job func(context.Context) error) error {
-	for failing := false; ; {
-		wait, err := interval, job(ctx)
-		if err != nil {
-			wait = min(interval, retryInterval)
-			if !failing && ctx.Err() == nil {
-				s.env.Logger.Warn("could not "+name+"; will try again", "error", err)
-			}
-		}
-		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-wake:
-		case <-time.After(wait):
-		}
-	}
-}
 
 // embedStale embeds the turns that were saved without a vector, or that another model embedded.
 func (s *Service) embedStale(ctx context.Context) error {

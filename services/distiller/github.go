@@ -78,7 +78,7 @@ func (s *Service) fetchNext(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	_, err = s.env.DB.Exec(ctx, `UPDATE github_runs SET due_at = $2, failures = failures + 1, error = $3 WHERE key = $1`,
-		key, s.env.Now().Add(min(firstRetry<<min(failures, 20), slowestRetry)), err.Error())
+		key, s.env.Now().Add(loop.Backoff{First: firstRetry, Longest: slowestRetry}.Pause(failures)), err.Error())
 	return 0, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/distiller/internal/outcome"
 )
@@ -77,7 +78,7 @@ func (r *run) change() schema.Change {
 	files := append(append([]string{}, r.Report.FilesChanged...), r.Report.FilesAdded...)
 	slices.Sort(files)
 	files = slices.Compact(files)
-	return schema.Change{Commit: r.Report.Commit, Message: clip(withoutTrailers(r.Report.CommitMessage), maxFixMessage), Files: files[:min(len(files), maxFixFiles)]}
+	return schema.Change{Commit: r.Report.Commit, Message: clip.Bytes(withoutTrailers(r.Report.CommitMessage), maxFixMessage), Files: files[:min(len(files), maxFixFiles)]}
 }
 
 // withoutTrailers drops the lines of a commit message that say who, not what.

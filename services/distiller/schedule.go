@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/store/auth"
@@ -113,7 +114,7 @@ func (s *Service) awaitIntake(ctx context.Context) {
 			return
 		}
 		info := stream.CachedInfo()
-		var backoff bus.Backoff
+		var backoff loop.Backoff
 		for last := info.State.LastSeq; info.State.Msgs > 0 && info.State.FirstSeq <= last && backoff.Wait(ctx); {
 			if info, err = stream.Info(ctx); err != nil {
 				return

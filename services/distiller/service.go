@@ -11,6 +11,7 @@ import (
 	"github.com/robfig/cron/v3"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
@@ -85,29 +86,20 @@ func (s *Service) Run(ctx context.Context) error {
 	group.Go(func() error {
 		return s.env.Bus.Consume(ctx, bus.Consumer{Name: largelog.Consumer, Queue: bus.Runs, BatchSize: 8, Logger: s.env.Logger, Handle: s.receive})
 	})
-	group.Go(func() error { return s.repeat(ctx, "the scheduled pass", nil, s.passIfDue) })
-	group.Go(func() error { return s.repeat(ctx, "fetching from GitHub", s.wakeFetcher, s.fetchNext) })
+	for _, job := range []loop.Job{
+		{Name: "run the scheduled pass", Step: s.everyTick(s.passIfDue)},
+		{Name: "fetch from GitHub", Step: s.everyTick(s.fetchNext), Wake: s.wakeFetcher},
+	} {
+		job.Logger = s.env.Logger
+		group.Go(func() error { return loop.Repeat(ctx, job) })
+	}
 	return group.Wait()
 }
 
-// repeat calls step again after the time that it gives, or when woken, and outlasts its errors.
-func (s *Service) repeat(ctx context.Context, what string, wake <-chan struct{}, step func(context.Context) (time.Duration, error)) error {
-	var backoff bus.Backoff
-	for ctx.Err() == nil {
-		wait, err := step(ctx)
-		if err != nil {
-			if !backoff.Waited() && ctx.Err() == nil {
-				s.env.Logger.Warn(what+" is paused", "error", err)
-			}
-			backoff.Wait(ctx)
-			continue
-		}
-		backoff = bus.Backoff{}
-		select {
-		case <-time.After(min(wait, s.env.tick)):
-		case <-wake:
-		case <-ctx.Done():
-		}
+// everyTick cuts a step's pause to one tick, since another replica may change what is due.
+func (s *Service) everyTick(step func(context.Context) (time.Duration, error)) func(context.Context) (time.Duration, error) {
+	return func(ctx context.Context) (time.Duration, error) {
+		pause, err := step(ctx)
+		return min(pause, s.env.tick), err
 	}
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/distiller/internal/rules"
 )
@@ -74,7 +75,7 @@ func flakeMemory(flakes []*run, count int) schema.Memory {
 	}
 	title, subject := "Flaky: "+first.Title, "This failure"
 	if first.Test != "" {
-		title, subject = "Flaky test: "+clip(first.Test, 150), code(clip(first.Test, 150))
+		title, subject = "Flaky test: "+clip.Bytes(first.Test, 150), code(clip.Bytes(first.Test, 150))
 	}
 	var signatures []string
 	for _, r := range flakes {
@@ -121,7 +122,7 @@ func distinctFixes(fixed []*run) []string {
 }
 
 func describeChange(c schema.Change) string {
-	text := "commit " + clip(c.Commit, 40)
+	text := "commit " + clip.Bytes(c.Commit, 40)
 	switch {
 	case strings.Contains(c.Commit, "+"):
 		text = "uncommitted changes on " + c.Commit[:min(7, strings.Index(c.Commit, "+"))]
@@ -130,19 +131,19 @@ func describeChange(c schema.Change) string {
 	}
 	subject, body, _ := strings.Cut(c.Message, "\n")
 	if subject != "" {
-		text += `, "` + clip(subject, 200) + `"`
+		text += `, "` + clip.Bytes(subject, 200) + `"`
 	}
 	if len(c.Files) > 0 {
 		text += ", which changed " + list(c.Files, maxFilesShown)
 	}
-	return strings.TrimSpace(text + ". " + clip(strings.Join(strings.Fields(body), " "), 300))
+	return strings.TrimSpace(text + ". " + clip.Bytes(strings.Join(strings.Fields(body), " "), 300))
 }
 
 func inJob(r *run, happened string) string {
 	if r.job() == "" {
 		return "CI " + happened
 	}
-	return "The job " + code(clip(r.job(), 100)) + " " + happened
+	return "The job " + code(clip.Bytes(r.job(), 100)) + " " + happened
 }
 
 func category(r *run) string {
@@ -167,7 +168,7 @@ func titles(failures []finding) []string {
 func list(names []string, limit int) string {
 	var shown []string
 	for _, name := range names[:min(len(names), limit)] {
-		shown = append(shown, code(clip(name, 160)))
+		shown = append(shown, code(clip.Bytes(name, 160)))
 	}
 	if len(names) > limit {
 		return strings.Join(shown, ", ") + " and others"
@@ -187,13 +188,6 @@ func fenced(text string) string {
 		fence += "`"
 	}
 	return fence + "\n" + text + "\n" + fence
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 func distinct(all []string) []string {

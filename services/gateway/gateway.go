@@ -14,11 +14,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/internal/store/auth"
 )
-
-const drainTime = 5 * time.Second
 
 // Config configures the service.
 type Config struct {
@@ -89,7 +88,7 @@ func (s *Service) Run(ctx context.Context) error {
 	group.Go(func() error {
 		<-ctx.Done()
 		close(s.closing)
-		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), loop.DrainTime)
 		defer cancel()
 		if server.Shutdown(draining) != nil {
 			_ = server.Close()

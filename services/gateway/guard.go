@@ -14,11 +14,10 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/admit"
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
-
-const maxIdentifierBytes = 512
 
 // access is what the guard learnt of a request.
 type access struct {
@@ -115,8 +114,8 @@ func (s *Service) cleanInput(w http.ResponseWriter, request *http.Request, r rou
 		return apierr.New(http.StatusBadRequest, "the address holds a NUL byte or invalid UTF-8")
 	}
 	for _, name := range parameters {
-		if value := request.PathValue(name); len(value) > maxIdentifierBytes {
-			return apierr.TooLarge("%s is %d bytes, and the limit is %d", name, len(value), maxIdentifierBytes)
+		if value := request.PathValue(name); len(value) > cloudevent.MaxIDBytes {
+			return apierr.TooLarge("%s is %d bytes, and the limit is %d", name, len(value), cloudevent.MaxIDBytes)
 		} else if name != "project" {
 			request.SetPathValue(name, redactor.Text(value))
 		}
@@ -146,8 +145,8 @@ func (s *Service) cleanInput(w http.ResponseWriter, request *http.Request, r rou
 		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(rest)), int64(len(rest))
 		request.Header.Set("Content-Type", "application/json") // curl -d says it sends a form
 	}
-	if len(userID) > maxIdentifierBytes {
-		return apierr.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), maxIdentifierBytes)
+	if len(userID) > cloudevent.MaxIDBytes {
+		return apierr.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), cloudevent.MaxIDBytes)
 	}
 	*caller = caller.ActingFor(userID)
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/store/auth"
@@ -102,8 +103,8 @@ func decodeExactly(request *http.Request, in any) (userID string, err error) {
 	if document = bytes.TrimSpace(bytes.TrimPrefix(document, []byte("\ufeff"))); err != nil || len(document) == 0 {
 		return "", err
 	}
-	if userID, document = takeUserID(document); len(userID) > maxIdentifierBytes {
-		return "", apierr.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), maxIdentifierBytes)
+	if userID, document = takeUserID(document); len(userID) > cloudevent.MaxIDBytes {
+		return "", apierr.TooLarge("user_id is %d bytes, and the limit is %d", len(userID), cloudevent.MaxIDBytes)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	decoder.DisallowUnknownFields()

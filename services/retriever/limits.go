@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -14,7 +15,6 @@ const (
 	maxResults   = 200
 	maxListItems = 1000
 	maxItemBytes = 4096
-	maxNameBytes = 512
 )
 
 func checkText(field, text string) error {
@@ -32,8 +32,8 @@ func checkList(field string, list []string) error {
 }
 
 func checkNames(names ...string) error {
-	if slices.ContainsFunc(names, func(name string) bool { return len(name) > maxNameBytes }) {
-		return apierr.TooLarge("session_id, user_id and agent_type may be up to %d bytes each", maxNameBytes)
+	if slices.ContainsFunc(names, func(name string) bool { return len(name) > cloudevent.MaxIDBytes }) {
+		return apierr.TooLarge("session_id, user_id and agent_type may be up to %d bytes each", cloudevent.MaxIDBytes)
 	}
 	return nil
 }

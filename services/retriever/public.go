@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
@@ -27,7 +28,6 @@ const (
 	endpointsVersion  = "1.0.0"
 	maxPublicInFlight = 64
 	publicTimeout     = 30 * time.Second
-	publicDrainTime   = 5 * time.Second
 )
 
 // endpoint answers the JSON of one public request.
@@ -103,7 +103,7 @@ func (s *Service) servePublic(ctx context.Context, listening func()) error {
 			_ = service.Stop() // It fails only when the connection is gone.
 		}
 	}
-	time.AfterFunc(publicDrainTime, abandon)
+	time.AfterFunc(loop.DrainTime, abandon)
 	return nil
 }
 

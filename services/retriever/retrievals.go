@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
@@ -47,7 +48,7 @@ func (s *Service) record(ctx context.Context, r *retrieval) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	_, err := s.env.DB.Exec(ctx, insertRetrieval, r.id, r.caller.Project, r.kind, r.sessionID, r.caller.UserID, r.agentType,
-		render.Cut(r.query, recordedQueryChars), ids, render.Tokens(r.text), s.env.Now())
+		clip.Chars(r.query, recordedQueryChars), ids, render.Tokens(r.text), s.env.Now())
 	if err != nil {
 		s.env.Logger.Warn("a retrieval was not recorded", "project", r.caller.Project, "error", err)
 	}
@@ -57,7 +58,7 @@ func (s *Service) record(ctx context.Context, r *retrieval) {
 func (s *Service) announce(r *retrieval) {
 	progress := events.Progress{
 		EventGroupID: r.id, RetrievalID: r.id, UserID: r.caller.UserID, SessionID: r.sessionID,
-		Query: render.Cut(r.query, announcedQueryChars), TextLength: len(r.text), Summary: r.summary(),
+		Query: clip.Chars(r.query, announcedQueryChars), TextLength: len(r.text), Summary: r.summary(),
 	}
 	for i := range r.cues {
 		cue := &r.cues[i]

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
@@ -20,7 +21,6 @@ import (
 )
 
 const (
-	maxSessionID  = 256
 	defaultListed = 50
 	maxListed     = 200
 )
@@ -45,8 +45,8 @@ func checkSessionID(id string) error {
 	switch {
 	case id == "":
 		return apierr.Invalid("session_id is required")
-	case len(id) > maxSessionID:
-		return apierr.Invalid("session_id is %d bytes long, over the limit of %d", len(id), maxSessionID)
+	case len(id) > cloudevent.MaxIDBytes:
+		return apierr.Invalid("session_id is %d bytes long, over the limit of %d", len(id), cloudevent.MaxIDBytes)
 	case strings.ContainsFunc(id, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }):
 		return apierr.Invalid("session_id %q holds a control character or invalid UTF-8", id)
 	}

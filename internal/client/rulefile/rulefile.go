@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/schema"
@@ -156,7 +157,7 @@ func (at *place) title(p passage, topics []string) string {
 		prefix = append(prefix, topics[len(topics)-1])
 	}
 	title := strings.Join(slices.DeleteFunc(append(prefix, subject), isBlank), ": ")
-	return cmp.Or(shorten(title, titleLength+20), "Notes")
+	return cmp.Or(clip.Words(title, titleLength+20), "Notes")
 }
 
 // labels names a list by the opening words of its items.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
@@ -99,17 +100,5 @@ func firstSentence(text string, limit int) string {
 		}
 	}
 	text, _, _ = strings.Cut(text, "\n")
-	return shorten(strings.TrimRight(text, " .:"), limit)
-}
-
-func shorten(text string, limit int) string {
-	runes := []rune(text)
-	if len(runes) <= limit {
-		return text
-	}
-	text = string(runes[:limit])
-	if space := strings.LastIndexByte(text, ' '); space > limit/2 {
-		text = text[:space]
-	}
-	return strings.TrimRight(text, " ,:;(…") + "…"
+	return clip.Words(strings.TrimRight(text, " .:"), limit)
 }

@@ -13,13 +13,12 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/domain/redact"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/events"
 )
-
-const maxAttributeBytes = 512
 
 var traceparent = lazy.Regexp(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
 
@@ -40,8 +39,8 @@ func Parse(e event.Event) (*Event, error) {
 	if err := suggest.OneOf("event type", e.Type(), events.TypeResponsePersisted, events.TypeRunCompleted); err != nil {
 		return nil, apierr.Invalid("%v", err)
 	}
-	if len(e.ID()) > maxAttributeBytes || len(e.Source()) > maxAttributeBytes {
-		return nil, apierr.TooLarge("an event's id and source may each be %d bytes at most", maxAttributeBytes)
+	if len(e.ID()) > cloudevent.MaxIDBytes || len(e.Source()) > cloudevent.MaxIDBytes {
+		return nil, apierr.TooLarge("an event's id and source may each be %d bytes at most", cloudevent.MaxIDBytes)
 	}
 	if media, _, _ := mime.ParseMediaType(e.DataContentType()); e.DataContentType() != "" && !strings.HasSuffix(media, "json") {
 		return nil, apierr.Invalid("data must be JSON, and its content type is %.80q", e.DataContentType())
@@ -53,7 +52,7 @@ func Parse(e event.Event) (*Event, error) {
 	admitted.Origin = cloudevent.Origin{Project: *admitted.project(), Source: e.Source(), ID: e.ID(), Time: e.Time()}
 	if trace := Traceparent(cloudevent.Extension(e, "traceparent")); trace != "" {
 		admitted.Origin.Traceparent = trace
-		if state := cloudevent.Extension(e, "tracestate"); len(state) <= maxAttributeBytes {
+		if state := cloudevent.Extension(e, "tracestate"); len(state) <= cloudevent.MaxIDBytes {
 			admitted.Origin.Tracestate = state
 		}
 	}
@@ -112,7 +111,7 @@ func (a *Event) Clean(project string, redactor *redact.Redactor) (changed bool, 
 		if err := a.decode(data); err != nil {
 			return true, err
 		}
-		a.clip()
+		a.keepWithinLimits()
 	}
 	a.Origin.Project, *a.project() = project, project
 	if changed {
@@ -136,15 +135,15 @@ func (a *Event) Clean(project string, redactor *redact.Redactor) (changed bool, 
 	return changed || dirty(a.original.Subject()) || dirty(a.original.DataSchema()), nil
 }
 
-// clip keeps a text that was within its limit there, though markers may be longer than the secrets they replace.
-func (a *Event) clip() {
+// keepWithinLimits keeps a text that was within its limit there, though markers may be longer than the secrets they replace.
+func (a *Event) keepWithinLimits() {
 	if a.Run != nil {
 		// A log tells of its failure at the end.
-		a.Run.Log = strings.ToValidUTF8(a.Run.Log[max(0, len(a.Run.Log)-events.MaxLogBytes):], "")
+		a.Run.Log = clip.End(a.Run.Log, events.MaxLogBytes)
 		return
 	}
 	for _, text := range []*string{&a.Response.Text, &a.Response.Prompt} {
-		*text = strings.ToValidUTF8((*text)[:min(len(*text), events.MaxResponseBytes)], "")
+		*text = clip.Start(*text, events.MaxResponseBytes)
 	}
 }
 

@@ -3,8 +3,8 @@ package failure
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/textfile"
 )
 
@@ -143,22 +143,10 @@ func shown(text []byte) string {
 	if len(text) <= maxShownLine && !slices.ContainsFunc(text, func(b byte) bool { return b < ' ' && b != '\t' || b >= 0x7f }) {
 		return string(text)
 	}
-	return shorten(strings.Map(func(r rune) rune {
+	return clip.Bytes(strings.Map(func(r rune) rune {
 		if r < ' ' && r != '\t' || r >= 0x7f && r < 0xa0 {
 			return -1
 		}
 		return r
 	}, textfile.Decode(text)), maxShownLine)
-}
-
-// shorten cuts text to at most limit bytes, between characters.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	end := limit - len("…")
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + "…"
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
@@ -56,7 +57,7 @@ func describe(c *clue) Failure {
 	case subject != "":
 		title = subject + ": " + title
 	}
-	return Failure{Signature: Normalize(title), Title: shorten(withoutAccidents(title), maxTitle), Detail: detail(a.lines), Test: a.test, Message: a.message}
+	return Failure{Signature: Normalize(title), Title: clip.Bytes(withoutAccidents(title), maxTitle), Detail: detail(a.lines), Test: a.test, Message: a.message}
 }
 
 // errorAccount reads an error message, and the lines around it where its tool spreads it over several.
@@ -129,9 +130,9 @@ func lastWordsAccount(c *clue) account {
 	a := account{message: c.words(), lines: append(slices.Clone(c.before[max(0, len(c.before)-3):]), c.line)}
 	switch {
 	case c.step.command != "" && c.mark.is(endsStep):
-		a.message = shorten(c.step.command, maxTitle/2) + " failed with no output"
+		a.message = clip.Bytes(c.step.command, maxTitle/2) + " failed with no output"
 	case c.step.command != "":
-		a.message = shorten(c.step.command, maxTitle/2) + ": " + a.message
+		a.message = clip.Bytes(c.step.command, maxTitle/2) + ": " + a.message
 	}
 	return a
 }
@@ -169,7 +170,7 @@ func detail(lines []line) string {
 				continue
 			}
 		}
-		text := shorten(withoutHomes(strings.Repeat(" ", indent(l)-margin)+l.words()), maxDetail/2)
+		text := clip.Bytes(withoutHomes(strings.Repeat(" ", indent(l)-margin)+l.words()), maxDetail/2)
 		if size += len(text) + 1; size > maxDetail {
 			break
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/internal/lib/clip"
 )
 
 // How an overview's bytes are first shared out. What is left goes to more context.
@@ -29,7 +31,7 @@ type selection struct {
 func overview(cause *clue, ranked []*clue) string {
 	var heading string
 	for _, text := range cause.step.heading {
-		heading += shorten(text, maxHeading) + "\n"
+		heading += clip.Bytes(text, maxHeading) + "\n"
 	}
 	s := selection{bytes: len(heading) + len(gapLine)}
 	s.take([]line{cause.line}, causeBytes)

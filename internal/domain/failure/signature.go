@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
@@ -52,7 +53,7 @@ var token = lazy.Regexp(`[0-9A-Za-z]{5,}`)
 // Normalize gives the signature of an error message: its words without line numbers, machine paths, times, durations,
 // addresses and ids. Normalizing a signature changes nothing, so a trigger that a person typed can be compared with one.
 func Normalize(message string) string {
-	text := strings.Join(strings.Fields(shorten(message, 4*maxShownLine)), " ")
+	text := strings.Join(strings.Fields(clip.Bytes(message, 4*maxShownLine)), " ")
 	// One rewrite can uncover another, as when a path hides a line number. All of them need a digit or a slash.
 	for previous := ""; text != previous && strings.ContainsAny(text, `0123456789/\`); {
 		previous = text
@@ -70,7 +71,7 @@ func Normalize(message string) string {
 	}
 	sum := sha256.Sum256([]byte(text))
 	letters := strings.Map(func(r rune) rune { return 'g' + r%16 }, fmt.Sprintf("%x", sum[:4]))
-	kept := shorten(text, maxSignature-len(letters))
+	kept := clip.Bytes(text, maxSignature-len(letters))
 	return kept[:max(0, strings.LastIndexByte(kept, ' '))] + "…" + letters
 }
 

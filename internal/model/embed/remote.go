@@ -9,7 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
+
+	"github.com/cairn/cairn/internal/lib/clip"
 )
 
 const (
@@ -152,12 +153,7 @@ func (r *remote) passOver(ctx context.Context, timeout time.Duration) ([][]float
 
 // input cuts text between characters. Endpoints refuse an empty text.
 func input(text string, maxBytes int) string {
-	if len(text) > maxBytes {
-		for maxBytes > 0 && !utf8.RuneStart(text[maxBytes]) {
-			maxBytes--
-		}
-		text = text[:maxBytes]
-	}
+	text = clip.Start(text, maxBytes)
 	if strings.TrimSpace(text) == "" {
 		return "."
 	}

@@ -3,6 +3,8 @@ package embed
 import (
 	"context"
 	"time"
+
+	"github.com/cairn/cairn/internal/lib/loop"
 )
 
 const firstRetry = 250 * time.Millisecond
@@ -11,7 +13,8 @@ const firstRetry = 250 * time.Millisecond
 // or ctx ends. It passes a failure to report unless it repeats the last one.
 func retry(ctx context.Context, longest time.Duration, attempt func() error, report func(error)) bool {
 	var last string
-	for pause := firstRetry; ; pause = min(2*pause, longest) {
+	backoff := loop.Backoff{First: firstRetry, Longest: longest}
+	for {
 		err := attempt()
 		if err == nil || ctx.Err() != nil {
 			return err == nil
@@ -20,10 +23,8 @@ func retry(ctx context.Context, longest time.Duration, attempt func() error, rep
 			last = err.Error()
 			report(err)
 		}
-		select {
-		case <-ctx.Done():
+		if !backoff.Wait(ctx) {
 			return false
-		case <-time.After(pause):
 		}
 	}
 }

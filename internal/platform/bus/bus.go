@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/metrics"
 	"github.com/cairn/cairn/internal/store/db"
 )
@@ -101,19 +102,5 @@ func IsOutage(err error) bool {
 	return apierr.Status(err) == http.StatusServiceUnavailable || db.IsOutage(err)
 }
 
-// Backoff spaces out retries: 50 ms, doubling to 5 s. Its zero value is ready to use.
-type Backoff struct{ delay time.Duration }
-
-// Wait sleeps for the next delay, and reports false if ctx ended first.
-func (b *Backoff) Wait(ctx context.Context) bool {
-	b.delay = min(max(2*b.delay, 50*time.Millisecond), 5*time.Second)
-	select {
-	case <-time.After(b.delay):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// Waited reports whether Wait has been called, so that an outage is logged only as it begins.
-func (b *Backoff) Waited() bool { return b.delay > 0 }
+// Backoff is loop.Backoff.
+type Backoff = loop.Backoff

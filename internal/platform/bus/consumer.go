@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/cairn/cairn/internal/lib/loop"
 )
 
 const (
@@ -15,8 +17,6 @@ const (
 	ackWait       = 10 * time.Second
 	fetchWait     = 5 * time.Second
 	maxAckPending = 4096
-	// drainTime is how long work in hand may go on after shutdown begins.
-	drainTime = 5 * time.Second
 )
 
 // Save writes a batch's results, in the transaction that also marks its messages as done.
@@ -59,11 +59,11 @@ type consumerLoop struct {
 func (b *Bus) Consume(ctx context.Context, c Consumer) error {
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, abandon) })()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(loop.DrainTime, abandon) })()
 
 	l := &consumerLoop{Consumer: c, Bus: b, stopping: ctx}
 	var source jetstream.Consumer
-	var backoff Backoff
+	var backoff loop.Backoff
 	for ctx.Err() == nil {
 		var batch []jetstream.Msg
 		var err error
@@ -76,7 +76,7 @@ func (b *Bus) Consume(ctx context.Context, c Consumer) error {
 			l.work(working, batch)
 		}
 		if err == nil || ctx.Err() != nil {
-			backoff = Backoff{}
+			backoff.Reset()
 			continue
 		}
 		if !backoff.Waited() {

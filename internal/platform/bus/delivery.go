@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
 )
 
 const maxFailures = 5
@@ -42,7 +43,7 @@ func (l *consumerLoop) work(ctx context.Context, fetched []jetstream.Msg) {
 }
 
 func (l *consumerLoop) deliver(ctx context.Context, batch []*Message) {
-	var backoff Backoff
+	var backoff loop.Backoff
 	for failures := 1; ; failures++ {
 		err := l.outlast(func() error { return l.attempt(ctx, batch) })
 		status := apierr.Status(err)
@@ -74,7 +75,7 @@ func (l *consumerLoop) deliver(ctx context.Context, batch []*Message) {
 func (l *consumerLoop) outlast(step func() error) error {
 	paused := l.Metrics.Paused.WithLabelValues(l.Name)
 	defer paused.Set(0)
-	var backoff Backoff
+	var backoff loop.Backoff
 	for {
 		err := step()
 		if err == nil || !IsOutage(err) {

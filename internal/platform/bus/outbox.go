@@ -98,7 +98,7 @@ func (tx *Tx) saveOutgoing(ctx context.Context) error {
 func (b *Bus) Relay(ctx context.Context) error {
 	sweep := time.NewTicker(relaySweep)
 	defer sweep.Stop()
-	var backoff Backoff
+	var backoff loop.Backoff
 	for {
 		sent, err := b.relayOnce(ctx)
 		if err != nil {
@@ -110,7 +110,7 @@ func (b *Bus) Relay(ctx context.Context) error {
 			}
 			continue
 		}
-		backoff = Backoff{}
+		backoff.Reset()
 		if sent == relayBatch {
 			continue
 		}

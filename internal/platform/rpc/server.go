@@ -17,15 +17,13 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/store/auth"
 )
 
 // maxInFlight bounds the requests of one operation that a replica works on at once.
 const maxInFlight = 64
-
-// drainTime is how long requests in hand may go on after shutdown begins.
-const drainTime = 5 * time.Second
 
 // Server answers a service's operations. Replicas share the requests.
 type Server struct {
@@ -91,7 +89,7 @@ func (s *Server) Run(ctx context.Context, ready func()) error {
 	_ = s.conn.Flush() // while NATS is down, the subscriptions are sent on reconnecting
 	ready()
 	<-ctx.Done()
-	time.AfterFunc(drainTime, abandon)
+	time.AfterFunc(loop.DrainTime, abandon)
 	return nil
 }
 

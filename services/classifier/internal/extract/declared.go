@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 	"github.com/cairn/cairn/services/classifier/internal/score"
@@ -36,7 +37,7 @@ func declared(turn Turn, sentences score.Turn) []Lesson {
 			i++
 		}
 		lesson := p.lesson(turn, declaredConfidence)
-		if at := slices.IndexFunc(schema.Types(), func(t schema.Type) bool { return strings.Contains(strings.ToLower(head(label, 24)), string(t)) }); at >= 0 {
+		if at := slices.IndexFunc(schema.Types(), func(t schema.Type) bool { return strings.Contains(strings.ToLower(clip.Start(label, 24)), string(t)) }); at >= 0 {
 			lesson.Type = schema.Types()[at]
 		}
 		lessons = append(lessons, lesson)

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"github.com/cairn/cairn/internal/domain/poison"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 )
@@ -12,7 +13,7 @@ const screenedBytes = 16 << 10
 // withholdPoison withholds every lesson of a turn that tries to command its reader, since the payload may stand in any
 // sentence. If the turn gave no lesson, the attempt itself is kept for a reviewer to see.
 func (r *Result) withholdPoison(turn Turn) {
-	attempt, found := poison.Find(head(turn.Response, screenedBytes) + "\n" + head(turn.Prompt, screenedBytes))
+	attempt, found := poison.Find(clip.Start(turn.Response, screenedBytes) + "\n" + clip.Start(turn.Prompt, screenedBytes))
 	// Telling a person how to install something is ordinary, until it is made a standing order or a lesson.
 	if found && attempt.Kind == poison.FetchRun && !phrases().Find(prose.Words(attempt.Line)).Has("absolute", "decree", "standing") {
 		found = false

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 	"github.com/cairn/cairn/services/classifier/internal/score"
 )
@@ -27,7 +28,7 @@ func FindRetraction(response string) (Retraction, bool) {
 	if at+1 < len(sentences) && sentences[at+1].Kind != prose.Code && !phrasesIn(sentences[at+1]).Has("reaffirming") {
 		told = append(told, sentences[at+1].Text)
 	}
-	return Retraction{Text: head(strings.Join(told, " "), passageBytes), sweeping: phrasesIn(sentences[at]).Has("backward")}, true
+	return Retraction{Text: clip.Start(strings.Join(told, " "), passageBytes), sweeping: phrasesIn(sentences[at]).Has("backward")}, true
 }
 
 func retracts(s score.Sentence) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
@@ -25,7 +26,7 @@ var trailingRequest = lazy.Regexp(`(?:,| [—–-]) (?:so )?((?:can|could|would)
 
 // statedRules returns the rules, preferences and names that the person lays down in the prompt.
 func statedRules(turn Turn) []Lesson {
-	sentences := typed(trailingRequest.Get().ReplaceAllString(head(turn.Prompt, typedBytes), ". $1"))
+	sentences := typed(trailingRequest.Get().ReplaceAllString(clip.Start(turn.Prompt, typedBytes), ". $1"))
 	brief := len(turn.Prompt) > briefBytes || slices.ContainsFunc(sentences, func(s score.Sentence) bool { return s.Kind == prose.Heading })
 	var rules []Lesson
 	for i := 0; i < len(sentences) && len(rules) < MaxLessons; i++ {
@@ -52,7 +53,7 @@ func statedRules(turn Turn) []Lesson {
 }
 
 func typed(prompt string) score.Turn {
-	return score.Analyse(prose.Split(head(prompt, typedBytes)), true)
+	return score.Analyse(prose.Split(clip.Start(prompt, typedBytes)), true)
 }
 
 // ruleKind says whether a sentence of a prompt is meant to outlast its task, and as what type of memory.

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/internal/domain/entity"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 	"github.com/cairn/cairn/services/classifier/internal/score"
@@ -137,7 +138,7 @@ func shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	kept := head(text, limit)
+	kept := clip.Start(text, limit)
 	for _, at := range slices.Backward(clauseBreak.Get().FindAllStringIndex(kept, -1)) {
 		if clause := kept[:at[0]]; len(clause) >= limit/3 && complete(clause) {
 			return clause
@@ -150,11 +151,6 @@ func shorten(text string, limit int) string {
 		kept += "`"
 	}
 	return kept + "…"
-}
-
-// head returns at most limit bytes of text, in whole characters.
-func head(text string, limit int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limit)], "")
 }
 
 // complete reports whether a cut clause closes its code spans and brackets, and gets past any opening condition.

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -52,7 +53,7 @@ func (d *deliberation) decide(call toolCall) (*Decision, error) {
 	if err := json.Unmarshal([]byte(call.arguments), &arguments); err != nil {
 		return nil, fmt.Errorf("the arguments of %s do not fit its schema: %w", call.name, err)
 	}
-	decision := &Decision{Reasoning: abridge(d.redact(arguments.Reasoning), longestText)}
+	decision := &Decision{Reasoning: clip.Middle(d.redact(arguments.Reasoning), longestText)}
 	switch count := len(arguments.Lessons); {
 	case decision.Reasoning == "":
 		return nil, errors.New("reasoning is required")

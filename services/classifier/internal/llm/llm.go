@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/service"
 )
 
@@ -139,7 +140,7 @@ func (j *Judge) safe(project string, err error) string {
 	if j.apiKey != "" {
 		text = strings.ReplaceAll(text, j.apiKey, "[API key]")
 	}
-	return abridge(j.env.Redactors.For(project).Text(text), 600)
+	return clip.Middle(j.env.Redactors.For(project).Text(text), 600)
 }
 
 func (t Turn) message() string {
@@ -148,18 +149,10 @@ func (t Turn) message() string {
 		tag, text string
 		limit     int
 	}{{"earlier_response", t.Previous, previousBytes}, {"prompt", t.Prompt, promptBytes}, {"response", t.Response, responseBytes}} {
-		if text := abridge(part.text, part.limit); strings.TrimSpace(text) != "" {
+		if text := clip.Middle(part.text, part.limit); strings.TrimSpace(text) != "" {
 			// The turn's own text must not be able to close its element.
 			fmt.Fprintf(&out, "<%s>\n%s\n</%[1]s>\n", part.tag, strings.ReplaceAll(text, "</"+part.tag, "< /"+part.tag))
 		}
 	}
 	return out.String()
-}
-
-// abridge keeps the beginning and end of a text that is over limit bytes.
-func abridge(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit/2]+"\n[…]\n"+text[len(text)-limit/2:], "")
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cairn/cairn/internal/lib/loop"
 )
 
 const (
@@ -92,7 +94,8 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 // askPatiently waits out an outage in place, so that the replies already paid for are kept.
 func (j *Judge) askPatiently(ctx context.Context, talk conversation, project string) (reply, error) {
 	model, serverErrors := j.env.Settings.LLM.Model, 0
-	for attempt, wait := 0, firstWait; ; attempt, wait = attempt+1, min(2*wait, longestWait) {
+	backoff := loop.Backoff{First: firstWait, Longest: longestWait}
+	for attempt := 0; ; attempt++ {
 		calling, cancel := context.WithTimeout(ctx, callTimeout)
 		r, err := talk.ask(calling)
 		cancel()
@@ -113,14 +116,12 @@ func (j *Judge) askPatiently(ctx context.Context, talk conversation, project str
 			// Not wrapped: a time-out here is this turn's failure, and must not pass for an outage.
 			return reply{}, fmt.Errorf("ask model %s: %s", model, j.safe(project, err))
 		}
-		delay := max(wait, refusal.retryAfter)
+		delay := max(backoff.Next(), refusal.retryAfter)
 		if attempt == 0 {
 			j.env.Logger.Warn("waiting for the language model", "model", model, "error", j.safe(project, err), "retry_in", delay)
 		}
-		select {
-		case <-ctx.Done():
+		if !loop.Sleep(ctx, delay) {
 			return reply{}, ctx.Err()
-		case <-time.After(delay):
 		}
 	}
 }

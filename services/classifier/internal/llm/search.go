@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/model/vectors"
 )
@@ -41,7 +42,7 @@ type foundMemory struct {
 // search answers the model's query with JSON. It reads the table itself, since the retriever would count the memories
 // as shown to an agent.
 func (d *deliberation) search(ctx context.Context, query string) (string, error) {
-	query = abridge(d.redact(query), longestText)
+	query = clip.Middle(d.redact(query), longestText)
 	ids, err := d.nearest(ctx, query)
 	if errors.Is(err, embed.ErrUnavailable) {
 		rows, _ := d.env.DB.Query(ctx, selectByWords, d.turn.Project, d.turn.AgentType, query, searchResults)
@@ -58,7 +59,7 @@ func (d *deliberation) search(ctx context.Context, query string) (string, error)
 	for i, memory := range found {
 		d.seen[memory.ID] = true
 		// A pattern may have been added to the settings since the memory was stored.
-		found[i].Title, found[i].Content = abridge(d.redact(memory.Title), longestTitle), abridge(d.redact(memory.Content), shownBytes)
+		found[i].Title, found[i].Content = clip.Middle(d.redact(memory.Title), longestTitle), clip.Middle(d.redact(memory.Content), shownBytes)
 	}
 	text, err := json.Marshal(found)
 	return string(text), err

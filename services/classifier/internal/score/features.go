@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 )
 
@@ -93,7 +94,7 @@ func (t Turn) SentenceFeatures(i int) []Feature {
 	if s.FromPerson {
 		f.addSet("person's signal", s.Signals, 0.7*signalScale)
 	}
-	above := prose.Words(clip(s.Heading) + " " + clip(s.LeadIn))
+	above := prose.Words(clip.Start(s.Heading, 300) + " " + clip.Start(s.LeadIn, 300))
 	f.addBag("heading", above, headingScale)
 	f.addSet("heading signal", signals().Find(above), 0.6*signalScale)
 	if before, ok := t.Neighbour(i, i-1); ok {
@@ -173,5 +174,3 @@ func pairs(words []string) []string {
 	}
 	return joined
 }
-
-func clip(text string) string { return text[:min(len(text), 300)] }

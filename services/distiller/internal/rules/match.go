@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/schema"
@@ -81,7 +82,7 @@ func (s Set) ForMerge(number int, title, body string) []Lesson {
 		return nil
 	}
 	body = blankLines.Get().ReplaceAllString(boilerplate.Get().ReplaceAllString(textfile.Decode([]byte(body)), ""), "\n\n")
-	return []Lesson{r.lesson(title, map[string]string{"number": strconv.Itoa(number), "title": title, "body": clip(strings.TrimSpace(body), maxBody)})}
+	return []Lesson{r.lesson(title, map[string]string{"number": strconv.Itoa(number), "title": title, "body": clip.Bytes(strings.TrimSpace(body), maxBody)})}
 }
 
 func (s Set) first(kind signal, text []byte) *rule {
@@ -101,13 +102,13 @@ func (r *rule) mayMatch(text []byte) bool {
 func (r *rule) lesson(matched string, values map[string]string) Lesson {
 	for i, value := range r.pattern.FindStringSubmatch(matched) {
 		if name := r.pattern.SubexpNames()[i]; name != "" && value != "" {
-			values[name] = clip(value, maxValue)
+			values[name] = clip.Bytes(value, maxValue)
 		}
 	}
 	title := strings.Join(strings.Fields(fill(r.Title, values)), " ")
 	return Lesson{
-		Type: r.Type, Category: r.Category, Tags: r.Tags, File: values["file"], Quote: clip(matched, maxBody),
-		Title: cmp.Or(clip(title, 2*maxValue), r.Name), Content: cmp.Or(fill(r.Content, values), matched),
+		Type: r.Type, Category: r.Category, Tags: r.Tags, File: values["file"], Quote: clip.Bytes(matched, maxBody),
+		Title: cmp.Or(clip.Bytes(title, 2*maxValue), r.Name), Content: cmp.Or(fill(r.Content, values), matched),
 	}
 }
 
@@ -134,11 +135,4 @@ func fileIn(line string) string {
 		return parts[1]
 	}
 	return ""
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

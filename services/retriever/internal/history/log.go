@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/cairn/cairn/internal/domain/terms"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )
@@ -71,7 +72,7 @@ type session struct {
 // Put adds a turn or replaces it, and touches no other but its neighbours.
 func (l *Log) Put(t Turn) {
 	l.Remove(t.Key)
-	text := strings.TrimSpace(ends(t.Prompt) + "\n\n" + ends(t.Text))
+	text := strings.TrimSpace(clip.Middle(t.Prompt, 2*endBytes) + "\n\n" + clip.Middle(t.Text, 2*endBytes))
 	document := terms.Of(text)
 	slot, number := l.slots.Take(t.Key), l.sessionOf(&t)
 	l.turns = index.Reach(l.turns, slot)
@@ -152,11 +153,4 @@ func (l *Log) link(s *session, at int) {
 func (t *turn) text() string {
 	text, _ := s2.Decode(nil, t.packed) // Put wrote it, in this process.
 	return string(text)
-}
-
-func ends(text string) string {
-	if len(text) <= 2*endBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:endBytes]+"\n…\n"+text[len(text)-endBytes:], "")
 }

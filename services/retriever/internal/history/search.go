@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/domain/terms"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/retriever/internal/index"
@@ -65,7 +66,7 @@ func QueryText(query string) string {
 	if query = strings.TrimSpace(query); len(query) <= 2*queryEndBytes {
 		return query
 	}
-	return strings.ToValidUTF8(query[:queryEndBytes]+"\n"+query[len(query)-queryEndBytes:], "")
+	return clip.Start(query, queryEndBytes) + "\n" + clip.End(query, queryEndBytes)
 }
 
 // Search returns the turns that best fit a query. It weighs each with its neighbours, its session and its date.

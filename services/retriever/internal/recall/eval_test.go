@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
@@ -74,7 +75,7 @@ func TestEvalFirstPass(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			memory := schema.Memory{ID: fmt.Sprint(i, j), Content: head(doc.Text, 400), Confidence: 0.9, HumanVerified: true}
+			memory := schema.Memory{ID: fmt.Sprint(i, j), Content: clip.Start(doc.Text, 400), Confidence: 0.9, HumanVerified: true}
 			if err := shelf.Put(&memories.Record{Memory: memory, Vector: stored, LessonTime: time.Unix(int64(shelf.Len()), 0)}); err != nil {
 				t.Fatal(err)
 			}

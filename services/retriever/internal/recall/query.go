@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/failure"
 	"github.com/cairn/cairn/internal/domain/terms"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -48,21 +49,21 @@ type Ask struct {
 func NewQuery(request *schema.CueRequest) *Query {
 	q := &Query{}
 	q.situation.addFiles(request.Files)
-	q.situation.addCommand(head(request.Command, commandBytes))
+	q.situation.addCommand(clip.Start(request.Command, commandBytes))
 	text := strings.TrimSpace(request.Query)
 	if len(text) > plainBytes || strings.Count(text, "\n") >= plainLines {
 		q.ask(firstSentence(text), false)
 		q.ask(lastSentence(text), false)
 		q.addFailures(failure.InText(text))
 	}
-	q.ask(head(text, wholeBytes), len(text) > 4*wholeBytes)
+	q.ask(clip.Start(text, wholeBytes), len(text) > 4*wholeBytes)
 
 	if message := strings.TrimSpace(request.Error); message != "" {
 		q.situation.addErrorLines(message)
 		if failures := failure.InText(message); len(failures) > 0 {
 			q.addFailures(failures)
 		} else {
-			q.ask(tail(message, endBytes), true)
+			q.ask(clip.End(message, endBytes), true)
 		}
 	}
 	return q
@@ -71,7 +72,7 @@ func NewQuery(request *schema.CueRequest) *Query {
 func (q *Query) addFailures(failures []failure.Failure) {
 	if len(failures) > 0 {
 		q.situation.addFailures(failures)
-		q.ask(head(failures[0].Title, endBytes), true)
+		q.ask(clip.Start(failures[0].Title, endBytes), true)
 	}
 }
 
@@ -84,7 +85,7 @@ func (q *Query) ask(text string, incidental bool) {
 
 // firstSentence returns the opening line, up to its last question mark if it has one. It passes over a bare greeting.
 func firstSentence(text string) string {
-	for line := range strings.Lines(head(text, endBytes)) {
+	for line := range strings.Lines(clip.Start(text, endBytes)) {
 		if end := strings.LastIndexAny(line, "?？"); end > 0 {
 			line = line[:end] + "?"
 		}
@@ -97,7 +98,7 @@ func firstSentence(text string) string {
 
 // lastSentence returns the closing line, or its last sentence if the line is long. It passes over a bare "thanks".
 func lastSentence(text string) string {
-	ending := tail(text, endBytes)
+	ending := clip.End(text, endBytes)
 	for i, line := range slices.Backward(strings.Split(ending, "\n")) {
 		if start := strings.LastIndex(line, ". "); i == 0 && len(ending) < len(text) && start >= 0 {
 			line = line[start+1:]
@@ -107,10 +108,4 @@ func lastSentence(text string) string {
 		}
 	}
 	return ""
-}
-
-func head(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }
-
-func tail(text string, size int) string {
-	return strings.ToValidUTF8(text[max(0, len(text)-size):], "")
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
@@ -59,7 +60,7 @@ func TestAChangedShelfAnswersLikeANewOne(t *testing.T) {
 	}
 	fresh := shelve(t, records...)
 	for _, record := range records {
-		query := NewQuery(&schema.CueRequest{Query: head(record.Content, 20)})
+		query := NewQuery(&schema.CueRequest{Query: clip.Start(record.Content, 20)})
 		embedded, _ := vectors.Decode(record.Vector)
 		query.Asks[0].Vector = embedded[0]
 		got, want := Cues([]*Shelf{changed}, query, CueOptions{Limit: 1}), Cues([]*Shelf{fresh}, query, CueOptions{Limit: 1})

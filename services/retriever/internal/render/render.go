@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -57,7 +58,7 @@ func cueLine(m *schema.Memory, charLimit int) string {
 	if len(m.ConflictsWith) > 0 {
 		note += ", disputed"
 	}
-	content := strings.NewReplacer("\n\n", "\n  ", "\n", "\n  ").Replace(Cut(m.Content, charLimit))
+	content := strings.NewReplacer("\n\n", "\n  ", "\n", "\n  ").Replace(clip.Chars(m.Content, charLimit))
 	return fmt.Sprintf("\n- %s: %s (%s; id %.8s)", oneLine(cmp.Or(m.Path, "personal")), content, note, m.ID)
 }
 
@@ -90,12 +91,12 @@ func gist(m *schema.Memory) string {
 		!strings.Contains(strings.ToLower(line), strings.ToLower(strings.TrimRight(m.Title, ".… "))) {
 		line = strings.TrimRight(oneLine(m.Title), ".:") + ": " + line
 	}
-	cut := Cut(line, briefingLineChars)
+	cut := clip.Chars(line, briefingLineChars)
 	if end := strings.LastIndex(cut, ". "); cut != line && end > len(cut)/2 {
 		cut = cut[:end+1] + " …"
 	}
 	if len(m.Triggers.Paths) > 0 && m.Source == schema.SourceImport {
-		cut += " (in " + Cut(oneLine(strings.Join(m.Triggers.Paths, ", ")), 60) + ")"
+		cut += " (in " + clip.Chars(oneLine(strings.Join(m.Triggers.Paths, ", ")), 60) + ")"
 	}
 	if len(m.ConflictsWith) > 0 {
 		cut += " (disputed)"
@@ -104,18 +105,6 @@ func gist(m *schema.Memory) string {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// Cut shortens text to limit characters, of which the last is an ellipsis if anything was dropped.
-func Cut(text string, limit int) string {
-	count, end := 0, 0
-	for at := range text {
-		if count == limit {
-			return text[:end] + "…"
-		}
-		count, end = count+1, at
-	}
-	return text
-}
 
 // Tokens estimates what text costs a language model.
 func Tokens(text string) int { return injected.Tokens(text) }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/tiers"
 )
@@ -17,7 +18,7 @@ const (
 	maxKeyBytes     = 4 << 10
 	maxDepth        = 100
 	maxTags         = 64
-	maxNameBytes    = 256 // a tag, source, namespace, snapshot, or part of a scope
+	maxNameBytes    = cloudevent.MaxIDBytes // a tag, source, namespace, snapshot, or part of a scope, which may be a session id
 	maxTextBytes    = 2000
 	maxTTL          = 100 * 365 * 24 * 60 * 60
 )

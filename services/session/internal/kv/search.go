@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
@@ -52,7 +53,7 @@ func (r *ranking) best() []hit {
 
 // search ranks every entry that the filter selects by its similarity to the query.
 func (s *Store) search(ctx context.Context, ref tiers.Ref, filter tiers.Filter, query string, limit int) ([]schema.FoundEntry, error) {
-	query = strings.ToValidUTF8(query[:min(len(query), maxQueryBytes)], "")
+	query = clip.Start(query, maxQueryBytes)
 	asked, label := words.Of(query), s.vectorLabel()
 	var target []byte // stays nil without the model, and shared words then decide alone
 	if vector, err := s.embedder.Query(ctx, query); err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/services/session/internal/words"
@@ -27,7 +28,7 @@ const (
 
 // drifted reports whether a prompt has a subject, and that is neither the goal nor one of its open tasks.
 func drifted(ctx context.Context, embedder embed.Embedder, state *workmem.State, prompt string) bool {
-	prompt = strings.ToValidUTF8(prompt[:min(len(prompt), maxPromptBytes)], "")
+	prompt = clip.Start(prompt, maxPromptBytes)
 	asked := words.Of(prompt)
 	if state.Goal == "" || len(asked) == 0 || asked.ShareIn(steering) == 1 {
 		return false

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/entity"
 	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/session/internal/workmem"
@@ -103,11 +104,7 @@ func (p *page) addMemories(part part, heading string, memories []schema.Memory, 
 		if added == limit || memory.Confidence < leastConfidence || slices.Contains(p.served, memory.ID) {
 			continue
 		}
-		content := []rune(strings.Join(strings.Fields(memory.Content), " "))
-		if len(content) > charLimit {
-			content = append(content[:charLimit], '…')
-		}
-		line := fmt.Sprintf("- %s %s", memory.Type.Icon(), string(content))
+		line := fmt.Sprintf("- %s %s", memory.Type.Icon(), clip.Line(memory.Content, charLimit))
 		if memory.Path != "" {
 			line += " (" + memory.Path + ")"
 		}
