@@ -55,7 +55,7 @@ func (s *store) fill(tx pgx.Tx, size int) error {
 	ctx := s.T.Context()
 	stamp := testrig.Must(db.Memories(testrig.Project).Next(ctx, tx))
 	var evidence [][]any
-	columns := strings.Fields(strings.ReplaceAll(memories.Columns, ",", " "))
+	columns := strings.Fields(strings.ReplaceAll(memories.Columns(), ",", " "))
 	testrig.Must(tx.CopyFrom(ctx, pgx.Identifier{"memories"}, columns, pgx.CopyFromSlice(size, func(n int) ([]any, error) {
 		record := s.corpus.Memory(testrig.Project, n)
 		record.Change, record.TextHash = stamp, memories.TextHash(record.Content)

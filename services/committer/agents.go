@@ -38,17 +38,7 @@ func (s *Service) handleTeam(commands *rpc.Server) {
 // remember merges an agent's lesson as it would an extracted one, so that a repeat reinforces and a correction supersedes.
 func (s *Service) remember(ctx context.Context, caller auth.Caller, in ops.About[schema.RememberRequest]) (schema.Memory, error) {
 	request := in.Argument
-	m := schema.Memory{
-		Type: request.Type, Category: request.Category, Title: request.Title, Content: request.Content, Tags: request.Tags,
-		MemoryType: request.MemoryType, Metadata: request.Metadata, Triggers: request.Triggers, Scope: request.Scope,
-		Confidence: schema.ConfidenceStated, Source: schema.SourceAgent, Basis: schema.BasisClaimed, ContributedBy: request.AgentID,
-	}
-	if !request.AllTypes {
-		m.AgentType = in.ID
-	}
-	if request.Confidence != nil {
-		m.Confidence = *request.Confidence
-	}
+	m := lesson.FromRemember(request, in.ID)
 	if m.Normalize(); m.Content == "" {
 		return schema.Memory{}, apierr.Invalid("content is required")
 	}

@@ -37,7 +37,7 @@ type draft struct {
 	invalid error
 }
 
-func (d *draft) cause(action, detail string) ledger.Cause {
+func (d *draft) cause(action memories.Action, detail string) ledger.Cause {
 	return ledger.Cause{Actor: cmp.Or(d.from.actor, string(d.record.Source)), Action: action, Detail: detail, Origin: d.from.origin}
 }
 
@@ -103,9 +103,10 @@ func (s *Service) prepare(ctx context.Context, d *delivery) (err error) {
 		r := &next.record
 		r.ID, r.Path, r.Revision, r.Evidence, r.HumanVerified = "", "", 0, nil, false
 		r.ContributedBy = cmp.Or(r.ContributedBy, d.UserID)
+		r.SetRuleFiles(candidate.RuleFiles)
 		s.fillDefaults(d.origin.Project, r)
 		if finding, suspect := poison.Find(r.Title + "\n" + r.Content + "\n" + r.CodeExample); suspect && r.Status == schema.StatusActive {
-			r.Status, r.StatusReason = schema.StatusWithheld, finding.Reason()
+			r.Withhold(finding.Reason())
 		}
 		if next.invalid = r.Validate(); next.invalid == nil && err == nil {
 			err = s.embed(ctx, r)

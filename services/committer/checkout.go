@@ -3,7 +3,6 @@ package committer
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -18,12 +17,6 @@ import (
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
-const (
-	ruleFileSeparator = ", "
-	// staleSeparator follows the cause in the audit trail's entry for a stale memory.
-	staleSeparator = "; "
-)
-
 var pathInText = lazy.Regexp(`[\pL\pN_@./-]*[\pL\pN_]`)
 
 // importRules keys each rule by its text. A file's rules are often alike on purpose, so their meanings are not compared.
@@ -33,7 +26,6 @@ func (s *Service) importRules(ctx context.Context, caller auth.Caller, batch sch
 		memory := schema.Memory{
 			Type: rule.Type, Category: rule.Category, Title: rule.Title, Content: rule.Content, CodeExample: rule.CodeExample,
 			Triggers: schema.Triggers{Paths: rule.Paths}, Confidence: schema.ConfidenceStated, Source: schema.SourceImport, Basis: schema.BasisStated,
-			Facets: map[string]string{schema.RuleFileFacet: strings.Join(append([]string{rule.File}, rule.AlsoIn...), ruleFileSeparator)},
 		}
 		memory.Normalize()
 		if err := memory.Validate(); err != nil {
@@ -41,7 +33,8 @@ func (s *Service) importRules(ctx context.Context, caller auth.Caller, batch sch
 		}
 		classified.Candidates = append(classified.Candidates, lesson.Candidate{
 			Memory: memory, Key: rule.Key, Witness: rule.Key, // A copy in another file is no new evidence.
-			Evidence: schema.Evidence{EventID: rule.Key, Source: lesson.FileSourcePrefix + rule.File},
+			RuleFiles: append([]string{rule.File}, rule.AlsoIn...),
+			Evidence:  schema.Evidence{EventID: rule.Key, Source: lesson.FileSourcePrefix + rule.File},
 		})
 	}
 	results, err := s.learn(ctx, caller, classified)
@@ -52,7 +45,7 @@ func (s *Service) importRules(ctx context.Context, caller auth.Caller, batch sch
 		switch {
 		case result.Action != lesson.Created:
 			reply.Known++
-			err = s.addRuleFiles(ctx, caller, result.Memory, classified.Candidates[i].Memory)
+			err = s.addRuleFiles(ctx, caller, result.Memory, classified.Candidates[i].RuleFiles)
 		case result.Memory.Status == schema.StatusWithheld:
 			reply.Withheld++
 		default:
@@ -66,33 +59,19 @@ func (s *Service) importRules(ctx context.Context, caller auth.Caller, batch sch
 }
 
 // addRuleFiles notes that a stored memory has been found in more files, whose readers need not be served it.
-func (s *Service) addRuleFiles(ctx context.Context, caller auth.Caller, stored, found schema.Memory) error {
-	files := union(ruleFilesOf(stored), ruleFilesOf(found))
-	if stored.Status != schema.StatusActive || len(files) == len(ruleFilesOf(stored)) {
+func (s *Service) addRuleFiles(ctx context.Context, caller auth.Caller, stored schema.Memory, found []string) error {
+	if stored.Status != schema.StatusActive {
 		return nil
 	}
 	_, err := s.ledger.Modify(ctx, caller, stored.ID, func(change *ledger.Change, r *memories.Record) error {
-		setRuleFiles(r, files)
-		return change.Save(ctx, r, causeBy(caller, "updated"))
+		files := union(r.RuleFiles, found)
+		if len(files) == len(r.RuleFiles) {
+			return nil
+		}
+		r.SetRuleFiles(files)
+		return change.Save(ctx, r, causeBy(caller, memories.Updated))
 	})
 	return err
-}
-
-func ruleFilesOf(m schema.Memory) []string {
-	if m.Facets[schema.RuleFileFacet] == "" {
-		return nil
-	}
-	return strings.Split(m.Facets[schema.RuleFileFacet], ruleFileSeparator)
-}
-
-func setRuleFiles(r *memories.Record, files []string) {
-	if slices.Equal(slices.Sorted(slices.Values(files)), slices.Sorted(slices.Values(ruleFilesOf(r.Memory)))) {
-		return
-	}
-	r.Facets = maps.Clone(r.Facets)
-	if r.Facets[schema.RuleFileFacet] = strings.Join(files, ruleFileSeparator); len(files) == 0 {
-		delete(r.Facets, schema.RuleFileFacet)
-	}
 }
 
 // applyCheck records what a checkout showed. Only active and stale memories of this project are its business.
@@ -107,9 +86,7 @@ func (s *Service) applyCheck(ctx context.Context, caller auth.Caller, report sch
 			skip := err != nil || !r.VisibleTo(caller.Project, caller.UserID) || r.Revision != finding.Revision || mayUseScope(caller, r.Scope) != nil ||
 				r.Status != schema.StatusActive && r.Status != schema.StatusStale
 			if !skip && finding.Gone != "" && r.Status == schema.StatusActive {
-				if skip, err = keptDespite(ctx, change, r, finding.Gone); err != nil {
-					return err
-				}
+				skip = r.KeptDespite == finding.Gone
 			}
 			if skip {
 				reply.Skipped = append(reply.Skipped, finding.ID)
@@ -122,33 +99,26 @@ func (s *Service) applyCheck(ctx context.Context, caller auth.Caller, report sch
 	return reply, err
 }
 
-// keptDespite reports whether a reviewer has verified the memory since it was last marked stale, and for this very cause.
-func keptDespite(ctx context.Context, change *ledger.Change, r *memories.Record, gone string) (kept bool, err error) {
-	const verdict = `SELECT EXISTS (SELECT FROM (SELECT id, detail FROM audit WHERE memory_id = $1 AND action = 'marked stale' ORDER BY id DESC LIMIT 1) marked
-		WHERE starts_with(marked.detail, $2)
-		AND (SELECT action FROM audit WHERE memory_id = $1 AND id > marked.id AND action IN ('verified', 'restored') ORDER BY id LIMIT 1) = 'verified')`
-	err = change.Tx.QueryRow(ctx, verdict, r.ID, gone+staleSeparator).Scan(&kept)
-	return kept, err
-}
-
 func applyFinding(ctx context.Context, change *ledger.Change, r *memories.Record, finding schema.Finding, cause ledger.Cause) error {
 	if finding.Gone != "" {
 		if r.Status == schema.StatusStale {
 			return nil
 		}
-		r.Status, r.StatusReason, cause.Action = schema.StatusStale, finding.Gone, "marked stale"
-		cause.Detail = finding.Gone + staleSeparator + cause.Detail
+		r.MarkStale(finding.Gone)
+		cause.Action = memories.MarkedStale
+		cause.Detail = finding.Gone + "; " + cause.Detail
 		return change.SaveSettled(ctx, r, cause)
 	}
 	before := r.Memory
-	r.Status, r.StatusReason, r.ConfirmedAt = schema.StatusActive, "", change.Now
-	setRuleFiles(r, finding.RuleFiles)
+	r.Restore(change.Now)
+	r.SetRuleFiles(finding.RuleFiles)
 	followRenames(r, finding.Renames)
 	if reflect.DeepEqual(before, r.Memory) {
 		return change.SaveQuietly(ctx, r)
 	}
-	if cause.Action = "updated"; before.Status == schema.StatusStale {
-		cause.Action = "restored"
+	cause.Action = memories.Updated
+	if before.Status == schema.StatusStale {
+		cause.Action = memories.Restored
 	}
 	return change.Save(ctx, r, cause)
 }

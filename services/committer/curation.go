@@ -33,9 +33,8 @@ func (s *Service) verify(ctx context.Context, caller auth.Caller, id string) (sc
 		if r.HumanVerified && r.Confidence == schema.ConfidenceVerified && r.Status == schema.StatusActive && len(r.ConflictsWith) == 0 && !questioned {
 			return nil
 		}
-		activate(r, change)
-		r.Confidence, r.HumanVerified = schema.ConfidenceVerified, true
-		return change.SaveSettled(ctx, r, causeBy(caller, "verified"))
+		r.Verify(change.Now)
+		return change.SaveSettled(ctx, r, causeBy(caller, memories.Verified))
 	})
 }
 
@@ -44,8 +43,8 @@ func (s *Service) remove(ctx context.Context, caller auth.Caller, id string) (sc
 		if r.Status == schema.StatusDeleted {
 			return nil
 		}
-		r.Status, r.StatusReason = schema.StatusDeleted, "deleted by "+caller.Actor()
-		return change.SaveSettled(ctx, r, causeBy(caller, "deleted"))
+		r.Delete("deleted by " + caller.Actor())
+		return change.SaveSettled(ctx, r, causeBy(caller, memories.Deleted))
 	})
 }
 
@@ -54,11 +53,7 @@ func (s *Service) restore(ctx context.Context, caller auth.Caller, id string) (s
 		if r.Status == schema.StatusActive {
 			return nil
 		}
-		activate(r, change)
-		return change.Save(ctx, r, causeBy(caller, "restored"))
+		r.Restore(change.Now)
+		return change.Save(ctx, r, causeBy(caller, memories.Restored))
 	})
-}
-
-func activate(r *memories.Record, change *ledger.Change) {
-	r.Status, r.StatusReason, r.SupersededBy, r.ConfirmedAt = schema.StatusActive, "", "", change.Now
 }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/store/agenttype"
@@ -15,7 +16,7 @@ import (
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
-func causeBy(caller auth.Caller, action string) ledger.Cause {
+func causeBy(caller auth.Caller, action memories.Action) ledger.Cause {
 	return ledger.Cause{Actor: caller.Actor(), Action: action, Origin: bus.Origin{Traceparent: caller.Traceparent}}
 }
 
@@ -31,12 +32,8 @@ func mayUseScope(caller auth.Caller, scope schema.Scope) error {
 
 // create stores a person's own entry. It merges only with a memory of the same title, content and audience.
 func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.NewMemory) (schema.Memory, error) {
-	r := &memories.Record{Author: caller.UserID, Sightings: 1, Memory: schema.Memory{
-		Type: entry.Type, Category: entry.Category, Title: entry.Title, Content: entry.Content, CodeExample: entry.CodeExample,
-		AffectedFiles: entry.AffectedFiles, Tags: entry.Tags, Facets: entry.Facets, MemoryType: entry.MemoryType, Metadata: entry.Metadata,
-		Triggers: entry.Triggers, AgentType: entry.AgentType, Scope: entry.Scope, ContributedBy: caller.UserID,
-		Confidence: schema.ConfidenceManual, HumanVerified: true, Source: schema.SourceManual, Basis: schema.BasisStated,
-	}}
+	r := &memories.Record{Memory: lesson.FromEntry(entry), Author: caller.UserID, Sightings: 1}
+	r.ContributedBy = caller.UserID
 	s.fillDefaults(caller.Project, r)
 	if err := r.Validate(); err != nil {
 		return schema.Memory{}, apierr.FromValidation(err)
@@ -54,7 +51,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 			return err
 		}
 		if len(twins) == 0 {
-			return change.Insert(ctx, r, causeBy(caller, "created"))
+			return change.Insert(ctx, r, causeBy(caller, memories.Created))
 		}
 		restatement := r
 		r = twins[0]
@@ -64,9 +61,9 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 		if added := addDetails(r, restatement); !added && r.HumanVerified && r.Status == schema.StatusActive {
 			return nil
 		}
-		activate(r, change)
+		r.Restore(change.Now)
 		vouch(r, change)
-		return change.Save(ctx, r, causeBy(caller, "restated"))
+		return change.Save(ctx, r, causeBy(caller, memories.Restated))
 	})
 	return r.View(s.env.Now()), err
 }
@@ -94,7 +91,7 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 			return apierr.Conflict("memory %s is at revision %d, not %d: someone else has changed it", r.ID, r.Revision, want)
 		}
 		before := r.Memory
-		applyPatch(&r.Memory, edit.Patch)
+		lesson.Patch(&r.Memory, edit.Patch)
 		if r.Normalize(); reflect.DeepEqual(before, r.Memory) {
 			return nil
 		}
@@ -119,33 +116,8 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 		if edit.Patch.Confidence != nil {
 			r.Confidence, r.ConfirmedAt = *edit.Patch.Confidence, change.Now
 		}
-		return change.Save(ctx, r, causeBy(caller, "edited"))
+		return change.Save(ctx, r, causeBy(caller, memories.Edited))
 	})
-}
-
-func applyPatch(m *schema.Memory, patch schema.MemoryPatch) {
-	set(&m.Type, patch.Type)
-	set(&m.Category, patch.Category)
-	set(&m.Title, patch.Title)
-	set(&m.Content, patch.Content)
-	set(&m.CodeExample, patch.CodeExample)
-	set(&m.AffectedFiles, patch.AffectedFiles)
-	set(&m.Tags, patch.Tags)
-	set(&m.Facets, patch.Facets)
-	set(&m.MemoryType, patch.MemoryType)
-	set(&m.Triggers, patch.Triggers)
-	set(&m.AgentType, patch.AgentType)
-	set(&m.Scope, patch.Scope)
-	set(&m.Confidence, patch.Confidence)
-	if patch.Metadata != nil {
-		m.Metadata = patch.Metadata
-	}
-}
-
-func set[T any](field, value *T) {
-	if value != nil {
-		*field = *value
-	}
 }
 
 // modify changes a memory for a caller who may write in its scope.

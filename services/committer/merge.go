@@ -40,7 +40,7 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 	r.ID = ledger.NewID()
 	for _, other := range found.corrections {
 		if older, _ := d.inOrder(other); older != other {
-			supersede(&r, other)
+			r.Supersede(other)
 			found = matches{}
 			break
 		}
@@ -48,7 +48,7 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 	for _, other := range found.conflicts {
 		r.ConflictsWith = append(slices.Clone(r.ConflictsWith), other.ID)
 	}
-	if err := change.Insert(ctx, &r, d.cause("created", r.StatusReason)); err != nil {
+	if err := change.Insert(ctx, &r, d.cause(memories.Created, r.StatusReason)); err != nil {
 		return &r, err
 	}
 	if _, err := change.AddEvidence(ctx, &r, d.Witness, d.from.UserID, d.Evidence); err != nil {
@@ -61,7 +61,7 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 		if err := change.SaveQuietly(ctx, other); err != nil {
 			return &r, err
 		}
-		if err := change.Audit(ctx, other, d.cause("disputed", "by "+r.ID)); err != nil {
+		if err := change.Audit(ctx, other, d.cause(memories.Disputed, "by "+r.ID)); err != nil {
 			return &r, err
 		}
 	}
@@ -70,17 +70,12 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 		if err != nil {
 			return &r, err
 		}
-		supersede(other, &r)
-		if err := change.SaveSettled(ctx, other, d.cause("superseded", "by "+r.ID)); err != nil {
+		other.Supersede(&r)
+		if err := change.SaveSettled(ctx, other, d.cause(memories.Superseded, "by "+r.ID)); err != nil {
 			return &r, err
 		}
 	}
 	return &r, nil
-}
-
-func supersede(older, newer *memories.Record) {
-	older.Status, older.SupersededBy = schema.StatusSuperseded, newer.ID
-	older.StatusReason = fmt.Sprintf("corrected by %q", newer.Title)
 }
 
 // seeAgain counts a draft as one more sighting of a stored memory, if it is independent evidence.
@@ -108,9 +103,9 @@ func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft,
 		if d.record.Basis == schema.BasisStated && !r.HumanVerified {
 			r.Basis = schema.BasisStated
 		}
-		return lesson.Reinforced, "", change.Save(ctx, r, d.cause("reinforced", ""))
+		return lesson.Reinforced, "", change.Save(ctx, r, d.cause(memories.Reinforced, ""))
 	case rewritten:
-		return lesson.Updated, "", change.Save(ctx, r, d.cause("updated", ""))
+		return lesson.Updated, "", change.Save(ctx, r, d.cause(memories.Updated, ""))
 	default:
 		return lesson.Skipped, "this session or run has already been counted", nil
 	}
@@ -163,15 +158,18 @@ func (s *Service) retract(ctx context.Context, change *ledger.Change, d *deliver
 		AND EXISTS (SELECT FROM evidence WHERE memory_id = m.id AND session_id = $3 AND user_id = $4)`,
 		change.Project, memories.TextHash(retraction.Content), retraction.SessionID, d.UserID)
 	for _, r := range taught {
-		cause := ledger.Cause{Actor: string(schema.SourceAgent), Action: "retracted", Detail: retraction.Reason, Origin: d.origin}
+		cause := ledger.Cause{Actor: string(schema.SourceAgent), Action: memories.Retracted, Origin: d.origin}
+		cause.Detail, cause.QuotesSession = retraction.Reason, true
 		if r.HumanVerified || r.Sightings > 1 {
-			cause.Action = "doubted"
+			cause.Action = memories.Doubted
 			err = change.Audit(ctx, r, cause)
 		} else {
-			r.Status, r.StatusReason = schema.StatusSuperseded, retractedReason+": "+retraction.Reason
 			if retraction.Doubtful {
-				r.Status, r.StatusReason = schema.StatusWithheld, "perhaps "+r.StatusReason
+				r.Withhold("perhaps " + retractedReason)
+			} else {
+				r.Retire(retractedReason)
 			}
+			r.QuoteInStatus(retraction.Reason)
 			err = change.SaveSettled(ctx, r, cause)
 		}
 		if err != nil {

@@ -92,17 +92,15 @@ func (p *purge) eraseQuotes(ctx context.Context) (err error) {
 		}
 		p.result.Quotes = len(changed)
 		// A retraction quotes its session too, in the trail and in the memory's status.
-		const retractions = `UPDATE audit SET detail = '' WHERE memory_id = ANY($1) AND (action IN ('retracted', 'doubted') OR detail LIKE '%' || $2 || '%')`
-		if _, err := change.Tx.Exec(ctx, retractions, changed, retractedReason); err != nil {
+		const retractions = `UPDATE audit SET detail = '' WHERE memory_id = ANY($1) AND quotes_session`
+		if _, err := change.Tx.Exec(ctx, retractions, changed); err != nil {
 			return err
 		}
 		records, err := memories.Select(ctx, change.Tx, `m.id = ANY($1)`, changed)
 		for _, r := range records {
-			if before, _, quoted := strings.Cut(r.StatusReason, retractedReason); quoted {
-				r.StatusReason = before + retractedReason
-			}
+			r.EraseStatusQuote()
 			// Saving announces it again, in place of the announcements that are about to be erased.
-			if err := change.Save(ctx, r, causeBy(p.caller, "purged a quote")); err != nil {
+			if err := change.Save(ctx, r, causeBy(p.caller, memories.QuotePurged)); err != nil {
 				return err
 			}
 		}

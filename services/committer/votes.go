@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/optional"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
@@ -117,9 +118,9 @@ func (s *Service) changeVote(ctx context.Context, caller auth.Caller, id string,
 func (s *Service) editReport(ctx context.Context, caller auth.Caller, in ops.About[schema.ReportPatch]) (schema.Vote, error) {
 	return s.changeVote(ctx, caller, in.ID, true, func(change *ledger.Change, _ *memories.Record, v *schema.Vote) error {
 		before := v.Reason
-		set(&v.Reason, in.Argument.Reason)
-		set(&v.IsGenerallyBad, in.Argument.IsGenerallyBad)
-		set(&v.RequestReview, in.Argument.RequestReview)
+		optional.Set(&v.Reason, in.Argument.Reason)
+		optional.Set(&v.IsGenerallyBad, in.Argument.IsGenerallyBad)
+		optional.Set(&v.RequestReview, in.Argument.RequestReview)
 		v.Reason = strings.TrimSpace(v.Reason)
 		v.Ignored = v.Ignored && v.Reason == before
 		if err := checkVote(v.VoteType, v.Reason, v.IsGenerallyBad || v.RequestReview); err != nil {
@@ -152,7 +153,7 @@ func (s *Service) ignoreVote(ctx context.Context, caller auth.Caller, id string)
 		if _, err := change.Tx.Exec(ctx, `UPDATE votes SET ignored = true WHERE id = $1`, v.VoteID); err != nil {
 			return err
 		}
-		return change.Audit(ctx, r, causeBy(caller, "dismissed a report"))
+		return change.Audit(ctx, r, causeBy(caller, memories.ReportDismissed))
 	})
 }
 
@@ -172,11 +173,11 @@ func (s *Service) reportWrong(ctx context.Context, caller auth.Caller, in ops.Ab
 		return schema.Memory{}, err
 	}
 	return s.modify(ctx, caller, in.ID, func(change *ledger.Change, r *memories.Record) error {
-		cause := causeBy(caller, "withheld")
+		cause := causeBy(caller, memories.Withheld)
 		cause.Detail = strings.TrimSuffix("reported wrong: "+reason, ": ")
 		switch r.Status {
 		case schema.StatusActive, schema.StatusStale:
-			r.Status, r.StatusReason = schema.StatusWithheld, strings.TrimSuffix("reported wrong by "+caller.Actor()+": "+reason, ": ")
+			r.Withhold(strings.TrimSuffix("reported wrong by "+caller.Actor()+": "+reason, ": "))
 			return change.Save(ctx, r, cause)
 		case schema.StatusWithheld:
 			return change.Audit(ctx, r, cause)

@@ -82,8 +82,8 @@ func (r *rig) save(m *memories.Record, tweaks ...func(*memories.Record)) {
 			values[i], places = reflect.ValueOf(field).Elem().Interface(), append(places, fmt.Sprintf("$%d", i+1))
 		}
 		row := "(" + strings.Join(places, ", ") + ")"
-		_, err := tx.Exec(r.T.Context(), `INSERT INTO memories (`+memories.Columns+`) VALUES `+row+
-			` ON CONFLICT (id) DO UPDATE SET (`+memories.Columns+`) = `+row, values...)
+		_, err := tx.Exec(r.T.Context(), `INSERT INTO memories (`+memories.Columns()+`) VALUES `+row+
+			` ON CONFLICT (id) DO UPDATE SET (`+memories.Columns()+`) = `+row, values...)
 		return err
 	})
 }

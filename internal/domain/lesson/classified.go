@@ -36,6 +36,8 @@ type Candidate struct {
 	Key string `json:"key,omitempty"`
 	// Rewrite has a match by Key take this candidate's text, unless a person verified it or it is the later lesson.
 	Rewrite bool `json:"rewrite,omitempty"`
+	// RuleFiles are the rule files that an imported lesson came from.
+	RuleFiles []string `json:"rule_files,omitempty"`
 	// Time orders lessons. By default it is the event's.
 	Time time.Time `json:"time,omitzero"`
 	// Corrects says that the speaker was amending something said before.

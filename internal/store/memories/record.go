@@ -34,6 +34,12 @@ type Record struct {
 	// Corrects says that the lesson was stated as an amendment.
 	Corrects bool
 	MergeKey string
+	// RuleFiles are the rule files that state the memory. Change them with SetRuleFiles.
+	RuleFiles []string
+	// StatusQuote is a session's own words within StatusReason.
+	StatusQuote string
+	// KeptDespite is what a check found gone before a reviewer kept the memory. The same finding does not retire it again.
+	KeptDespite string
 	// TextHash is TextHash(Content) as of the last save.
 	TextHash string
 

@@ -11,25 +11,8 @@ import (
 	"github.com/cairn/cairn/internal/store/db"
 )
 
-// Columns are those that the committer writes, in the order of Record.Fields.
-const Columns = `id, project, path, revision, created_at, updated_at, type, category, title, content, code_example,
-	affected_files, tags, facets, memory_type, metadata, triggers, confidence, human_verified, source, basis, status,
-	status_reason, superseded_by, conflicts_with, agent_type, scope, contributed_by, author, validation_count,
-	validation_mean, last_validated, application_count, success_count, use_score, likes, dislikes, sightings, lesson_time,
-	confirmed_at, corrects, merge_key, text_hash, vector, vector_model, change, global_change, unwritten`
-
-// Fields points at r's fields in the order of Columns.
-func (r *Record) Fields() []any {
-	return []any{
-		&r.ID, &r.Project, &r.Path, &r.Revision, &r.CreatedAt, &r.UpdatedAt, &r.Type, &r.Category, &r.Title, &r.Content, &r.CodeExample,
-		&r.AffectedFiles, &r.Tags, &r.Facets, &r.MemoryType, (*[]byte)(&r.Metadata), &r.Triggers, &r.Confidence, &r.HumanVerified, &r.Source, &r.Basis, &r.Status,
-		&r.StatusReason, &r.SupersededBy, &r.ConflictsWith, &r.AgentType, &r.Scope, &r.ContributedBy, &r.Author, &r.ValidationCount,
-		&r.ValidationMean, &r.LastValidated, &r.ApplicationCount, &r.SuccessCount, &r.UseScore, &r.Likes, &r.Dislikes, &r.Sightings, &r.LessonTime,
-		&r.ConfirmedAt, &r.Corrects, &r.MergeKey, &r.TextHash, &r.Vector, &r.VectorModel, &r.Change, &r.GlobalChange, &r.Unwritten,
-	}
-}
-
-const selectRecords = `SELECT ` + Columns + `, position,
+// derivedColumns follow those of Record.Fields in a query.
+const derivedColumns = `, position,
 	coalesce((SELECT times_used FROM use_counts WHERE memory_id = m.id), 0),
 	(SELECT coalesce(json_agg(json_build_object('event_id', e.event_id, 'source', e.source, 'session_id', e.session_id,
 			'run_id', e.run_id, 'quote', e.quote) ORDER BY e.id), '[]')
@@ -39,7 +22,7 @@ const selectRecords = `SELECT ` + Columns + `, position,
 
 // Each streams the rows that match a condition, which may end in ORDER BY and LIMIT, over the table as m.
 func Each(ctx context.Context, q db.Querier, visit func(*Record) error, condition string, args ...any) error {
-	rows, err := q.Query(ctx, selectRecords+condition, args...)
+	rows, err := q.Query(ctx, `SELECT `+Columns()+derivedColumns+condition, args...)
 	if err != nil {
 		return fmt.Errorf("read memories: %w", err)
 	}

@@ -17,8 +17,9 @@ import (
 const defaultQueue = 20
 
 // OpenDoubtSQL is true of an audit row, as a, in which a witness took a memory back and that no person has answered since.
-const OpenDoubtSQL = `a.action = 'doubted' AND NOT EXISTS (
-	SELECT FROM audit later WHERE later.memory_id = a.memory_id AND later.id > a.id AND later.action IN ('verified', 'edited'))`
+const OpenDoubtSQL = `a.action = '` + string(memories.Doubted) + `' AND NOT EXISTS (
+	SELECT FROM audit later WHERE later.memory_id = a.memory_id AND later.id > a.id
+	AND later.action IN ('` + string(memories.Verified) + `', '` + string(memories.Edited) + `'))`
 
 const selectQueue = `WITH flagged (id, reason) AS (
 		SELECT v.memory_id, 'reported' FROM votes v WHERE v.project = @project AND ` + OpenReportSQL + `

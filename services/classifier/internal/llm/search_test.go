@@ -23,7 +23,7 @@ func store(t *testing.T, rig *testrig.Rig, id string, memory schema.Memory) {
 	for i := range places {
 		places[i] = fmt.Sprintf("$%d", i+1)
 	}
-	if _, err := rig.DB.Exec(t.Context(), `INSERT INTO memories (`+memories.Columns+`) VALUES (`+strings.Join(places, ",")+`)`, record.Fields()...); err != nil {
+	if _, err := rig.DB.Exec(t.Context(), `INSERT INTO memories (`+memories.Columns()+`) VALUES (`+strings.Join(places, ",")+`)`, record.Fields()...); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -127,9 +127,9 @@ func fillRepository(r *rig, count int) (paths []string) {
 		fmt.Fprintf(&commit, "M 644 inline %s\ndata %d\n%s\n", path, len(text), text)
 		ids, paths, files = append(ids, m.ID), append(paths, path), append(files, &fileRecord{path: path, memoryID: m.ID, digest: digest(text), text: text})
 	}
-	values := strings.NewReplacer("id, project, path,", "copy, project, place,", " title,", " 'Lesson ' || copy,").Replace(memories.Columns)
+	values := strings.NewReplacer("id, project, path,", "copy, project, place,", " title,", " 'Lesson ' || copy,").Replace(memories.Columns())
 	statements := &pgx.Batch{}
-	statements.Queue(`INSERT INTO memories (`+memories.Columns+`) SELECT `+values+` FROM memories, unnest($1::text[], $2::text[]) u(copy, place)`, ids, paths)
+	statements.Queue(`INSERT INTO memories (`+memories.Columns()+`) SELECT `+values+` FROM memories, unnest($1::text[], $2::text[]) u(copy, place)`, ids, paths)
 	statements.Queue(`ANALYZE memories`)
 	queueFiles(statements, r.project, files)
 	r.check(r.DB.SendBatch(r.T.Context(), statements).Close())

@@ -41,8 +41,8 @@ func (f *folder) importRemovals(ctx context.Context, s *survey, ids []string, re
 			if r.Status == schema.StatusDeleted {
 				continue
 			}
-			r.Status, r.StatusReason = schema.StatusDeleted, "its file was removed"
-			if err := c.SaveSettled(ctx, r, ledger.Cause{Actor: actor(removers[path]), Action: "deleted", Detail: r.StatusReason, FromFile: true}); err != nil {
+			r.Delete("its file was removed")
+			if err := c.SaveSettled(ctx, r, ledger.Cause{Actor: actor(removers[path]), Action: memories.Deleted, Detail: r.StatusReason, FromFile: true}); err != nil {
 				return err
 			}
 			s.result.Removed++
@@ -111,7 +111,7 @@ func importNew(ctx context.Context, c *ledger.Change, found *finding) error {
 		r.HumanVerified, found.byHand = true, true
 	}
 	found.byHand = found.byHand || r.CreatedAt.IsZero()
-	return c.Insert(ctx, r, ledger.Cause{Actor: actor(found.author), Action: "created", Detail: "from " + found.path, FromFile: hasFile(r)})
+	return c.Insert(ctx, r, ledger.Cause{Actor: actor(found.author), Action: memories.Created, Detail: "from " + found.path, FromFile: hasFile(r)})
 }
 
 // importChange applies the fields that the file changed since Cairn last saw it. So the file wins any conflict,
@@ -136,14 +136,14 @@ func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, 
 	fields := slices.DeleteFunc(schema.ChangedFields(base, found.memory), func(field string) bool {
 		return field == "id" || (field == "created_at" && found.memory.CreatedAt.IsZero())
 	})
-	cause := ledger.Cause{Actor: actor(found.author), Action: "edited", Detail: strings.Join(fields, ", ")}
+	cause := ledger.Cause{Actor: actor(found.author), Action: memories.Edited, Detail: strings.Join(fields, ", ")}
 	switch {
 	case r.Status == schema.StatusDeleted && (len(fields) > 0 || !found.before.inUse()):
 		fields = append(fields, "status", "status_reason", "superseded_by")
-		cause.Action, cause.Detail = "restored", "its file is back"
+		cause.Action, cause.Detail = memories.Restored, "its file is back"
 		s.result.Added++
 	case r.Path != found.path:
-		cause.Action, cause.Detail = "moved", "from "+r.Path
+		cause.Action, cause.Detail = memories.Moved, "from "+r.Path
 		s.result.Renamed++
 	case len(fields) > 0:
 		s.result.Changed++

@@ -100,7 +100,7 @@ func (f *folder) retireForGood(ctx context.Context, caller auth.Caller, id strin
 		if r.Likes, r.Dislikes = 0, 0; r.Status == schema.StatusDeleted {
 			return c.SaveQuietly(ctx, r)
 		}
-		r.Status, r.StatusReason = schema.StatusDeleted, "its file was removed by "+caller.Actor()
-		return c.SaveSettled(ctx, r, ledger.Cause{Actor: caller.Actor(), Action: "deleted", Detail: "its file was removed"})
+		r.Delete("its file was removed by " + caller.Actor())
+		return c.SaveSettled(ctx, r, ledger.Cause{Actor: caller.Actor(), Action: memories.Deleted, Detail: "its file was removed"})
 	})
 }

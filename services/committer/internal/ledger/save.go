@@ -23,10 +23,11 @@ import (
 // Cause says who changed a memory, and how.
 type Cause struct {
 	// Actor is a person, a service, or the part of Cairn that acted.
-	Actor string
-	// Action is a past participle for the audit trail: created, reinforced, edited, verified, deleted, superseded and so on.
-	Action string
+	Actor  string
+	Action memories.Action
 	Detail string
+	// QuotesSession says that Detail holds a session's own words, which a purge erases.
+	QuotesSession bool
 	// Origin is the event behind the change, if any, and its trace.
 	Origin bus.Origin
 	// FromFile says that the memory's file already shows the change, so the row is not marked unwritten for it.
@@ -68,7 +69,7 @@ func (c *Change) analyzeWhileYoung(ctx context.Context, position int64) error {
 // Save stores a new revision of a memory. After changing the title or content, set Vector and VectorModel or clear them.
 func (c *Change) Save(ctx context.Context, r *memories.Record, cause Cause) error {
 	action := events.ActionUpdated
-	if cause.Action == events.ActionReinforced {
+	if cause.Action == memories.Reinforced {
 		action = events.ActionReinforced
 	}
 	return c.revise(ctx, r, cause, action, statements().update)
@@ -144,8 +145,9 @@ func (c *Change) queueRow(ctx context.Context, batch *pgx.Batch, r *memories.Rec
 }
 
 func (c *Change) queueAudit(batch *pgx.Batch, r *memories.Record, cause Cause) {
-	batch.Queue(`INSERT INTO audit (memory_id, project, at, actor, action, detail, confidence) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		r.ID, r.Project, c.Now, cause.Actor, cause.Action, cause.Detail, r.CurrentConfidence(c.Now))
+	batch.Queue(`INSERT INTO audit (memory_id, project, at, actor, action, detail, quotes_session, confidence)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		r.ID, r.Project, c.Now, cause.Actor, cause.Action, cause.Detail, cause.QuotesSession, r.CurrentConfidence(c.Now))
 }
 
 func (c *Change) send(ctx context.Context, batch *pgx.Batch, r *memories.Record) error {
@@ -156,12 +158,12 @@ func (c *Change) send(ctx context.Context, batch *pgx.Batch, r *memories.Record)
 }
 
 var statements = sync.OnceValue(func() (s struct{ insert, update string }) {
-	placeholders := make([]string, strings.Count(memories.Columns, ",")+1)
+	placeholders := make([]string, strings.Count(memories.Columns(), ",")+1)
 	for i := range placeholders {
 		placeholders[i] = fmt.Sprintf("$%d", i+1)
 	}
 	values := strings.Join(placeholders, ", ")
-	s.insert = `INSERT INTO memories (` + memories.Columns + `) VALUES (` + values + `) RETURNING position`
-	s.update = `UPDATE memories SET (` + memories.Columns + `) = (` + values + `) WHERE id = $1 RETURNING position`
+	s.insert = `INSERT INTO memories (` + memories.Columns() + `) VALUES (` + values + `) RETURNING position`
+	s.update = `UPDATE memories SET (` + memories.Columns() + `) = (` + values + `) WHERE id = $1 RETURNING position`
 	return s
 })

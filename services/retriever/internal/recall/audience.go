@@ -44,7 +44,7 @@ type labelValues struct {
 func labelsOf(record *memories.Record) labels {
 	m := &record.Memory
 	values := labelValues{
-		project: m.Project, agentType: m.AgentType, category: m.Category, ruleFile: m.Facets[schema.RuleFileFacet],
+		project: m.Project, agentType: m.AgentType, category: m.Category, ruleFile: strings.Join(record.RuleFiles, "\x00"),
 		tags: delimit(strings.Join(m.Tags, "\x00")), kind: m.Type, personal: m.Scope == schema.ScopePersonal,
 	}
 	if values.personal {
@@ -87,7 +87,7 @@ func (a *Audience) admits(l labelValues) bool {
 	}
 	// A global rule came from another project's file, which this agent does not read.
 	return l.ruleFile == "" || l.project != a.Project || !slices.ContainsFunc(a.LoadedFiles, func(glob string) bool {
-		return slices.ContainsFunc(strings.Split(l.ruleFile, ", "), func(file string) bool {
+		return slices.ContainsFunc(strings.Split(l.ruleFile, "\x00"), func(file string) bool {
 			return glob == file || doublestar.MatchUnvalidated(glob, file)
 		})
 	})
