@@ -34,11 +34,12 @@ type RememberRequest struct {
 	Category string   `json:"category,omitempty"`
 	Tags     []string `json:"tags,omitempty"`
 	// Confidence is 0.7 when nil, and is capped at 0.9.
-	Confidence *float64        `json:"confidence,omitempty"`
-	Scope      Scope           `json:"scope,omitempty"`
-	MemoryType string          `json:"memory_type,omitempty"`
-	Metadata   json.RawMessage `json:"metadata,omitempty"`
-	Triggers   Triggers        `json:"triggers,omitzero" required:"false"`
+	Confidence  *float64        `json:"confidence,omitempty"`
+	Scope       Scope           `json:"scope,omitempty"`
+	MemoryType  string          `json:"memory_type,omitempty"`
+	Metadata    json.RawMessage `json:"metadata,omitempty"`
+	Triggers    Triggers        `json:"triggers,omitzero" required:"false"`
+	AppliesWhen []string        `json:"applies_when,omitempty"`
 	// AllTypes serves the memory to every type of agent, not just this one.
 	AllTypes bool `json:"all_types,omitempty"`
 	// SessionID is the session that learnt the lesson. By default an instance is one session.

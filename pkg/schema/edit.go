@@ -15,6 +15,7 @@ type NewMemory struct {
 	MemoryType    string            `json:"memory_type,omitempty"`
 	Metadata      json.RawMessage   `json:"metadata,omitempty"`
 	Triggers      Triggers          `json:"triggers,omitzero" required:"false"`
+	AppliesWhen   []string          `json:"applies_when,omitempty"`
 	AgentType     string            `json:"agent_type,omitempty"`
 	Scope         Scope             `json:"scope,omitempty"`
 }
@@ -32,6 +33,7 @@ type MemoryPatch struct {
 	MemoryType    *string            `json:"memory_type,omitempty"`
 	Metadata      json.RawMessage    `json:"metadata,omitempty"`
 	Triggers      *Triggers          `json:"triggers,omitempty"`
+	AppliesWhen   *[]string          `json:"applies_when,omitempty"`
 	AgentType     *string            `json:"agent_type,omitempty"`
 	Scope         *Scope             `json:"scope,omitempty"`
 	Confidence    *float64           `json:"confidence,omitempty"`

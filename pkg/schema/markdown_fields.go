@@ -43,6 +43,11 @@ var fileFields = sync.OnceValue(func() []fileField {
 		},
 		listField("affected_files", func(m *Memory) *[]string { return &m.AffectedFiles }, "files"),
 		{key: "triggers", write: func(m *Memory) string { return writeTriggers(m.Triggers) }, read: readTriggers},
+		{
+			key:   "applies_when",
+			write: func(m *Memory) string { return writeList(m.AppliesWhen, "  ") },
+			read:  func(m *Memory, node *yaml.Node) (err error) { m.AppliesWhen, err = readList(node, ";"); return err },
+		},
 		{key: "facets", write: func(m *Memory) string { return writeFacets(m.Facets) }, read: readFacets},
 		textField("memory_type", func(m *Memory) *string { return &m.MemoryType }, keyword),
 		textField("agent_type", func(m *Memory) *string { return &m.AgentType }, asIs),

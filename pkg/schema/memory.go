@@ -133,6 +133,8 @@ type Memory struct {
 	// Metadata is any JSON object.
 	Metadata json.RawMessage `json:"metadata,omitempty"`
 	Triggers Triggers        `json:"triggers"`
+	// AppliesWhen names the tasks that the lesson bears on, as a person would ask for them.
+	AppliesWhen []string `json:"applies_when,omitempty"`
 
 	Confidence    float64 `json:"confidence"`
 	HumanVerified bool    `json:"human_verified"`

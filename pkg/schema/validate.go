@@ -40,7 +40,10 @@ func (m *Memory) Normalize() {
 	m.Title = strings.Join(strings.Fields(m.Title), " ")
 	m.Content = strings.TrimSpace(unixLines(m.Content))
 	m.CodeExample = strings.Trim(unixLines(m.CodeExample), "\n")
-	for _, list := range []*[]string{&m.AffectedFiles, &m.Tags, &m.ConflictsWith, &m.Triggers.Paths, &m.Triggers.Commands, &m.Triggers.Errors} {
+	lists := []*[]string{
+		&m.AffectedFiles, &m.Tags, &m.AppliesWhen, &m.ConflictsWith, &m.Triggers.Paths, &m.Triggers.Commands, &m.Triggers.Errors,
+	}
+	for _, list := range lists {
 		*list = distinct(*list)
 	}
 	if m.Category == "" {
@@ -93,7 +96,7 @@ func (m *Memory) Validate() error {
 
 func (m *Memory) textBytes() int {
 	size := len(m.Title) + len(m.Content) + len(m.CodeExample) + len(m.Metadata)
-	for _, text := range slices.Concat(m.AffectedFiles, m.Tags, m.Triggers.Paths, m.Triggers.Commands, m.Triggers.Errors) {
+	for _, text := range slices.Concat(m.AffectedFiles, m.Tags, m.AppliesWhen, m.Triggers.Paths, m.Triggers.Commands, m.Triggers.Errors) {
 		size += len(text)
 	}
 	for key, value := range m.Facets {

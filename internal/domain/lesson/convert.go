@@ -22,6 +22,7 @@ func FromEntry(entry schema.NewMemory) schema.Memory {
 		MemoryType:    entry.MemoryType,
 		Metadata:      entry.Metadata,
 		Triggers:      entry.Triggers,
+		AppliesWhen:   entry.AppliesWhen,
 		AgentType:     entry.AgentType,
 		Scope:         entry.Scope,
 		Confidence:    schema.ConfidenceManual,
@@ -42,6 +43,7 @@ func FromRemember(request schema.RememberRequest, agentType string) schema.Memor
 		MemoryType:    request.MemoryType,
 		Metadata:      request.Metadata,
 		Triggers:      request.Triggers,
+		AppliesWhen:   request.AppliesWhen,
 		Scope:         request.Scope,
 		ContributedBy: request.AgentID,
 		Confidence:    schema.ConfidenceStated,
@@ -67,6 +69,7 @@ func Patch(m *schema.Memory, patch schema.MemoryPatch) {
 	optional.Set(&m.Facets, patch.Facets)
 	optional.Set(&m.MemoryType, patch.MemoryType)
 	optional.Set(&m.Triggers, patch.Triggers)
+	optional.Set(&m.AppliesWhen, patch.AppliesWhen)
 	optional.Set(&m.AgentType, patch.AgentType)
 	optional.Set(&m.Scope, patch.Scope)
 	optional.Set(&m.Confidence, patch.Confidence)

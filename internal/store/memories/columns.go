@@ -62,6 +62,7 @@ func (r *Record) columns() []column {
 		{"change", &r.Change},
 		{"global_change", &r.GlobalChange},
 		{"unwritten", &r.Unwritten},
+		{"applies_when", &r.AppliesWhen},
 		{"rule_files", &r.RuleFiles},
 		{"status_quote", &r.StatusQuote},
 		{"kept_despite", &r.KeptDespite},

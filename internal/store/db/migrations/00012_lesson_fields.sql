@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE memories ADD COLUMN applies_when text[] NOT NULL DEFAULT '{}';
