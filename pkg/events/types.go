@@ -3,6 +3,7 @@ package events
 
 import (
 	"embed"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -31,6 +32,7 @@ const (
 	// MaxResponseBytes bounds the text, and the prompt, of a response.
 	MaxResponseBytes = 1 << 20
 	MaxSteps         = 200
+	MaxRemarks       = 1000
 	MaxBatchEvents   = 1000
 	MaxBatchBytes    = 64 << 20
 	MaxLogBytes      = 64 << 20
@@ -45,6 +47,7 @@ type ResponsePersisted struct {
 	Text      string            `json:"text,omitempty"`
 	Prompt    string            `json:"prompt,omitempty"`
 	Steps     []Step            `json:"steps,omitempty"`
+	Remarks   Remarks           `json:"remarks,omitempty"`
 	SessionID string            `json:"session_id,omitempty"`
 	RunID     string            `json:"run_id,omitempty"`
 	UserID    string            `json:"user_id,omitempty"`
@@ -55,6 +58,18 @@ type ResponsePersisted struct {
 	Files     []string          `json:"files,omitempty"`
 	// Served lists the ids of the memories that this turn was shown, so that repeating one is not taken as evidence.
 	Served []string `json:"served,omitempty"`
+}
+
+// Remarks are what the agent said between its tool calls, in order. Together they may hold MaxResponseBytes.
+type Remarks []string
+
+// UnmarshalJSON also takes one string, as a single remark.
+func (r *Remarks) UnmarshalJSON(data []byte) error {
+	if len(data) > 0 && data[0] == '"' {
+		*r = Remarks{""}
+		return json.Unmarshal(data, &(*r)[0])
+	}
+	return json.Unmarshal(data, (*[]string)(r))
 }
 
 // Step is one tool call.

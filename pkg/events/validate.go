@@ -21,6 +21,9 @@ func (r *ResponsePersisted) Validate() error {
 	case len(r.Steps) > MaxSteps:
 		return fmt.Errorf("steps is %w: %d steps, and the limit is %d", schema.ErrTooLarge, len(r.Steps), MaxSteps)
 	}
+	if err := r.Remarks.validate(); err != nil {
+		return err
+	}
 	for i, step := range r.Steps {
 		if step.Tool == "" {
 			return fmt.Errorf("steps[%d].tool is required", i)
@@ -28,6 +31,20 @@ func (r *ResponsePersisted) Validate() error {
 	}
 	return errors.Join(schema.ValidateProject(r.Project), identifier("session_id", r.SessionID), identifier("run_id", r.RunID),
 		identifier("user_id", r.UserID), identifier("agent_type", r.AgentType), identifier("agent_id", r.AgentID), identifier("branch", r.Branch))
+}
+
+func (r Remarks) validate() error {
+	if len(r) > MaxRemarks {
+		return fmt.Errorf("remarks is %w: %d remarks, and the limit is %d", schema.ErrTooLarge, len(r), MaxRemarks)
+	}
+	size := 0
+	for _, remark := range r {
+		size += len(remark)
+	}
+	if size > MaxResponseBytes {
+		return fmt.Errorf("remarks is %w: %d bytes in all, and the limit is 1 MiB", schema.ErrTooLarge, size)
+	}
+	return nil
 }
 
 // Validate names the first thing for which Cairn would refuse r.

@@ -40,6 +40,7 @@ type RememberRequest struct {
 	Metadata    json.RawMessage `json:"metadata,omitempty"`
 	Triggers    Triggers        `json:"triggers,omitzero" required:"false"`
 	AppliesWhen []string        `json:"applies_when,omitempty"`
+	Always      bool            `json:"always,omitempty"`
 	// AllTypes serves the memory to every type of agent, not just this one.
 	AllTypes bool `json:"all_types,omitempty"`
 	// SessionID is the session that learnt the lesson. By default an instance is one session.

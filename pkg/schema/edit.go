@@ -16,6 +16,7 @@ type NewMemory struct {
 	Metadata      json.RawMessage   `json:"metadata,omitempty"`
 	Triggers      Triggers          `json:"triggers,omitzero" required:"false"`
 	AppliesWhen   []string          `json:"applies_when,omitempty"`
+	Always        bool              `json:"always,omitempty"`
 	AgentType     string            `json:"agent_type,omitempty"`
 	Scope         Scope             `json:"scope,omitempty"`
 }
@@ -34,6 +35,7 @@ type MemoryPatch struct {
 	Metadata      json.RawMessage    `json:"metadata,omitempty"`
 	Triggers      *Triggers          `json:"triggers,omitempty"`
 	AppliesWhen   *[]string          `json:"applies_when,omitempty"`
+	Always        *bool              `json:"always,omitempty"`
 	AgentType     *string            `json:"agent_type,omitempty"`
 	Scope         *Scope             `json:"scope,omitempty"`
 	Confidence    *float64           `json:"confidence,omitempty"`

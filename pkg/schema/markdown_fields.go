@@ -48,6 +48,8 @@ var fileFields = sync.OnceValue(func() []fileField {
 			write: func(m *Memory) string { return writeList(m.AppliesWhen, "  ") },
 			read:  func(m *Memory, node *yaml.Node) (err error) { m.AppliesWhen, err = readList(node, ";"); return err },
 		},
+		flagField("always", func(m *Memory) *bool { return &m.Always }),
+		flagField("guard", func(m *Memory) *bool { return &m.Guard }),
 		{key: "facets", write: func(m *Memory) string { return writeFacets(m.Facets) }, read: readFacets},
 		textField("memory_type", func(m *Memory) *string { return &m.MemoryType }, keyword),
 		textField("agent_type", func(m *Memory) *string { return &m.AgentType }, asIs),
@@ -61,10 +63,8 @@ var fileFields = sync.OnceValue(func() []fileField {
 				return " " + strconv.FormatFloat(math.Round(m.Confidence*1e4)/1e4, 'f', -1, 64)
 			},
 		},
-		optional(fileField{
-			key: "human_verified", aliases: []string{"verified"}, read: readVerified,
-			write: func(m *Memory) string { return " " + strconv.FormatBool(m.HumanVerified) },
-		}, "false"),
+		flagField("human_verified", func(m *Memory) *bool { return &m.HumanVerified }, "verified"),
+		flagField("tentative", func(m *Memory) *bool { return &m.Tentative }),
 		textField("source", func(m *Memory) *Source { return &m.Source }, keyword),
 		textField("basis", func(m *Memory) *Basis { return &m.Basis }, keyword),
 		textField("contributed_by", func(m *Memory) *string { return &m.ContributedBy }, asIs),
@@ -111,6 +111,15 @@ func listField(key string, field func(*Memory) *[]string, aliases ...string) fil
 		write: func(m *Memory) string { return writeList(*field(m), "  ") },
 		read:  func(m *Memory, node *yaml.Node) (err error) { *field(m), err = readList(node, ","); return err },
 	}
+}
+
+// flagField is written only while it is true.
+func flagField(key string, field func(*Memory) *bool, aliases ...string) fileField {
+	return optional(fileField{
+		key: key, aliases: aliases,
+		write: func(m *Memory) string { return " " + strconv.FormatBool(*field(m)) },
+		read:  func(m *Memory, node *yaml.Node) (err error) { *field(m), err = readFlag(node); return err },
+	}, "false")
 }
 
 // optional leaves a field out while it has its usual value.

@@ -157,17 +157,15 @@ func readConfidence(m *Memory, node *yaml.Node) error {
 	return nil
 }
 
-func readVerified(m *Memory, node *yaml.Node) error {
+func readFlag(node *yaml.Node) (bool, error) {
 	text, err := readText(node)
 	switch keyword(text) {
 	case "true", "yes", "y", "on", "1":
-		m.HumanVerified = true
+		return true, nil
 	case "false", "no", "n", "off", "0":
-		m.HumanVerified = false
-	default:
-		return errors.Join(err, fmt.Errorf("%.40q is neither true nor false", text))
+		return false, nil
 	}
-	return nil
+	return false, errors.Join(err, fmt.Errorf("%.40q is neither true nor false", text))
 }
 
 func readCreated(m *Memory, node *yaml.Node) error {

@@ -135,6 +135,12 @@ type Memory struct {
 	Triggers Triggers        `json:"triggers"`
 	// AppliesWhen names the tasks that the lesson bears on, as a person would ask for them.
 	AppliesWhen []string `json:"applies_when,omitempty"`
+	// Always says that nearly every session needs the lesson, which puts it first in a briefing.
+	Always bool `json:"always,omitempty"`
+	// Tentative is set while the lesson rests only on the built-in classifier's reading of one session's narration.
+	Tentative bool `json:"tentative,omitempty"`
+	// Guard, which a reviewer sets on a verified memory, refuses a command that matches its triggers, once in a session.
+	Guard bool `json:"guard,omitempty"`
 
 	Confidence    float64 `json:"confidence"`
 	HumanVerified bool    `json:"human_verified"`

@@ -21,7 +21,8 @@ import (
 var (
 	// setByCairn are the fields that nobody gives when they write a memory.
 	setByCairn = strings.Fields(`ID Project Path Revision CreatedAt UpdatedAt Confidence HumanVerified Source Basis Status StatusReason
-		SupersededBy ConflictsWith ContributedBy TimesUsed Quality ValidationCount ApplicationCount SuccessRate LastValidated Evidence`)
+		SupersededBy ConflictsWith ContributedBy TimesUsed Quality ValidationCount ApplicationCount SuccessRate LastValidated Evidence
+		Tentative Guard`)
 	// notInFile change with use, or follow from where the file is.
 	notInFile = strings.Fields(`Project Path Revision UpdatedAt ConflictsWith TimesUsed Quality ValidationCount ApplicationCount
 		SuccessRate LastValidated Evidence`)

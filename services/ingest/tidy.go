@@ -13,6 +13,9 @@ import (
 // tidy removes what Cairn itself injected, and cuts each step's output down to its error.
 func tidy(response *events.ResponsePersisted) {
 	response.Prompt, response.Text = injected.Strip(response.Prompt), injected.Strip(response.Text)
+	for i, remark := range response.Remarks {
+		response.Remarks[i] = injected.Strip(remark)
+	}
 	for i := range response.Steps {
 		step := &response.Steps[i]
 		step.Output = failure.AroundError(strings.TrimSpace(injected.Strip(step.Output)))

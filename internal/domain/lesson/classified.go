@@ -16,6 +16,8 @@ type Classified struct {
 	Candidates  []Candidate  `json:"candidates,omitempty"`
 	Retractions []Retraction `json:"retractions,omitempty"`
 	Uses        []Use        `json:"uses,omitempty"`
+	// Verdicts are a reflection's, on memories that the session was shown.
+	Verdicts []Verdict `json:"verdicts,omitempty"`
 	// Served lists the memories that the session was shown. A candidate that matches one is not evidence for it.
 	Served []string `json:"served,omitempty"`
 	// UserID is the author of the turn.

@@ -23,6 +23,7 @@ func FromEntry(entry schema.NewMemory) schema.Memory {
 		Metadata:      entry.Metadata,
 		Triggers:      entry.Triggers,
 		AppliesWhen:   entry.AppliesWhen,
+		Always:        entry.Always,
 		AgentType:     entry.AgentType,
 		Scope:         entry.Scope,
 		Confidence:    schema.ConfidenceManual,
@@ -44,6 +45,7 @@ func FromRemember(request schema.RememberRequest, agentType string) schema.Memor
 		Metadata:      request.Metadata,
 		Triggers:      request.Triggers,
 		AppliesWhen:   request.AppliesWhen,
+		Always:        request.Always,
 		Scope:         request.Scope,
 		ContributedBy: request.AgentID,
 		Confidence:    schema.ConfidenceStated,
@@ -70,6 +72,7 @@ func Patch(m *schema.Memory, patch schema.MemoryPatch) {
 	optional.Set(&m.MemoryType, patch.MemoryType)
 	optional.Set(&m.Triggers, patch.Triggers)
 	optional.Set(&m.AppliesWhen, patch.AppliesWhen)
+	optional.Set(&m.Always, patch.Always)
 	optional.Set(&m.AgentType, patch.AgentType)
 	optional.Set(&m.Scope, patch.Scope)
 	optional.Set(&m.Confidence, patch.Confidence)
