@@ -70,7 +70,7 @@ module.exports = (team) => {
     await reviewer.press('Delete', card(reviewer, 'every row'));
     await card(reviewer, 'every row').waitFor({ state: 'detached' });
     assert.equal((await server.call('GET', `/memories/${id}`)).status, 'deleted');
-    await page.keyboard.press('Enter'); // Undo has the focus
+    await reviewer.press('Undo');
     await card(reviewer, 'every row').waitFor();
   });
 

@@ -1,8 +1,10 @@
 // Signs in, and draws the page that the address names. A view is an async function from a page to its elements.
 
 import { call, connection, projectAPI, queryString } from './api.js';
-import { fill, h } from './dom.js';
+import { closeDialogs, forgetDrafts } from './dialog.js';
+import { fill, focusedIn, focusOn, h, refill } from './dom.js';
 import { capital } from './format.js';
+import { forgetAll, keep, kept } from './kept.js';
 import { button, empty, heading, toast } from './parts.js';
 import { preference, sections, sidebar } from './shell.js';
 import { signIn } from './views/signin.js';
@@ -23,12 +25,29 @@ let shownAddress;
 // While the page shows an error in place of its content, this tries again.
 let retry = null;
 
+const address = () => location.pathname + location.search;
+const placeKey = (of) => [me.name, 'place', of];
+
+/** Notes the scroll position and the focus of the page that is being left. */
+function keepPlace() {
+  if (me && shownAddress) keep(placeKey(shownAddress), { scroll: scrollY, focus: focusedIn(main) });
+}
+
+function replaceAddress(next) {
+  history.replaceState(null, '', next);
+  shownAddress = address();
+}
+
 function newPage(signal) {
   const [name, id] = location.pathname.slice('/ui/'.length).split('/');
   const query = Object.fromEntries(new URLSearchParams(location.search));
   const project = query.project || projects.find((known) => known === preference('project')) || projects[0] || noProject;
+  const user = me.name;
   return {
-    name: name || 'home', id, query, project, me, signal, go,
+    name: name || 'home', id, query, project, me, signal, go, replaceAddress,
+    /** What this tab remembers of a section of the project: by default, of the one that is open. */
+    kept: (what, section = name) => kept([user, project, section, what]),
+    keep: (what, value, section = name) => keep([user, project, section, what], value),
     api: projectAPI(project, signal),
     can: (permission) => roles.indexOf(me.role) >= roles.indexOf(leastRole[permission] ?? 'admin') || me.permissions.includes(permission),
     href: (path, more) => `/ui/${path}${queryString({ project, ...more })}`,
@@ -51,14 +70,14 @@ async function content(page) {
   return view.default(page);
 }
 
-/** Draws the page at the address. In place, it keeps the scroll position and the focus. */
-async function draw({ inPlace = false } = {}) {
+/** Draws the page at the address. In place, it keeps the scroll position and the focus; returning, it puts them back. */
+async function draw({ inPlace = false, returning = false } = {}) {
   if (!me) return;
+  if (!inPlace) closeDialogs();
   shown.abort();
   shown = new AbortController();
   const page = newPage(shown.signal);
-  if (!page.query.project) history.replaceState(null, '', location.pathname + queryString({ project: page.project, ...page.query }));
-  shownAddress = location.pathname + location.search;
+  replaceAddress(page.query.project ? address() + location.hash : location.pathname + queryString({ project: page.project, ...page.query }));
   preference('project', page.project);
   main.ariaBusy = 'true';
   let elements;
@@ -68,25 +87,33 @@ async function draw({ inPlace = false } = {}) {
   } catch (error) {
     if (page.signal.aborted) return;
     // A module that failed to load stays failed until the page is loaded afresh.
-    retry = error instanceof TypeError ? () => location.reload() : () => draw();
+    retry = error instanceof TypeError ? () => location.reload() : () => draw({ returning });
     elements = [heading(capital(page.name)), empty('This page could not be loaded', capital(error.message), h('br'), button('Try again', retry))];
   }
   if (page.signal.aborted) return;
-  const focus = document.activeElement?.dataset.focus;
-  fill(side, sidebar(page, projects, signOut));
-  fill(main, elements).ariaBusy = null;
+
   const first = !main.isConnected;
+  const switching = document.activeElement?.matches('.sidebar select');
+  const focusedInSide = focusedIn(side);
+  const hadFocus = main.contains(document.activeElement);
+  fill(side, sidebar(page, projects, signOut));
+  let focusKept = false;
+  if (inPlace) focusKept = refill(main, elements) || !hadFocus;
+  else fill(main, elements);
+  main.ariaBusy = null;
   if (first) fill(app, side, main);
   document.title = `${main.querySelector('h1').textContent} · ${page.project} · Cairn`;
-  side.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
-  if (!inPlace) scrollTo(0, 0);
-  const target = focus && [...app.querySelectorAll('[data-focus]')].find((other) => other.dataset.focus.startsWith(inPlace ? focus.split(' ')[0] : focus));
-  (target || main.querySelector('[autofocus]') || (!first && main.querySelector('h1')))?.focus?.({ preventScroll: true });
+  if (inPlace || switching) focusOn(side, focusedInSide);
+  const place = returning ? kept(placeKey(shownAddress)) : undefined;
+  if (!inPlace) scrollTo(0, place?.scroll ?? 0);
+  if (focusKept || switching || focusOn(main, place?.focus)) return;
+  (main.querySelector('[autofocus]') ?? (first ? null : main.querySelector('h1')))?.focus({ preventScroll: true });
 }
 
-function go(address) {
-  if (address !== location.pathname + location.search) history.pushState(null, '', address);
-  return draw();
+function go(next, options) {
+  keepPlace();
+  if (next !== address()) history.pushState(null, '', next);
+  return draw(options);
 }
 
 async function loadProjects() {
@@ -109,20 +136,24 @@ async function enter(token, suggested) {
   await loadProjects();
   // A link names the project of the folder that it was made in, which may be no project at all.
   if (projects.includes(suggested)) history.replaceState(null, '', location.pathname + queryString({ project: suggested }));
-  await draw();
+  await draw({ returning: performance.getEntriesByType('navigation')[0]?.type !== 'navigate' });
 }
 
 function showSignIn(reason) {
+  keepPlace();
   me = null;
   shown.abort();
+  closeDialogs();
+  fill(document.getElementById('toasts'));
   document.title = 'Sign in · Cairn';
   fill(app, signIn(reason, enter)).querySelector('input').focus();
 }
 
 async function signOut() {
   await call('DELETE', '/v1/sign-in');
-  fill(document.getElementById('toasts'));
   showSignIn();
+  forgetAll();
+  forgetDrafts();
 }
 
 async function start() {
@@ -142,12 +173,19 @@ async function start() {
   }
 }
 
+// The first click of a double click may have changed the page, so that the second would land on something else.
+document.addEventListener('click', (event) => {
+  const control = event.composedPath().find((node) => node.matches?.('a, button'));
+  if (event.detail < 2 || !control || control.matches('[data-repeats]')) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 document.addEventListener('click', (event) => {
   const link = event.composedPath().find((node) => node instanceof HTMLAnchorElement);
   if (!link || event.defaultPrevented || link.target || link.hash || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
   if (link.origin !== location.origin || !/^\/ui\/[^.]*$/.test(link.pathname)) return;
   event.preventDefault();
-  go(link.pathname + link.search);
+  go(link.pathname + link.search, { returning: link.matches('.back') });
 });
 document.addEventListener('keydown', (event) => {
   if (event.key !== '/' || !me || event.composedPath()[0].matches?.('input, textarea, select, dialog *')) return;
@@ -158,8 +196,14 @@ document.addEventListener('keydown', (event) => {
 });
 addEventListener('popstate', () => {
   if (location.hash.startsWith('#sign-in=')) start();
-  else if (!location.hash || location.pathname + location.search !== shownAddress) draw();
+  else if (!location.hash || address() !== shownAddress) {
+    keepPlace();
+    draw({ returning: true });
+  }
 });
+addEventListener('pagehide', keepPlace);
+// The browser would scroll before the page has its content.
+history.scrollRestoration = 'manual';
 
 const banner = document.getElementById('connection');
 connection.addEventListener('lost', () => fill(banner, 'The connection to Cairn is lost. Reconnecting…'));

@@ -1,9 +1,10 @@
 // Adding, editing, verifying and deleting memories.
 
 import { path } from './api.js';
+import { ask } from './dialog.js';
 import { h } from './dom.js';
 import { list } from './format.js';
-import { ask, field, select } from './forms.js';
+import { field, select } from './forms.js';
 import { button, toast } from './parts.js';
 
 export const types = ['pattern', 'mistake', 'convention', 'dependency', 'gotcha', 'success', 'cue'];
@@ -56,7 +57,7 @@ async function deleteMemory(page, memory) {
   });
   const notice = toast(`Deleted “${memory.title}”.`, undo);
   await page.refresh();
-  undo.focus();
+
 }
 
 /** The buttons that the signed-in person may use on a memory. */

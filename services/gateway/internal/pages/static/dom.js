@@ -32,14 +32,38 @@ export function svg(selector, ...children) {
   return build(document.createElementNS('http://www.w3.org/2000/svg', tag), classes, children);
 }
 
-/** Redraws an element if its data has changed, keeping the focus on the link that had it. */
+/** Names a control by what it says and what it is in, so that its like can be found after a redraw. */
+function nameOf(control) {
+  const within = control.closest('[data-key]')?.dataset.key;
+  return JSON.stringify([within, control.tagName, control.getAttribute('href') ?? control.ariaLabel ?? control.textContent]);
+}
+
+/** The name of the control that has the focus inside an element, for focusOn. */
+export const focusedIn = (element) => (element.contains(document.activeElement) ? nameOf(document.activeElement) : undefined);
+
+/** Gives the focus to the control of that name, and reports whether there is one. */
+export function focusOn(element, name) {
+  const control = name && [...element.querySelectorAll('a, button, summary, select, [tabindex]')].find((each) => nameOf(each) === name);
+  control?.focus({ preventScroll: true });
+  return Boolean(control);
+}
+
+/** fill, leaving open what was open, and the focus on the control that had it. It reports whether the focus was kept. */
+export function refill(element, ...children) {
+  const summaries = () => [...element.querySelectorAll('details > summary')];
+  const opened = new Set(summaries().filter((summary) => summary.parentElement.open).map(nameOf));
+  const focused = focusedIn(element);
+  fill(element, children);
+  for (const summary of summaries()) summary.parentElement.open ||= opened.has(nameOf(summary));
+  return focusOn(element, focused);
+}
+
+/** Redraws an element if its data has changed. */
 export function redraw(element, data, draw) {
   const state = JSON.stringify(data);
   if (element.drawn === state) return;
   element.drawn = state;
-  const focused = element.contains(document.activeElement) && document.activeElement.href;
-  fill(element, draw(data));
-  if (focused) [...element.querySelectorAll('a')].find((a) => a.href === focused)?.focus();
+  refill(element, draw(data));
 }
 
 const icons = {

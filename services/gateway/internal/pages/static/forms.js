@@ -5,6 +5,19 @@ export const field = (label, control, hint) => h('label.field', h('span', label,
 
 export const checkbox = (label, name, checked) => h('label.check', h('input', { type: 'checkbox', name, checked }), label);
 
+/** Fills a form with what was last typed in it on this page, and keeps what is typed from now on. */
+export function keepTyped(page, element) {
+  for (const [name, value] of Object.entries(page.kept('typed') ?? {})) {
+    const input = element.elements[name];
+    if (!input || !value) continue;
+    if (input.type === 'checkbox') input.checked = true;
+    else input.value = value;
+    input.closest('details')?.toggleAttribute('open', true);
+  }
+  element.addEventListener('input', () => page.keep('typed', Object.fromEntries(new FormData(element))));
+  return element;
+}
+
 /** Options are values, or [value, label] pairs. */
 export function select(attributes, options, chosen) {
   const element = h('select', attributes, options.map((option) => {
@@ -34,25 +47,4 @@ export function form(fields, buttons, submit) {
     },
   }, fields, problem, h('.actions.end', buttons));
   return element;
-}
-
-/** Shows a modal form. It resolves to what submit returned, or to undefined if it was cancelled. */
-export function ask({ title, fields, confirm, danger, cancel = 'Cancel', submit = () => true }) {
-  return new Promise((resolve) => {
-    const buttons = [
-      cancel && h('button', { type: 'button', onclick: () => dialog.close() }, cancel),
-      h(danger ? 'button.primary.danger' : 'button.primary', confirm),
-    ];
-    let result;
-    const onclose = () => {
-      dialog.remove();
-      resolve(result);
-    };
-    const dialog = h('dialog', { 'aria-label': title, onclose }, h('h2', title), form(fields, buttons, async (values) => {
-      result = (await submit(values)) ?? true;
-      dialog.close();
-    }));
-    document.body.append(dialog);
-    dialog.showModal();
-  });
 }

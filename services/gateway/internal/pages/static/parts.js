@@ -1,6 +1,6 @@
 // The pieces that several pages are made of.
 
-import { h, icon } from './dom.js';
+import { fill, h, icon } from './dom.js';
 import { capital, inline } from './format.js';
 
 export const heading = (title, subtitle, ...actions) =>
@@ -30,12 +30,16 @@ export const table = (label, columns, rows) =>
 export const stat = (label, value, detail, href) =>
   h(href ? 'a.stat' : '.stat', { href }, h('span.muted', label), h('strong', value), detail && h('small.muted', detail));
 
-/** A short notice. One that offers an action stays for a while longer, and none leaves while it is being used. */
+/**
+ * A short notice, in place of the one before. It never takes the focus. One that offers an action stays for a while longer,
+ * and none leaves while it is being used.
+ */
 export function toast(message, action) {
-  const notice = h('.toast', h('span', capital(message)), action, h('button.quiet', { 'aria-label': 'Dismiss', onclick: () => notice.remove() }, '×'));
+  const dismiss = h('button.quiet', { 'aria-label': 'Dismiss', onclick: () => notice.remove() }, '×');
+  const notice = h('.toast', h('span', capital(message)), action, dismiss);
   const leave = () => (notice.matches(':hover, :focus-within') ? setTimeout(leave, 2000) : notice.remove());
   setTimeout(leave, action ? 30_000 : 6000);
-  document.getElementById('toasts').append(notice);
+  fill(document.getElementById('toasts'), notice);
   return notice;
 }
 

@@ -25,6 +25,7 @@ function themeButton() {
     preference('theme', root.theme);
     describe();
   }, '.quiet.square');
+  element.dataset.repeats = '';
   describe();
   return element;
 }
@@ -32,7 +33,7 @@ function themeButton() {
 export function sidebar(page, projects, signOut) {
   const here = page.name === 'home' ? '' : page.name;
   const names = [...new Set([...projects, page.project])].sort().map((name) => [name, name]);
-  const switcher = select({ 'data-focus': 'project', onchange: () => page.go(page.href(here, { project: switcher.value })) }, names, page.project);
+  const switcher = select({ onchange: () => page.go(page.href(here, { project: switcher.value })) }, names, page.project);
   const leave = button(icon('leave'), signOut, '.quiet.square');
   leave.title = leave.ariaLabel = 'Sign out';
   return [

@@ -1,7 +1,8 @@
 import { path } from '../api.js';
+import { ask } from '../dialog.js';
 import { h, redraw } from '../dom.js';
 import { capital, count, list, number, when } from '../format.js';
-import { ask, field, select } from '../forms.js';
+import { field, select } from '../forms.js';
 import { badge, button, copyable, definitions, empty, facts, heading, note, panel, pre, stat, table, toast } from '../parts.js';
 import { apiReference } from './reference.js';
 

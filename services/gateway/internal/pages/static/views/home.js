@@ -4,6 +4,7 @@ import { capital, number, percent, when } from '../format.js';
 import { badge, commands, heading, memoryLink, note, panel, stat } from '../parts.js';
 
 const feedbackEvery = 60_000;
+const totalsEvery = 10_000;
 
 const firstSteps = () => panel('Nothing learnt yet', [
   note('Cairn learns from what your agents already do. Any of these will fill this page.'),
@@ -23,7 +24,7 @@ async function feedback(page) {
   ]);
   await read();
   page.every(feedbackEvery, read);
-  return panel(reviewer ? 'Feedback' : 'Your feedback', body, h('a', { href: page.href('review') }, 'Open Review'));
+  return panel(reviewer ? 'Feedback' : 'Your feedback', body, h('a', { href: page.href('review', { tab: 'reports' }) }, 'Open Review'));
 }
 
 function byType(page, stats) {
@@ -43,7 +44,8 @@ export default async function home(page) {
   const active = (type) => page.href('memories', { type, status: 'active' });
   // A young project would otherwise be one thin bar at the edge of an empty month.
   const days = daily.days.slice(0, -7).some((day) => day.lessons || day.cues) ? daily.days : daily.days.slice(-7);
-  if (!stats.total) page.every(5000, async () => (await page.api.get('/stats')).total && page.refresh());
+  const totals = ({ total, verified, by_type: types }) => JSON.stringify([total, verified, types]);
+  page.every(totalsEvery, async () => totals(await page.api.get('/stats')) !== totals(stats) && page.refresh());
   return [
     heading('Home', ['What agents have learnt in ', h('strong', page.project), '.']),
     h('.stats',

@@ -1,8 +1,9 @@
 import { path } from '../api.js';
 import { memoryActions } from '../curate.js';
+import { ask } from '../dialog.js';
 import { h } from '../dom.js';
 import { blocks, capital, count, number, when } from '../format.js';
-import { ask, checkbox, field } from '../forms.js';
+import { checkbox, field } from '../forms.js';
 import { badge, button, definitions, empty, facts, heading, memoryLink, note, pre, toast } from '../parts.js';
 
 const queueLength = 50;

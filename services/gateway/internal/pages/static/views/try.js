@@ -1,6 +1,6 @@
 import { fill, h } from '../dom.js';
 import { capital, count, list } from '../format.js';
-import { field, form, select } from '../forms.js';
+import { field, form, keepTyped, select } from '../forms.js';
 import { badge, button, empty, heading, memoryLink, panel } from '../parts.js';
 
 const meanings = {
@@ -37,6 +37,11 @@ export default async function tryPage(page) {
   async function findCues({ files, ...request }) {
     if (!files && !request.query && !request.command && !request.error) throw new Error('Type a prompt, or give a file, a command or an error.');
     const reply = await page.api.post('/cues', { ...request, files: list(files), explain: true });
+    page.keep('reply', reply);
+    showCues(reply);
+  }
+
+  function showCues(reply) {
     fill(answer, !reply.cues.length ? nothing('No memory is close enough to be worth its tokens.') : h('.columns.even',
       exactText(reply.text, count(reply.cues.length, 'cue')),
       panel('Why each cue scored', [h('ul.rows', reply.cues.map((cue) => scored(page, cue))), glossary()])));
@@ -44,17 +49,20 @@ export default async function tryPage(page) {
 
   async function brief() {
     const reply = await page.api.post('/briefing', { agent_type: agent.value });
+    page.keep('reply', null);
     fill(answer, reply.text ? exactText(reply.text, count(reply.memories.length, 'memory', 'memories')) : nothing('There is nothing to brief it on yet.'));
   }
 
+  // Asking again would count as another use, so coming back shows the answer that was given.
+  if (page.kept('reply')) showCues(page.kept('reply'));
   return [
     heading('Try', 'See what an agent would be told.'),
-    h('.panel', form([
+    h('.panel', keepTyped(page, form([
       field('Prompt', h('textarea', { name: 'query', rows: 3, autofocus: true, placeholder: 'Add a refund endpoint to the payments API' }), 'Ctrl+Enter asks'),
       h('details', h('summary', 'Files, command, error and agent'), h('.pair',
         field('Files', h('input.mono', { name: 'files' }), 'separated by commas'), field('Command', h('input.mono', { name: 'command' })),
         field('Error', h('input.mono', { name: 'error' })), field('Agent type', agent))),
-    ], [button('Show the briefing', brief), h('button.primary', 'Get cues')], findCues)),
+    ], [button('Show the briefing', brief), h('button.primary', 'Get cues')], findCues))),
     answer,
   ];
 }
