@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/cairn/cairn/internal/client/agent"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -18,8 +21,6 @@ import (
 	"github.com/cairn/cairn/internal/client/hook"
 	"github.com/cairn/cairn/internal/client/projectname"
 	"github.com/cairn/cairn/internal/client/remote"
-	"github.com/cairn/cairn/internal/client/rulefile"
-	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/protocol/mcpserver"
 )
 
@@ -30,10 +31,10 @@ const (
 
 func (a *app) hookCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "hook AGENT", Short: "Answer a hook of claude-code, codex, cursor or gemini",
+		Use: "hook AGENT", Short: "Answer a hook of " + strings.Join(agent.Names(), ", "),
 		Long: "Answer a coding agent's hook, given its JSON on standard input. `cairn init` registers it.\n" +
 			"It always exits 0, and gives up after 300 ms. Set CAIRN_DEBUG=1 to see what went wrong.",
-		ValidArgs:          []string{turn.ClaudeCode, turn.Codex, turn.Cursor, turn.Gemini},
+		ValidArgs:          agent.Names(),
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 		Run: func(cmd *cobra.Command, args []string) {
 			if len(args) == 0 && isTerminal(a.stdin) {
@@ -59,7 +60,7 @@ func (a *app) sendSpoolCommand() *cobra.Command {
 }
 
 func (a *app) mcpCommand() *cobra.Command {
-	var agent string
+	var name string
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Serve Cairn's tools to an agent, over MCP on standard input and output", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -84,7 +85,8 @@ func (a *app) mcpCommand() *cobra.Command {
 				LoadedFiles: func() []string {
 					dir, _ := os.Getwd()
 					repo, _ := projectname.Find(dir)
-					return rulefile.Loaded(agent, cmp.Or(repo.Root, dir), dir, nil)
+					caller, _ := agent.Named(name)
+					return caller.LoadedRules(cmp.Or(repo.Root, dir), dir, nil)
 				},
 			})
 			if err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: unclosed{a.stdout}}); ctx.Err() == nil {
@@ -93,7 +95,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&agent, "agent", "", "the calling agent, so that it is not served the rule files that it reads itself")
+	cmd.Flags().StringVar(&name, "agent", "", "the calling agent, so that it is not served the rule files that it reads itself")
 	return cmd
 }
 

@@ -170,7 +170,7 @@ func (a *app) initCommand() *cobra.Command {
 			if len(agents) > 0 && !s.dryRun {
 				s.say("\nNext:")
 				for _, agent := range agents {
-					s.say("  %s: %s", agent.Title, agent.NextStep)
+					s.say("  %s: %s", agent.Title, agent.Settings.NextStep)
 				}
 				s.say("  `cairn doctor` checks that it all works.")
 			}

@@ -6,23 +6,12 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
 // ownHook matches a command that runs only Cairn's hook, however the program is spelled. A person's longer
 // command that happens to include it is theirs.
-var ownHook = lazy.Regexp(`^(?:'[^']*/cairn[^'/]*'|"[^"]*/cairn[^"/]*"|(?:\S*/)?cairn[^\s/]*) hook (?:claude-code|codex|cursor|gemini)(?: \|\| true)?$`)
-
-type handler struct {
-	Type    string `json:"type,omitempty"`
-	Command string `json:"command"`
-	Timeout int    `json:"timeout"`
-}
-
-type handlerGroup struct {
-	Hooks []handler `json:"hooks"`
-}
+var ownHook = lazy.Regexp(`^(?:'[^']*/cairn[^'/]*'|"[^"]*/cairn[^"/]*"|(?:\S*/)?cairn[^\s/]*) hook [a-z-]+(?: \|\| true)?$`)
 
 // HookCommand is the shell command that an agent runs. It cannot fail: a teammate without Cairn sees no error,
 // and even a crash cannot give the exit code that makes an agent reject the prompt.
@@ -35,19 +24,8 @@ func (a Agent) HookCommand(program string) string {
 	return program + " hook " + a.Name + " || true"
 }
 
-func (a Agent) hookEntry(command string) any {
-	const seconds = 3 // The most that Codex allows at the end of a session.
-	switch a.Name {
-	case turn.Cursor:
-		return handler{Command: command, Timeout: seconds}
-	case turn.Gemini:
-		return handlerGroup{[]handler{{"command", command, seconds * 1000}}}
-	}
-	return handlerGroup{[]handler{{"command", command, seconds}}}
-}
-
 func (a Agent) addHooks(f *jsonFile, program string) error {
-	if version, _ := member(f.root(), "version"); version == nil && a.Name == turn.Cursor {
+	if version, _ := member(f.root(), "version"); version == nil && a.Settings.Hooks.Versioned {
 		f.addMember(f.root(), 1, "version", hujson.Int(1))
 	}
 	hooks, err := container(f, f.root(), 1, "hooks", &hujson.Object{})
@@ -55,15 +33,15 @@ func (a Agent) addHooks(f *jsonFile, program string) error {
 		return err
 	}
 	command := a.HookCommand(program)
-	for _, event := range a.Events {
-		entries, err := container(f, hooks, 2, event, &hujson.Array{})
+	for _, event := range a.Registered() {
+		entries, err := container(f, hooks, 2, event.Name, &hujson.Array{})
 		if err != nil {
 			return err
 		}
 		// An entry that is already right is left as it is: Codex asks again for trust in a changed one.
 		if !slices.Equal(ownCommands(entries, true), []string{command}) {
 			removeOwnHandlers(entries, true)
-			f.addElement(entries, 3, f.encode(a.hookEntry(command), 3))
+			f.addElement(entries, 3, f.encode(a.Settings.Hooks.Entry(command), 3))
 		}
 	}
 	return nil
@@ -128,7 +106,7 @@ func (a Agent) removeHooks(f *jsonFile) {
 	}
 	_, at := member(f.root(), "hooks")
 	removeMember(f.root(), at)
-	if _, at := member(f.root(), "version"); a.Name == turn.Cursor && at == 0 && len(f.root().Members) == 1 {
+	if _, at := member(f.root(), "version"); a.Settings.Hooks.Versioned && at == 0 && len(f.root().Members) == 1 {
 		removeMember(f.root(), at)
 	}
 }

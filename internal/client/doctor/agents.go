@@ -13,10 +13,11 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/agent"
+
 	"github.com/cairn/cairn/internal/client/agentconfig"
 	"github.com/cairn/cairn/internal/client/clientstate"
 	"github.com/cairn/cairn/internal/client/spool"
-	"github.com/cairn/cairn/internal/client/turn"
 )
 
 // attempts allows for a server that misses a hook's deadline while it loads the project.
@@ -24,28 +25,28 @@ const attempts = 3
 
 func (e *exam) agents(ctx context.Context, reachable bool) {
 	connected := false
-	for _, agent := range agentconfig.Agents() {
-		setup := agent.Inspect(e.Root, e.Home)
+	for _, a := range agentconfig.Agents() {
+		setup := a.Inspect(e.Root, e.Home)
 		for _, problem := range setup.Problems {
-			e.report(Broken, agent.Title, problem.Fix, "%s", problem.What)
+			e.report(Broken, a.Title, problem.Fix, "%s", problem.What)
 		}
 		if setup.Command == "" {
-			if agent.Present(e.Root, e.Home) {
-				e.report(Warning, agent.Title, "Run `cairn init`.", "it is installed, but has none of Cairn's hooks here")
+			if a.Present(e.Root, e.Home) {
+				e.report(Warning, a.Title, "Run `cairn init`.", "it is installed, but has none of Cairn's hooks here")
 			}
 			continue
 		}
 		if connected = true; !reachable {
 			continue
 		}
-		err := e.roundTrip(ctx, agent.Name, setup.Command)
+		err := e.roundTrip(ctx, a.Agent, setup.Command)
 		for attempt := 1; attempt < attempts && err != nil; attempt++ {
-			err = e.roundTrip(ctx, agent.Name, setup.Command)
+			err = e.roundTrip(ctx, a.Agent, setup.Command)
 		}
 		if err != nil {
-			e.report(Broken, agent.Title, "Run `cairn init` again if the program has moved. The token must be a writer's, and the server must answer in 300 ms, or CAIRN_HOOK_TIMEOUT.", "%v", err)
+			e.report(Broken, a.Title, "Run `cairn init` again if the program has moved. The token must be a writer's, and the server must answer in 300 ms, or CAIRN_HOOK_TIMEOUT.", "%v", err)
 		} else {
-			e.report(OK, agent.Title, "", "its hook was given working memory, and its turn was accepted")
+			e.report(OK, a.Title, "", "its hook was given working memory, and its turn was accepted")
 		}
 	}
 	if !connected {
@@ -55,7 +56,7 @@ func (e *exam) agents(ctx context.Context, reachable bool) {
 
 // roundTrip plays one turn through the command in the agent's settings, in a session of its own that it then erases.
 // The server's word must come out of the hook, and the hook's turn must reach the server.
-func (e *exam) roundTrip(ctx context.Context, agent, command string) error {
+func (e *exam) roundTrip(ctx context.Context, a agent.Agent, command string) error {
 	word := strings.ToLower(rand.Text()[:8])
 	session := "cairn-doctor-" + word
 	if err := e.call(ctx, http.MethodPost, "/sessions/"+session+"/set_goal", map[string]string{"goal": "Echo " + word}, nil); err != nil {
@@ -69,9 +70,9 @@ func (e *exam) roundTrip(ctx context.Context, agent, command string) error {
 	defer func() { _ = os.RemoveAll(state) }()
 
 	var stdout, stderr bytes.Buffer
-	for _, event := range turnEvents(agent) {
+	for _, moment := range []agent.Moment{agent.Prompted, agent.UsedTool, agent.Responded} {
 		payload, _ := json.Marshal(map[string]string{ // Strings always encode.
-			"hook_event_name": event, "session_id": session, "cwd": e.Root, "prompt": "/doctor", "tool_name": "Glob",
+			"hook_event_name": a.EventAt(moment).Name, "session_id": session, "cwd": e.Root, "prompt": "/doctor", "tool_name": "Glob",
 			"last_assistant_message": "Checked.",
 		})
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -95,15 +96,4 @@ func (e *exam) roundTrip(ctx context.Context, agent, command string) error {
 		return fmt.Errorf("its turn did not reach the server: %s", stderr.String())
 	}
 	return nil
-}
-
-// turnEvents names an agent's hooks for a prompt, a tool call and a response.
-func turnEvents(agent string) [3]string {
-	switch agent {
-	case turn.Cursor:
-		return [3]string{"beforeSubmitPrompt", "postToolUse", "afterAgentResponse"}
-	case turn.Gemini:
-		return [3]string{"BeforeAgent", "AfterTool", "AfterAgent"}
-	}
-	return [3]string{"UserPromptSubmit", "PostToolUse", "Stop"}
 }

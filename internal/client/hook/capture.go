@@ -7,16 +7,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cairn/cairn/internal/client/agent"
+
 	"github.com/cairn/cairn/internal/client/clientstate"
 	"github.com/cairn/cairn/internal/client/spool"
-	"github.com/cairn/cairn/internal/client/transcript"
 	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/pkg/events"
 )
 
 // withJournal runs use while this conversation's journal is locked.
 func (c *call) withJournal(use func(*journal) error) {
-	j, err := openJournal(c.State, clientstate.Key(c.agent, c.session, c.subAgent))
+	j, err := openJournal(c.State, clientstate.Key(c.Agent.Name, c.Session, c.SubAgent))
 	if err == nil {
 		defer j.close()
 		err = use(j)
@@ -35,7 +36,7 @@ func (c *call) withMemo(change func(*memo)) {
 
 func (c *call) opening(prompt turn.Prompt) opening {
 	prompt.Text = c.secrets.Text(prompt.Text)
-	return opening{prompt, c.agent, c.session, c.project, c.repo.Branch(), c.agentType, c.ServerName, time.Now()}
+	return opening{prompt, c.Agent.Name, c.Session, c.project, c.repo.Branch(), c.agentType, c.ServerName, time.Now()}
 }
 
 // beginTurn also ends the turn before, if the person interrupted it: no agent reports that.
@@ -63,11 +64,11 @@ func (c *call) endTurn(response string) {
 			if len(p.steps) == 0 && (response == "" || j.memo().Response == clientstate.Key(response)) {
 				return nil // Nothing happened, or a doubled hook has already dealt with it.
 			}
-			p.opening = c.opening(turn.NewPrompt(c.text("prompt")))
+			p.opening = c.opening(turn.NewPrompt(c.Prompt()))
 		}
 		p.opening.Time, p.opening.Branch = time.Now(), cmp.Or(c.repo.Branch(), p.opening.Branch)
 		err := c.finish(j, p, response)
-		if c.subAgent != "" {
+		if c.SubAgent != "" {
 			j.remove()
 		}
 		return err
@@ -81,14 +82,14 @@ func (c *call) finish(j *journal, p pending, response string) error {
 	}
 	o, m := p.opening, j.memo()
 	m.serve(p.served)
-	if o.Agent == turn.Codex && o.Session == c.session {
-		c.learnExitCodes(p.steps)
+	if o.Agent == c.Agent.Name && o.Session == c.Session {
+		c.CompleteSteps(p.steps)
 	}
-	t, worthKeeping := p.builder().Finish(turn.Turn{Agent: o.Agent, Session: o.Session, SubAgent: c.subAgent, Branch: o.Branch, Time: o.Time, Text: response}, m.Counts)
+	t, worthKeeping := p.builder().Finish(turn.Turn{Agent: o.Agent, Session: o.Session, SubAgent: c.SubAgent, Branch: o.Branch, Time: o.Time, Text: response}, m.Counts)
 	if worthKeeping {
 		data := events.ResponsePersisted{Project: o.Project, AgentType: o.AgentType, Served: m.Served}
 		if o.AgentType != "" {
-			data.AgentID = o.AgentType + "_" + clientstate.Key(o.Session, c.subAgent)[:8]
+			data.AgentID = o.AgentType + "_" + clientstate.Key(o.Session, c.SubAgent)[:8]
 		}
 		event, err := t.Event(data, c.secrets)
 		if err != nil {
@@ -127,27 +128,10 @@ func (c *call) deliver(ctx context.Context) {
 			c.noteReply(waiting.Deliver(ctx, out.name, c.Server.Publish))
 		}
 	}
-	if c.moment != usedTool && !c.serverFailed && c.StartSender != nil && waiting.Depth().Waiting > 0 && !waiting.Flushing() {
+	if c.Event.Moment != agent.UsedTool && !c.serverFailed && c.StartSender != nil && waiting.Depth().Waiting > 0 && !waiting.Flushing() {
 		c.note(c.StartSender())
 	}
 }
-
-// learnExitCodes fills in what Codex leaves out of its hooks, from the end of its transcript.
-func (c *call) learnExitCodes(steps []turn.Step) {
-	isUnknown := func(s turn.Step) bool { return s.Command != "" && s.ExitCode == nil }
-	if !slices.ContainsFunc(steps, isUnknown) {
-		return
-	}
-	codes := transcript.RecentExitCodes(c.text("agent_transcript_path", "transcript_path"), int64(len(steps))*bytesPerStep)
-	for i, step := range steps {
-		if code, ok := codes[step.CallID]; ok && isUnknown(step) {
-			steps[i].ExitCode = &code
-		}
-	}
-}
-
-// bytesPerStep is a generous guess at the room that one tool call takes in a transcript.
-const bytesPerStep = 128 << 10
 
 // tidy publishes turns whose agent was killed, and forgets sessions that can no longer be resumed.
 func (c *call) tidy(ctx context.Context) {

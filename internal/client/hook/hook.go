@@ -15,9 +15,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/internal/client/agent"
+
 	"github.com/cairn/cairn/internal/client/clientstate"
 	"github.com/cairn/cairn/internal/client/projectname"
-	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -58,9 +59,9 @@ type Config struct {
 	StartSender func() error
 }
 
-// Run answers one hook call of an agent. It writes only a whole answer, or nothing. The error is for diagnosis,
+// Run answers one hook call of the named agent. It writes only a whole answer, or nothing. The error is for diagnosis,
 // and is no reason to fail: several parts may have gone wrong while others worked.
-func Run(config Config, agent string, stdin io.Reader, stdout, stderr io.Writer) error {
+func Run(config Config, name string, stdin io.Reader, stdout, stderr io.Writer) error {
 	patience := cmp.Or(config.Patience, Patience)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
@@ -78,7 +79,7 @@ func Run(config Config, agent string, stdin io.Reader, stdout, stderr io.Writer)
 		input, err := readInput(stdin)
 		close(inputRead)
 		if err == nil {
-			output, notice, err = respond(ctx, config, agent, input)
+			output, notice, err = respond(ctx, config, name, input)
 		}
 		done <- err
 	}()
@@ -120,7 +121,7 @@ func readInput(stdin io.Reader) ([]byte, error) {
 // A call is one run of a hook.
 type call struct {
 	Config
-	payload
+	agent.Payload
 	project, root string
 	repo          projectname.Repository
 	agentType     string
@@ -131,33 +132,34 @@ type call struct {
 	serverFailed bool
 }
 
-func respond(ctx context.Context, config Config, agent string, input []byte) (output []byte, notice string, err error) {
-	if known := []string{turn.ClaudeCode, turn.Codex, turn.Cursor, turn.Gemini}; !slices.Contains(known, agent) {
-		return nil, "", fmt.Errorf("agent %q is not one of %s", agent, strings.Join(known, ", "))
+func respond(ctx context.Context, config Config, name string, input []byte) (output []byte, notice string, err error) {
+	configured, ok := agent.Named(name)
+	if !ok {
+		return nil, "", fmt.Errorf("agent %q is not one of %s", name, strings.Join(agent.Names(), ", "))
 	}
 	c := &call{Config: config, secrets: envscrub.New(config.Environ)}
-	if c.payload, err = parsePayload(agent, input); err != nil || c.moment == ignored {
+	if c.Payload, err = configured.Parse(input, c.variable); err != nil || c.Event.Moment == agent.Ignored {
 		return nil, "", err
 	}
 	if err := c.locate(); err != nil {
 		return nil, "", err
 	}
-	if c.agent != agent && c.hasCursorHooks() {
-		return nil, "", nil // Cursor is also running its own entry for this event.
+	if c.Agent.Name != name && c.hasOwnHooks() {
+		return nil, "", nil // The agent runs another's hooks, and also its own entry for this event.
 	}
 	if c.State.Paused(c.project) {
 		c.withJournal((*journal).clear)
 		return nil, "", errors.Join(c.problems...)
 	}
-	c.agentType = AgentType(c.variable("CAIRN_AGENT_TYPE"), c.text("agent_type"))
-	output, notice = c.handle(ctx).encode(c.payload)
+	c.agentType = AgentType(c.variable("CAIRN_AGENT_TYPE"), c.Text("agent_type"))
+	output, notice = c.Encode(c.handle(ctx).reply())
 	return output, notice, errors.Join(c.problems...)
 }
 
 // locate finds the project from the agent's folder or, if the agent has wandered out of it, from where it started.
 func (c *call) locate() (err error) {
-	c.dir = cmp.Or(c.dir, ".")
-	for _, dir := range []string{c.dir, cmp.Or(c.variable("CLAUDE_PROJECT_DIR"), c.variable("GEMINI_PROJECT_DIR"), c.dir)} {
+	c.Dir = cmp.Or(c.Dir, ".")
+	for _, dir := range []string{c.Dir, cmp.Or(c.variable(c.Agent.StartVariable), c.Dir)} {
 		if c.project = c.Project; c.project == "" {
 			c.project, err = projectname.Resolve(dir)
 		}
@@ -170,10 +172,13 @@ func (c *call) locate() (err error) {
 	return err
 }
 
-func (c *call) hasCursorHooks() bool {
-	return slices.ContainsFunc([]string{c.root, c.variable("HOME")}, func(dir string) bool {
-		settings, _ := os.ReadFile(filepath.Join(dir, ".cursor", "hooks.json")) // No file, no hooks.
-		return bytes.Contains(settings, []byte(" hook "+turn.Cursor))
+// hasOwnHooks reports whether the agent's own settings run Cairn's hook, in the repository or the person's home.
+func (c *call) hasOwnHooks() bool {
+	hooks := c.Agent.Settings.Hooks
+	files := []string{filepath.Join(c.root, hooks.File), filepath.Join(c.Agent.HomeFolder(c.variable("HOME")), hooks.Personal)}
+	return slices.ContainsFunc(files, func(file string) bool {
+		settings, _ := os.ReadFile(file) // No file, no hooks.
+		return bytes.Contains(settings, []byte(" hook "+c.Agent.Name))
 	})
 }
 

@@ -177,3 +177,23 @@ func FuzzGarbageIsHarmless(f *testing.F) {
 		}
 	})
 }
+
+func TestCuesForAFailureThatCursorCannotBeToldOfWaitForItsNextToolCall(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.cue = "Start the sandbox"
+	failed := r.call(turn.Cursor, "postToolUseFailure", object{
+		"tool_name": "Shell", "tool_input": object{"command": "make pay"}, "error_message": "missing SANDBOX",
+	})
+	if failed != "" || len(r.requests) != 0 {
+		t.Fatalf("printed %q after asking %+v", failed, r.requests)
+	}
+	read := object{"tool_name": "Read", "tool_input": object{"file_path": "pay.go"}}
+	if output := r.call(turn.Cursor, "postToolUse", read); !strings.Contains(output, r.cue) {
+		t.Errorf("printed %q", output)
+	}
+	r.call(turn.Cursor, "postToolUse", read)
+	if first, second := r.requests[0], r.requests[1]; first.Error != "missing SANDBOX" || first.Command != "make pay" || second.Error != "" {
+		t.Errorf("asked %+v", r.requests)
+	}
+}

@@ -2,16 +2,15 @@ package hook
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
+	"github.com/cairn/cairn/internal/client/agent"
+
 	"github.com/cairn/cairn/internal/client/clientstate"
-	"github.com/cairn/cairn/internal/client/rulefile"
-	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/domain/injected"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -43,16 +42,16 @@ type answer struct {
 // ask makes its requests side by side, and answers with whatever came in time.
 func (c *call) ask(ctx context.Context, q question) (a answer) {
 	// A sub-agent has a context of its own, so what its coordinator was shown is new to it.
-	audience := strings.TrimSuffix(c.session+"/"+c.subAgent, "/")
+	audience := strings.TrimSuffix(c.Session+"/"+c.SubAgent, "/")
 	wantsCues := q.cues.Query+q.cues.Command+q.cues.Error != "" || len(q.cues.Files) > 0
 	var loaded []string
 	if q.briefing || wantsCues {
-		loaded = rulefile.Loaded(c.agent, c.root, c.dir, q.cues.Files)
+		loaded = c.Agent.LoadedRules(c.root, c.Dir, q.cues.Files)
 	}
 	var workingErr, briefingErr, cuesErr error
 	var group sync.WaitGroup
 	if q.working {
-		group.Go(func() { a.working, workingErr = c.Server.WorkingMemory(ctx, c.project, c.session, q.resumed) })
+		group.Go(func() { a.working, workingErr = c.Server.WorkingMemory(ctx, c.project, c.Session, q.resumed) })
 	}
 	if q.briefing { // Before the cues, because it resets what the session has been shown.
 		a.briefing, briefingErr = c.Server.Briefing(ctx, c.project, schema.BriefingRequest{SessionID: audience, AgentType: c.agentType, AgentTypeDetected: true, LoadedFiles: loaded})
@@ -127,30 +126,10 @@ func (a answer) notice() string {
 	return "Cairn: " + strings.Join(parts, ", ")
 }
 
-type cursorOutput struct {
-	Context string `json:"additional_context"`
-}
-
-type commonOutput struct {
-	Notice   string `json:"systemMessage"`
-	Specific struct {
-		Event   string `json:"hookEventName"`
-		Context string `json:"additionalContext"`
-	} `json:"hookSpecificOutput"`
-}
-
-// encode writes an answer as the agent expects it. Cursor has no field for a notice, and shows stderr in its Hooks panel.
-func (a answer) encode(p payload) (stdout []byte, stderr string) {
+func (a answer) reply() agent.Reply {
 	text := a.context()
 	if text == "" {
-		return nil, ""
+		return agent.Reply{}
 	}
-	var output any = cursorOutput{text}
-	if stderr = a.notice(); p.agent != turn.Cursor {
-		common := commonOutput{Notice: stderr}
-		common.Specific.Event, common.Specific.Context = p.event, text
-		output, stderr = common, ""
-	}
-	stdout, _ = json.Marshal(output) // Strings always encode.
-	return append(stdout, '\n'), stderr
+	return agent.Reply{Context: text, Notice: a.notice()}
 }

@@ -54,8 +54,9 @@ type memo struct {
 	Working  string `json:"working,omitempty"`
 	Response string `json:"response,omitempty"`
 	// These are owed to an agent that could not be told at the time.
-	OwedBriefing bool   `json:"owed_briefing,omitempty"`
-	OwedPrompt   string `json:"owed_prompt,omitempty"`
+	OwedBriefing bool      `json:"owed_briefing,omitempty"`
+	OwedPrompt   string    `json:"owed_prompt,omitempty"`
+	OwedSteps    owedSteps `json:"owed_steps,omitzero"`
 }
 
 func (m *memo) serve(ids []string) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/agent"
+
 	"github.com/cairn/cairn/internal/client/activesession"
 	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/domain/failure"
@@ -12,90 +14,65 @@ import (
 
 // handle does what the moment calls for. Each moment records first and asks after, so a slow server costs no turn.
 func (c *call) handle(ctx context.Context) (a answer) {
-	switch c.moment {
-	case started:
+	switch c.Event.Moment {
+	case agent.Started:
 		a = c.start(ctx)
-	case prompted:
+	case agent.Prompted:
 		a = c.prompt(ctx)
-	case usedTool:
+	case agent.UsedTool:
 		a = c.toolUse(ctx)
-	case responded:
-		c.endTurn(c.response())
-	case compacting:
+	case agent.Responded:
+		c.endTurn(c.Response())
+	case agent.Compacting:
 		c.compact()
-	case ended:
+	case agent.Ended:
 		c.endTurn("")
-		activesession.End(c.State, c.project, c.session)
+		activesession.End(c.State, c.project, c.Session)
 	}
 	c.deliver(ctx)
-	if c.moment == ended {
-		c.noteReply(c.Server.EndSession(ctx, c.project, c.session))
+	if c.Event.Moment == agent.Ended {
+		c.noteReply(c.Server.EndSession(ctx, c.project, c.Session))
 	}
 	return a
 }
 
 func (c *call) start(ctx context.Context) answer {
-	a := c.ask(ctx, question{briefing: true, working: true, resumed: c.text("source") == "resume"})
-	if c.subAgent == "" {
-		c.note(activesession.Note(c.State, c.project, c.session))
+	a := c.ask(ctx, question{briefing: true, working: true, resumed: c.Resumed()})
+	if c.SubAgent == "" {
+		c.note(activesession.Note(c.State, c.project, c.Session))
 		c.tidy(ctx)
 	}
 	return a
 }
 
 func (c *call) prompt(ctx context.Context) answer {
-	prompt := turn.NewPrompt(c.text("prompt"))
-	if prompt.Text == "" && c.text("prompt") != "" {
+	prompt := turn.NewPrompt(c.Prompt())
+	if prompt.Text == "" && c.Prompt() != "" {
 		return answer{} // The agent's own notification, not a person's prompt.
 	}
 	m := c.beginTurn(prompt)
-	if c.subAgent == "" {
-		c.note(activesession.Note(c.State, c.project, c.session))
+	if c.SubAgent == "" {
+		c.note(activesession.Note(c.State, c.project, c.Session))
 	}
 	query := c.secrets.Text(prompt.Text)
-	if goal, ok := strings.CutPrefix(query, "/goal "); ok && c.subAgent == "" {
-		c.noteReply(c.Server.SetGoal(ctx, c.project, c.session, goal))
+	if goal, ok := strings.CutPrefix(query, "/goal "); ok && c.SubAgent == "" {
+		c.noteReply(c.Server.SetGoal(ctx, c.project, c.Session, goal))
 	}
-	if c.agent == turn.Cursor { // It takes no context with a prompt, so the answer waits for the first tool call.
-		c.withMemo(func(m *memo) { m.OwedPrompt = query })
-		return answer{}
-	}
-	return c.ask(ctx, question{cues: schema.CueRequest{Query: query}, briefing: m.OwedBriefing, working: true, known: m.Working})
+	return c.askOrOwe(ctx, question{cues: schema.CueRequest{Query: query}, briefing: m.OwedBriefing, working: true, known: m.Working})
 }
 
 func (c *call) toolUse(ctx context.Context) answer {
-	steps := []turn.Step{c.step(c.root, c.secrets.Text)}
-	if c.agent == turn.Codex {
-		c.learnExitCodes(steps)
-	}
-	step := steps[0]
+	step := c.Step(c.root, c.secrets.Text)
 	q := question{cues: schema.CueRequest{Files: step.Files, Command: step.Command}}
-	if step.Failed() && !c.fields["is_interrupt"].Bool() || step.ExitCode == nil && failure.ShowsError(step.Output) {
+	if step.Failed() && !c.Interrupted() || step.ExitCode == nil && failure.ShowsError(step.Output) {
 		q.cues.Error = step.Output
 	}
-	takesContext := c.event != "afterShellExecution" && c.event != "afterFileEdit"
-	c.withJournal(func(j *journal) error {
-		if c.agent == turn.Cursor && takesContext {
-			if m := j.memo(); m.OwedPrompt != "" || m.OwedBriefing {
-				q.cues.Query, q.briefing, q.working, q.known = m.OwedPrompt, m.OwedBriefing, true, m.Working
-				m.OwedPrompt = ""
-				c.note(j.save(m))
-			}
-		}
-		return j.append(entry{Step: &step})
-	})
-	if !takesContext {
-		return answer{}
-	}
-	return c.ask(ctx, q)
+	c.withJournal(func(j *journal) error { return j.append(entry{Step: &step}) })
+	return c.askOrOwe(ctx, q)
 }
 
 // compact serves agents that do not announce a new start after a compaction: they are told again at the next chance.
 func (c *call) compact() {
-	if c.agent != turn.Cursor && c.agent != turn.Gemini {
-		return
-	}
-	// Gemini CLI reports "auto" before every call to its model, whether or not it then compresses.
-	certain := c.agent == turn.Cursor || c.text("trigger") != "auto"
+	certain := c.Agent.MayNotCompact == nil || !c.Agent.MayNotCompact(c.Payload)
 	c.withMemo(func(m *memo) { m.Working, m.OwedBriefing = "", m.OwedBriefing || certain })
 }

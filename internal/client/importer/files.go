@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/agent"
+
 	"github.com/cairn/cairn/internal/client/localgit"
 	"github.com/cairn/cairn/internal/client/projectname"
 	"github.com/cairn/cairn/internal/client/rulefile"
@@ -135,7 +137,7 @@ func Transcripts(ctx context.Context, home, root string) ([]File, error) {
 	}
 	repo, _ := projectname.Find(root)
 	verdicts := map[transcript.Origin]bool{}
-	return Collect(ctx, transcript.Find(home, func(origin transcript.Origin) bool {
+	return Collect(ctx, transcript.Find(agent.TranscriptFolders(home), func(origin transcript.Origin) bool {
 		if _, judged := verdicts[origin]; !judged {
 			name, _ := projectname.OfFolder(origin.Dir) // A folder with no project matches nothing.
 			sameRemote := origin.Remote != "" && projectname.FromRemote(origin.Remote) == projectname.FromRemote(repo.Remote())

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/lib/textfile"
 )
 
@@ -18,43 +15,48 @@ const (
 	maxLoaded      = 60
 )
 
-// Loaded gives globs of the rule files that an agent reads by itself, when it works in dir on the given files.
-// The globs and files are named from root.
-func Loaded(agent, root, dir string, files []string) []string {
-	l := loader{root: root}
+// A Loader lists, as globs from the repository's root, the rule files that an agent reads by itself.
+type Loader struct {
+	root string
+	// toStart holds the folders from where the agent works up to the root. visited adds those above the files at hand.
+	toStart, visited []string
+	globs            []string
+}
+
+// NewLoader is for an agent that works in dir on the given files, which are named from root.
+func NewLoader(root, dir string, files []string) *Loader {
 	here, err := filepath.Rel(root, dir)
 	if err != nil || !filepath.IsLocal(here) {
 		here = "."
 	}
-	folders := ancestry(filepath.ToSlash(here))
-	if agent == turn.Codex { // It reads one file a folder, from the root down to where it was started, and no imports.
-		for _, folder := range folders {
-			_ = l.load(path.Join(folder, "AGENTS.override.md"), 0) || l.load(path.Join(folder, "AGENTS.md"), 0)
-		}
-		return l.globs
-	}
+	l := &Loader{root: root, toStart: ancestry(filepath.ToSlash(here))}
+	l.visited = slices.Clone(l.toStart)
 	for _, file := range files {
-		folders = append(folders, ancestry(path.Dir(file))...)
+		l.visited = append(l.visited, ancestry(path.Dir(file))...)
 	}
-	slices.Sort(folders)
-	folders = slices.Compact(folders)
-	switch agent {
-	case turn.ClaudeCode:
-		l.globs = []string{"**/.claude/rules/**"}
-		if !l.loadEach(folders, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md") {
-			l.loadEach(folders, "AGENTS.md") // Its fallback.
+	slices.Sort(l.visited)
+	l.visited = slices.Compact(l.visited)
+	return l
+}
+
+// Root is the repository's root.
+func (l *Loader) Root() string { return l.root }
+
+// Globs gives what has been noted.
+func (l *Loader) Globs() []string { return l.globs }
+
+// Add notes globs as they are.
+func (l *Loader) Add(globs ...string) { l.globs = append(l.globs, globs...) }
+
+// FirstInEachFolderToStart notes one file a folder, from the root down to where the agent works, and no imports.
+func (l *Loader) FirstInEachFolderToStart(names ...string) {
+	for _, folder := range l.toStart {
+		for _, name := range names {
+			if l.load(path.Join(folder, name), 0) {
+				break
+			}
 		}
-	case turn.Cursor:
-		l.globs = []string{"**/.cursor/rules/**", ".cursorrules", "**/AGENTS.md", "CLAUDE.md"}
-	case turn.Gemini:
-		settings, _ := os.ReadFile(filepath.Join(root, ".gemini", "settings.json")) // Without it, the default name holds.
-		names := []string{"GEMINI.md"}
-		for _, name := range gjson.GetBytes(settings, "context.fileName").Array() {
-			names = append(names, name.Str)
-		}
-		l.loadEach(folders, names...)
 	}
-	return l.globs
 }
 
 func ancestry(folder string) []string {
@@ -65,16 +67,11 @@ func ancestry(folder string) []string {
 	return folders
 }
 
-type loader struct {
-	root  string
-	globs []string
-}
-
-// loadEach notes files that the agent reads in any folder as it gets there, and reports whether these folders have one.
-func (l *loader) loadEach(folders []string, names ...string) (found bool) {
+// InEveryFolder notes files that the agent reads in any folder as it gets there, and reports whether those visited have one.
+func (l *Loader) InEveryFolder(names ...string) (found bool) {
 	for _, name := range names {
 		l.globs = append(l.globs, "**/"+EscapeGlob(name))
-		for _, folder := range folders {
+		for _, folder := range l.visited {
 			found = l.load(path.Join(folder, name), maxImportDepth) || found
 		}
 	}
@@ -82,7 +79,7 @@ func (l *loader) loadEach(folders []string, names ...string) (found bool) {
 }
 
 // load notes a file, the file that it links to, and those that it names as @path, and reports whether it exists.
-func (l *loader) load(name string, depth int) bool {
+func (l *Loader) load(name string, depth int) bool {
 	file := filepath.Join(l.root, name)
 	info, err := os.Stat(file)
 	if err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(name) {

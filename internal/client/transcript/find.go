@@ -16,12 +16,10 @@ type Origin struct {
 	Remote string
 }
 
-// Find lists this user's Claude Code and Codex transcripts whose origin is wanted, sub-agents' included.
-func Find(home string, wanted func(Origin) bool) []string {
-	claude := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
-	codex := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+// Find lists the transcripts in these folders whose origin is wanted, sub-agents' included.
+func Find(folders []string, wanted func(Origin) bool) []string {
 	var found []string
-	for _, dir := range []string{filepath.Join(claude, "projects"), filepath.Join(codex, "sessions"), filepath.Join(codex, "archived_sessions")} {
+	for _, dir := range folders {
 		// An agent that was never used has no folder, which is no error. The separator follows a symbolic link.
 		_ = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && IsTranscript(path) {

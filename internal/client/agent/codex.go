@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/cairn/cairn/internal/client/rulefile"
+	"github.com/cairn/cairn/internal/client/transcript"
+	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/internal/lib/textfile"
+)
+
+const codexNextStep = "Trust this folder, then run /hooks and trust Cairn's: until then Codex skips them."
+
+func codex() Agent {
+	return Agent{
+		Name: turn.Codex, Title: "Codex", Programs: []string{"codex"},
+		Home: ".codex", HomeVariable: "CODEX_HOME",
+		Events: []Event{
+			{Name: "SessionStart", Moment: Started, TakesContext: true},
+			{Name: "SubagentStart", Moment: Started, TakesContext: true},
+			{Name: "UserPromptSubmit", Moment: Prompted, TakesContext: true},
+			{Name: "PostToolUse", Moment: UsedTool, TakesContext: true, NoExitCode: true},
+			{Name: "Stop", Moment: Responded},
+			{Name: "SubagentStop", Moment: Responded},
+			{Name: "SessionEnd", Moment: Ended},
+		},
+		Settings: Settings{
+			Folder:   ".codex",
+			Hooks:    Hooks{File: ".codex/hooks.json", Personal: "hooks.json", Entry: groupedEntry(hookSeconds)},
+			Servers:  Servers{File: ".codex/config.toml"},
+			NextStep: codexNextStep,
+			Check:    codexTrust,
+		},
+		CompleteSteps: codexExitCodes,
+		Transcripts:   []string{"sessions", "archived_sessions"},
+		Rules:         func(l *rulefile.Loader) { l.FirstInEachFolderToStart("AGENTS.override.md", "AGENTS.md") },
+	}
+}
+
+// codexExitCodes fills in what Codex leaves out of its hooks, from the end of its transcript.
+func codexExitCodes(p Payload, steps []turn.Step) {
+	const bytesPerStep = 128 << 10 // A generous guess at the room that one tool call takes in a transcript.
+	isUnknown := func(s turn.Step) bool { return s.Command != "" && s.ExitCode == nil }
+	if !slices.ContainsFunc(steps, isUnknown) {
+		return
+	}
+	codes := transcript.RecentExitCodes(p.Transcript(), int64(len(steps))*bytesPerStep)
+	for i, step := range steps {
+		if code, ok := codes[step.CallID]; ok && isUnknown(step) {
+			steps[i].ExitCode = &code
+		}
+	}
+}
+
+// codexTrust reads the trust that Codex records in the person's own config.toml.
+func codexTrust(root, homeFolder, hooksFile string) []Problem {
+	var config struct {
+		Features struct{ Hooks *bool }
+		Projects map[string]struct {
+			TrustLevel string `toml:"trust_level"`
+		}
+		Hooks struct {
+			State map[string]struct {
+				TrustedHash string `toml:"trusted_hash"`
+			}
+		}
+	}
+	file := filepath.Join(homeFolder, "config.toml")
+	data, _ := os.ReadFile(file) // With no file, nothing is trusted.
+	if err := toml.Unmarshal([]byte(textfile.Decode(data)), &config); err != nil {
+		return []Problem{{fmt.Sprintf("%s cannot be read: %v", file, err), "Repair it."}}
+	}
+	if config.Features.Hooks != nil && !*config.Features.Hooks {
+		return []Problem{{file + " turns all hooks off", "Remove `hooks = false` under [features]."}}
+	}
+	for key, state := range config.Hooks.State {
+		if strings.HasPrefix(key, hooksFile+":") && state.TrustedHash != "" {
+			return nil
+		}
+	}
+	if config.Projects[root].TrustLevel != "trusted" {
+		return []Problem{{"this folder and its hooks are untrusted, so Codex skips them", codexNextStep}}
+	}
+	return []Problem{{"the hooks are untrusted, so Codex skips them", "In Codex, run /hooks and trust Cairn's."}}
+}
