@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/admit"
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/domain/typed"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/pkg/events"
@@ -71,6 +72,15 @@ func (s *Service) accept(ctx context.Context, m *bus.Message) (*nats.Msg, error)
 			line := name + ": " + value
 			m.Erase = m.Erase || name != nats.MsgIdHdr && redactor.Text(line) != line
 		}
+	}
+	if turn := admitted.Response; turn != nil {
+		// The event as it arrived is erased from the stream too.
+		if typed.OffTheRecord(turn.Prompt) {
+			m.Erase = true
+			s.env.Logger.Info("skipped", "event", admitted.Origin, "reason", "the prompt asks not to be remembered")
+			return nil, nil
+		}
+		m.Erase = dropPrivate(turn) || m.Erase
 	}
 	if !s.env.Settings.For(project).Enabled {
 		s.env.Logger.Info("skipped", "event", admitted.Origin, "reason", "the project is not enabled")

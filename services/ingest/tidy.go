@@ -6,13 +6,14 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/failure"
 	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/domain/typed"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/pkg/events"
 )
 
-// tidy removes what Cairn itself injected, and cuts each step's output down to its error.
+// tidy removes what Cairn itself injected and what a harness added to the prompt, and cuts each step's output down to its error.
 func tidy(response *events.ResponsePersisted) {
-	response.Prompt, response.Text = injected.Strip(response.Prompt), injected.Strip(response.Text)
+	response.Prompt, response.Text = typed.Prompt(injected.Strip(response.Prompt)), injected.Strip(response.Text)
 	for i, remark := range response.Remarks {
 		response.Remarks[i] = injected.Strip(remark)
 	}
@@ -32,6 +33,7 @@ func (s *Service) redactRefused(project, text string) string {
 			text = string(structured)
 		}
 	}
+	text = withoutPrivateJSON(text)
 	if clean, _, err := redactor.JSON([]byte(text)); err == nil {
 		return string(clean)
 	}

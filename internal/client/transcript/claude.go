@@ -26,7 +26,7 @@ func (r *claudeReader) read(rec record) bool {
 	case "attachment":
 		// Other attachments are context that was injected, Cairn's own included.
 		if queued := rec["attachment"]; queued.Get("type").Str == "queued_command" {
-			if prompt := turn.Text(queued.Get("prompt")); turn.Typed(prompt) != "" {
+			if prompt := turn.Text(queued.Get("prompt")); turn.Opens(prompt) {
 				c := r.conversation(rec)
 				c.response = ""
 				c.prompt(prompt)
@@ -119,7 +119,7 @@ func readUser(c *conversation, rec record, content gjson.Result) {
 			c.finish()
 		}
 	case rec["isMeta"].Bool(), rec["isCompactSummary"].Bool():
-	case turn.Typed(text) != "" || len(texts) == 0 && !hasResult: // Words typed during a tool call come with its result.
+	case turn.Opens(text) || len(texts) == 0 && !hasResult: // Words typed during a tool call come with its result.
 		c.prompt(text)
 	}
 }

@@ -83,7 +83,7 @@ func (r *codexReader) event(event record, timestamp string) {
 }
 
 func (r *codexReader) prompt(text, timestamp string) {
-	if c := r.conversation(); turn.Typed(text) != "" {
+	if c := r.conversation(); turn.Opens(text) {
 		c.prompt(text)
 		c.locate("", "", timestamp)
 		clear(r.running)

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/domain/typed"
 	"github.com/cairn/cairn/internal/lib/clip"
 )
 
@@ -42,7 +43,7 @@ func NewStep(callID, tool string, input gjson.Result, root, dir string) Step {
 	switch {
 	case isShell(tool) && len(names) == 0:
 		// Codex's hooks and transcripts name the shell differently, so every agent's has one name here.
-		step.Tool, step.Command = "Bash", clip.Middle(command, maxCommand)
+		step.Tool, step.Command = "Bash", clip.Middle(typed.WithoutPrivate(command), maxCommand)
 	case isShell(tool):
 		step.Tool = "apply_patch"
 	}
@@ -83,7 +84,7 @@ func (s Step) WithResult(output string, failed bool) Step {
 		s.ExitCode = new(0)
 	}
 	if s.Command != "" || s.Failed() {
-		s.Output = failure.AroundError(strings.TrimSpace(output))
+		s.Output = failure.AroundError(strings.TrimSpace(typed.WithoutPrivate(output)))
 	} else {
 		s.ExitCode = nil
 	}
@@ -92,7 +93,7 @@ func (s Step) WithResult(output string, failed bool) Step {
 
 // WithExit is WithResult for a command whose exit code is given apart from its output.
 func (s Step) WithExit(output string, code int) Step {
-	s.ExitCode, s.Output = &code, failure.AroundError(strings.TrimSpace(output))
+	s.ExitCode, s.Output = &code, failure.AroundError(strings.TrimSpace(typed.WithoutPrivate(output)))
 	return s
 }
 

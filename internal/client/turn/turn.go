@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/cairn/cairn/internal/domain/typed"
 	"github.com/cairn/cairn/internal/lib/clip"
 )
 
@@ -101,13 +102,15 @@ func (b *Builder) Finish(t Turn, counts Counts) (Turn, bool) {
 		prompt = Prompt{} // Another agent wrote it, and a prompt is taken as a person's word.
 	}
 	t.Prompt, t.Steps, t.Files = prompt.Text, b.steps, b.files
-	t.Text = clip.Middle(strings.TrimSpace(t.Text), maxText)
+	response := t.Text
+	t.Text = clip.Middle(strings.TrimSpace(response), maxText)
 	*b = Builder{}
-	if t.Text == "" && len(t.Steps) == 0 && (t.Prompt == "" || t.Prompt[0] == '/') {
+	if prompt.OffTheRecord || t.Text == "" && len(t.Steps) == 0 && (t.Prompt == "" || t.Prompt[0] == '/') {
 		return Turn{}, false
 	}
 	t.ID = identify(t, prompt, counts)
-	return t, true
+	t.Text = clip.Middle(strings.TrimSpace(typed.WithoutPrivate(response)), maxText)
+	return t, t.Text != "" || t.Prompt != "" || len(t.Steps) > 0
 }
 
 // identify hashes what both a hook and a transcript can see. Agents join and trim a response's parts differently

@@ -34,17 +34,3 @@ func TestALongTurnKeepsItsFailures(t *testing.T) {
 		t.Errorf("got %d steps, from %+v", len(got.Steps), got.Steps[0])
 	}
 }
-
-func TestOnlyTypedWordsAreAPrompt(t *testing.T) {
-	t.Parallel()
-	for prompt, want := range map[string]string{
-		"<system-reminder>Be brief</system-reminder>\nRename it":            "Rename it",
-		"Why does <goal>x</goal> render?":                                   "Why does <goal>x</goal> render?",
-		"<task-notification>done</task-notification>\nRead the output":      "",
-		"# Context from my IDE setup:\n## My request for Codex:\nRename it": "Rename it",
-	} {
-		if got := Typed(prompt); got != want {
-			t.Errorf("Typed(%q) = %q", prompt, got)
-		}
-	}
-}
