@@ -2,8 +2,10 @@ package layers
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/domain/terms"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/model/vectors"
@@ -20,17 +22,15 @@ const (
 	// maxPromptBytes is about as much as the model reads of a query.
 	maxPromptBytes = 2000
 	maxTopics      = 6
-	// steering holds the words of prompts that only keep the work going, and so have no subject to drift to.
-	steering = "yes yeah yep no nope ok okay sure fine good great perfect nice thanks thank please continue proceed carry keep " +
-		"going go ahead next step task finish done try again retry resume stop wait looks sounds right correct lgtm commit " +
-		"push run rerun test tests fix work working left remaining status progress now still one rest"
+	// progressWords are about the work in hand, whatever it is. With small talk, they name no subject to drift to.
+	progressWords = "step task done correct run rerun test left remaining status progress rest"
 )
 
 // drifted reports whether a prompt has a subject, and that is neither the goal nor one of its open tasks.
 func drifted(ctx context.Context, embedder embed.Embedder, state *workmem.State, prompt string) bool {
 	prompt = clip.Start(prompt, maxPromptBytes)
 	asked := words.Of(prompt)
-	if state.Goal == "" || len(asked) == 0 || asked.ShareIn(steering) == 1 {
+	if state.Goal == "" || len(asked) == 0 || onlySteers(prompt) {
 		return false
 	}
 	topics := append([]string{state.Goal}, state.OpenSubjects()...)
@@ -51,4 +51,9 @@ func drifted(ctx context.Context, embedder embed.Embedder, state *workmem.State,
 		}
 	}
 	return true
+}
+
+func onlySteers(prompt string) bool {
+	progress := terms.Of(progressWords)
+	return terms.IsSmallTalk(slices.DeleteFunc(terms.Of(prompt), func(term terms.Term) bool { return slices.Contains(progress, term) }))
 }
