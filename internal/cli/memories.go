@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/domain/label"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/plural"
 	"github.com/cairn/cairn/pkg/client"
@@ -26,7 +27,7 @@ func (a *app) rememberCommand() *cobra.Command {
 				return err
 			}
 			if entry.Title == "" {
-				entry.Title = firstSentence(entry.Content)
+				entry.Title = label.Title(entry.Content)
 			}
 			m, err := c.CreateMemory(ctx, entry)
 			return a.printChanged("Saved", m, err)
@@ -43,12 +44,6 @@ func (a *app) rememberCommand() *cobra.Command {
 	flags.StringVar((*string)(&entry.Scope), "scope", "", "project (the default), global or personal")
 	flags.StringVar(&entry.AgentType, "agent-type", "", "serve it only to agents of this type")
 	return cmd
-}
-
-func firstSentence(text string) string {
-	line, _, _ := strings.Cut(strings.TrimLeft(text, "# \t\n"), "\n")
-	sentence, _, _ := strings.Cut(line, ". ")
-	return clip.Line(strings.TrimSuffix(sentence, "."), 80)
 }
 
 func (a *app) listCommand() *cobra.Command {

@@ -3,11 +3,11 @@ package distiller
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/internal/domain/label"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/distiller/internal/rules"
@@ -147,14 +147,12 @@ func inJob(r *run, happened string) string {
 }
 
 func category(r *run) string {
-	job := strings.ToLower(path.Join(r.Report.Workflow, r.Report.Job))
-	switch {
-	case r.Failures[0].Test != "":
+	if r.Failures[0].Test != "" {
 		return "testing"
-	case strings.Contains(job, "deploy") || strings.Contains(job, "release") || strings.Contains(job, "publish"):
-		return "deployment"
 	}
-	return "general"
+	// Any job of a workflow called "CI" would otherwise be about deployment.
+	names := slices.DeleteFunc([]string{r.Report.Workflow, r.Report.Job}, func(name string) bool { return strings.EqualFold(name, "ci") })
+	return label.Category(strings.Join(names, " "), "")
 }
 
 func titles(failures []finding) []string {

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/cairn/cairn/internal/domain/label"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/internal/lib/textfile"
@@ -137,7 +138,7 @@ func (at *place) rule(p passage) schema.Rule {
 	} else if context != "" {
 		rule.Content = context + ": " + body
 	}
-	rule.Type, rule.Category = typeOf(p, context), categoryOf(context, body)
+	rule.Type, rule.Category = typeOf(p, context), label.Category(body, context)
 	return rule
 }
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/internal/domain/label"
 	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
@@ -28,7 +28,6 @@ var (
 	link      = lazy.Regexp(`!?\[([^\]]*)\]\([^)]*\)`)
 	anchor    = lazy.Regexp(`^(?:\d+[.)] )?\[[^\]]*\]\(#[^)]*\)`)
 	shell     = lazy.Regexp("^(?:`{3,}|~{3,}) *(?:bash|sh|shell|zsh|console|make|powershell)?\n")
-	sentence  = lazy.Regexp(`[.!?] +[A-Z*]|\n| — |; `)
 )
 
 // plain removes Markdown's emphasis and links.
@@ -91,14 +90,5 @@ func topicOf(heading string) string {
 
 // firstSentence gives the opening of text as a title of at most limit characters.
 func firstSentence(text string, limit int) string {
-	const shortest = 30
-	text = plain(text)
-	for _, end := range sentence.Get().FindAllStringIndex(text, 4) {
-		if end[0] >= shortest || text[end[0]] == '\n' {
-			text = text[:end[0]]
-			break
-		}
-	}
-	text, _, _ = strings.Cut(text, "\n")
-	return clip.Words(strings.TrimRight(text, " .:"), limit)
+	return label.Shorten(label.Title(text), limit)
 }
