@@ -47,7 +47,7 @@ func (c *call) start(ctx context.Context) answer {
 
 func (c *call) prompt(ctx context.Context) answer {
 	prompt := turn.NewPrompt(c.Prompt())
-	if prompt.Text == "" && c.Prompt() != "" {
+	if prompt.Digest == "" && c.Prompt() != "" {
 		return answer{} // The agent's own notification, not a person's prompt.
 	}
 	m := c.beginTurn(prompt)
