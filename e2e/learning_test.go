@@ -10,7 +10,7 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/testkit/servertest"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
@@ -174,7 +174,7 @@ func TestLearningBriefsTheThirdSessionOnACommandAndReportsIt(t *testing.T) {
 	}
 	stumble("third")
 
-	report := learningCall[ops.Report](s, http.MethodGet, "/report", nil)
+	report := learningCall[api.Report](s, http.MethodGet, "/report", nil)
 	if report.Turns.Seen != 3 || report.Turns.Kept != 2 || len(report.Turns.Skipped) != 1 || report.Turns.Skipped[0].Reason != "progress" ||
 		report.Memories.Created != 1 || report.Served.Cues != 1 || report.Served.Briefings != 1 || report.Served.Tokens == 0 ||
 		len(report.Recurrences) != 1 || report.Recurrences[0].Times != 1 {

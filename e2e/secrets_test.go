@@ -144,15 +144,18 @@ func TestPlantedCredentialsAreNowhere(t *testing.T) {
 	t.Cleanup(func() { _, _, _ = user.try("", "down") })
 	running, token := testrig.Must(dir.Running()), testrig.Must(dir.AdminToken())
 	api := httpcall.New(httpcall.Endpoint{URL: running.URL, Token: token}, testrig.Project)
-	post := func(path, mediaType string, body, reply any) {
+	post := func(path string, body, reply any) {
 		t.Helper()
-		if err := api.DoAs(t.Context(), http.MethodPost, path, mediaType, body, reply); err != nil {
+		if err := api.Do(t.Context(), http.MethodPost, path, body, reply); err != nil {
 			t.Errorf("POST %s: %v", path, err)
 		}
 	}
 	p := &secretsPlanter{random: rand.New(rand.NewPCG(5, 6)), planted: map[string]string{}}
 
-	post("/v1/events", "application/cloudevents-batch+json", []secretsObject{p.turn("http"), p.pasted(), p.run("http")}, nil)
+	batch := testrig.Must(api.Encode([]secretsObject{p.turn("http"), p.pasted(), p.run("http")}))
+	if err := api.Publish(t.Context(), "application/cloudevents-batch+json", batch); err != nil {
+		t.Errorf("publish: %v", err)
+	}
 	conn := testrig.Must(nats.Connect(running.NATSURL, nats.Token(token)))
 	defer conn.Close()
 	for _, message := range [][2]string{
@@ -163,13 +166,13 @@ func TestPlantedCredentialsAreNowhere(t *testing.T) {
 		testrig.Must(conn.RequestWithContext(t.Context(), "cairn.in."+testrig.Project+"."+message[0], []byte(message[1])))
 	}
 	for path, body := range p.requests() {
-		post(path, "application/json", body, nil)
+		post(path, body, nil)
 	}
 	var store struct {
 		ID string `json:"memory_id"`
 	}
-	post("/stores", "application/json", secretsObject{"namespace": "n", "metadata": secretsObject{"a": p.one("store metadata")}}, &store)
-	post("/stores/"+store.ID+"/store", "application/json", secretsObject{"entries": []secretsObject{
+	post("/stores", secretsObject{"namespace": "n", "metadata": secretsObject{"a": p.one("store metadata")}}, &store)
+	post("/stores/"+store.ID+"/store", secretsObject{"entries": []secretsObject{
 		{"key": "k", "tier": "semantic", "content": secretsObject{"a": p.all("entry")}, "tags": []string{p.one("entry tag")}},
 	}}, nil)
 	settled := func() bool {
@@ -177,7 +180,7 @@ func TestPlantedCredentialsAreNowhere(t *testing.T) {
 		return api.Do(t.Context(), http.MethodGet, "/v1/status", nil, &status) == nil && status.Pending+status.Unwritten == 0
 	}
 	testrig.Eventually(t, "events to settle", settled)
-	post("/distill", "application/json", secretsObject{}, nil)
+	post("/distill", secretsObject{}, nil)
 	testrig.Eventually(t, "distilled lessons to settle", settled)
 	user.run("down")
 

@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -120,7 +121,7 @@ func (w *workload) publish(ctx context.Context, n int, overHTTP bool) {
 		case n%cycle == 21:
 			_, err = w.admin.Publish(ctx, events.Subject(project, eventType), testrig.Must(e.MarshalJSON()))
 		case overHTTP:
-			err = w.gateways[attempt%replicas].DoAs(ctx, http.MethodPost, "/v1/events", cloudevent.Structured, e, nil)
+			err = w.gateways[attempt%replicas].Publish(ctx, cloudevent.Structured, testrig.Must(json.Marshal(e)))
 		default:
 			err = w.conn.Publish(ctx, e)
 		}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/protocol/a2e"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -40,8 +40,8 @@ func (a *app) connectA2E(ctx context.Context, token string) (a2e.Store, error) {
 // remoteStore is the tiered store behind a server's HTTP routes.
 type remoteStore struct{ http *httpcall.Caller }
 
-func askStore[Out any](ctx context.Context, r remoteStore, method, path string, in any) (Out, error) {
-	out, err := httpcall.Call[Out](ctx, r.http, method, path, in)
+// withStatus gives a refusal the status that the protocol reports.
+func withStatus[Out any](out Out, err error) (Out, error) {
 	if problem, refused := errors.AsType[*schema.Problem](err); refused {
 		err = apierr.New(problem.Status, "%v", problem)
 	}
@@ -49,27 +49,27 @@ func askStore[Out any](ctx context.Context, r remoteStore, method, path string, 
 }
 
 func (r remoteStore) Check(ctx context.Context) error {
-	_, err := askStore[struct{}](ctx, r, http.MethodGet, "/sessions?limit=1", nil) // any cheap route of the project would do
+	_, err := withStatus(api.ListSessions.Call(ctx, r.http, api.SessionsQuery{Limit: 1})) // any cheap route of the project would do
 	return err
 }
 
 func (r remoteStore) Open(ctx context.Context, request schema.OpenStoreRequest) (schema.OpenedStore, error) {
-	return askStore[schema.OpenedStore](ctx, r, http.MethodPost, "/stores", request)
+	return withStatus(api.OpenStore.Call(ctx, r.http, request))
 }
 
 func (r remoteStore) Store(ctx context.Context, id string, entries []json.RawMessage) (schema.StoredEntries, error) {
-	return askStore[schema.StoredEntries](ctx, r, http.MethodPost, httpcall.Path("/stores/%s/store", id), map[string]any{"entries": entries})
+	return withStatus(api.StoreEntries.Call(ctx, r.http, api.EntryBatch{Entries: entries}, id))
 }
 
 func (r remoteStore) Retrieve(ctx context.Context, id string, query schema.EntryQuery) (schema.FoundEntries, error) {
-	return askStore[schema.FoundEntries](ctx, r, http.MethodPost, httpcall.Path("/stores/%s/retrieve", id), query)
+	return withStatus(api.RetrieveEntries.Call(ctx, r.http, query, id))
 }
 
 func (r remoteStore) Forget(ctx context.Context, id string, filter schema.EntryFilter) (schema.DeletedEntries, error) {
-	return askStore[schema.DeletedEntries](ctx, r, http.MethodPost, httpcall.Path("/stores/%s/forget", id), filter)
+	return withStatus(api.ForgetEntries.Call(ctx, r.http, filter, id))
 }
 
 func (r remoteStore) Close(ctx context.Context, id string) error {
-	_, err := askStore[struct{}](ctx, r, http.MethodPost, httpcall.Path("/stores/%s/close", id), nil)
+	_, err := withStatus(api.CloseStore.Call(ctx, r.http, nil, id))
 	return err
 }

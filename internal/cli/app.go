@@ -54,8 +54,8 @@ func (a *app) withClient(run func(ctx context.Context, c *client.Client, args []
 	}
 }
 
-// call reaches a route that the public client leaves out. It looks for a project only if the path is under one.
-func (a *app) call(ctx context.Context, method, path string, in, out any) error {
+// Do makes the app an api.Caller. It looks for a project only if the path is under one.
+func (a *app) Do(ctx context.Context, method, path string, in, out any) error {
 	endpoint, err := httpcall.Discover(httpcall.Endpoint{})
 	if err != nil {
 		return err

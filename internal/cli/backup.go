@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/internal/lib/datadir"
 	"github.com/cairn/cairn/internal/platform/backup"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/internal/server"
 )
@@ -61,7 +61,7 @@ func downloadBackup(ctx context.Context, file string) (manifest backup.Manifest,
 	}
 	defer func() { _ = os.Remove(partial.Name()) }()
 	defer partial.Close()
-	response, err := httpcall.New(endpoint, "").Send(ctx, http.MethodGet, "/v1/backup", "", nil)
+	response, err := httpcall.New(endpoint, "").Send(ctx, api.GetBackup.Method, api.GetBackup.Path, "", nil)
 	if err != nil {
 		return manifest, err
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/internal/client/checkout"
 	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -97,8 +97,8 @@ func checkable(ctx context.Context, c *client.Client) (memories []schema.Memory,
 func (a *app) sendCheck(ctx context.Context, report schema.CheckReport) (schema.CheckReport, error) {
 	var skipped []string
 	for batch := range slices.Chunk(report.Findings, checkBatch) {
-		var reply schema.CheckReply
-		if err := a.call(ctx, http.MethodPost, "/checks", schema.CheckReport{Commit: report.Commit, Findings: batch}, &reply); err != nil {
+		reply, err := api.ReportCheck.Call(ctx, a, schema.CheckReport{Commit: report.Commit, Findings: batch})
+		if err != nil {
 			return report, err
 		}
 		skipped = append(skipped, reply.Skipped...)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -42,7 +43,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 
 // signInLink returns an address that signs the endpoint's token in, at a project if one is given.
 func signInLink(ctx context.Context, endpoint httpcall.Endpoint, project string) (string, error) {
-	link, err := httpcall.Call[struct{ Path string }](ctx, httpcall.New(endpoint, ""), http.MethodPost, "/v1/sign-in-links", nil)
+	link, err := api.CreateSignInLink.Call(ctx, httpcall.New(endpoint, ""), nil)
 	if problem, ok := errors.AsType[*schema.Problem](err); ok && problem.Status == http.StatusNotFound {
 		return "", errNoDashboard
 	}

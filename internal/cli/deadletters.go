@@ -5,20 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/internal/lib/clip"
-	"github.com/cairn/cairn/internal/platform/bus"
-	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/protocol/api"
 )
-
-type deadLetterList struct {
-	DeadLetters []bus.DeadLetter `json:"dead_letters"`
-}
 
 func (a *app) deadLettersCommand() *cobra.Command {
 	list := func(cmd *cobra.Command, _ []string) error {
@@ -38,29 +32,30 @@ func (a *app) deadLettersCommand() *cobra.Command {
 	}
 	cmd := parent("dead-letters", "List, retry and discard the events that a stage gave up on",
 		&cobra.Command{Use: "list", Short: "List dead letters, oldest first", Args: cobra.NoArgs, RunE: list},
-		a.deadLetterAction("retry", "Put dead letters back on their queues", "Retried", http.MethodPost, "/v1/dead-letters/%s/retry"),
-		a.deadLetterAction("discard", "Delete dead letters for good", "Discarded", http.MethodDelete, "/v1/dead-letters/%s"))
+		a.deadLetterAction("retry", "Put dead letters back on their queues", "Retried", api.RetryDeadLetter),
+		a.deadLetterAction("discard", "Delete dead letters for good", "Discarded", api.DiscardDeadLetter))
 	cmd.RunE = list
 	return cmd
 }
 
 // deadLetters reads every page, keeping to --project if it was given.
-func (a *app) deadLetters(ctx context.Context) (deadLetterList, error) {
-	all := deadLetterList{DeadLetters: []bus.DeadLetter{}}
+func (a *app) deadLetters(ctx context.Context) (api.DeadLetterList, error) {
+	all := api.DeadLetterList{DeadLetters: []api.DeadLetter{}}
 	for after := int64(0); ; {
-		var page deadLetterList
-		if err := a.call(ctx, http.MethodGet, fmt.Sprintf("/v1/dead-letters?after=%d", after), nil, &page); err != nil || len(page.DeadLetters) == 0 {
+		page, err := api.ListDeadLetters.Call(ctx, a, api.DeadLettersQuery{After: after, Limit: 200})
+		if err != nil || len(page.DeadLetters) == 0 {
 			return all, err
 		}
 		for _, letter := range page.DeadLetters {
-			if after = letter.ID; a.projectFlag == "" || letter.Project == a.projectFlag {
+			after = letter.ID
+			if a.projectFlag == "" || letter.Project == a.projectFlag {
 				all.DeadLetters = append(all.DeadLetters, letter)
 			}
 		}
 	}
 }
 
-func (a *app) deadLetterAction(name, short, done, method, path string) *cobra.Command {
+func (a *app) deadLetterAction(name, short, done string, route api.Route[api.None, api.Empty]) *cobra.Command {
 	var everything bool
 	cmd := &cobra.Command{
 		Use: name + " ID...", Short: short,
@@ -78,7 +73,7 @@ func (a *app) deadLetterAction(name, short, done, method, path string) *cobra.Co
 				}
 			}
 			for _, id := range ids {
-				if err := a.call(cmd.Context(), method, httpcall.Path(path, id), nil, nil); err != nil {
+				if _, err := route.Call(cmd.Context(), a, nil, id); err != nil {
 					return err
 				}
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/cairn/cairn/internal/lib/datadir"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/platform/config"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/internal/server"
 	"github.com/cairn/cairn/pkg/client"
@@ -83,7 +83,7 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 	}
 	slices.Reverse(page.Memories)
 	caller := httpcall.New(endpoint, demoProject)
-	reply, err := httpcall.Call[schema.CueReply](ctx, caller, http.MethodPost, "/cues", schema.CueRequest{Query: demoQuery})
+	reply, err := api.GetCues.Call(ctx, caller, schema.CueRequest{Query: demoQuery})
 	if err != nil {
 		return err
 	}

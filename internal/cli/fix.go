@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/internal/lib/textfile"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -104,8 +104,8 @@ func (a *app) diagnose(ctx context.Context, found []failure.Failure) (diagnosis,
 		signatures = append(signatures, f.Signatures()...)
 	}
 	asked := strings.Join(signatures, "\n") + "\n\n" + found[0].Excerpt
-	var reply schema.CueReply
-	if err := a.call(ctx, http.MethodPost, "/cues", schema.CueRequest{Error: asked, AgentType: os.Getenv("CAIRN_AGENT_TYPE")}, &reply); err != nil {
+	reply, err := api.GetCues.Call(ctx, a, schema.CueRequest{Error: asked, AgentType: os.Getenv("CAIRN_AGENT_TYPE")})
+	if err != nil {
 		return d, err
 	}
 	asked = strings.ToLower(asked)

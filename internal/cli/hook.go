@@ -109,7 +109,7 @@ type laterAPI struct{ *app }
 func (l laterAPI) Do(ctx context.Context, method, path string, in, out any) error {
 	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
 	defer cancel()
-	return l.call(ctx, method, path, in, out)
+	return l.app.Do(ctx, method, path, in, out)
 }
 
 func keepSendingSpool(ctx context.Context, state clientstate.Dir) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/internal/lib/plural"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -92,7 +92,7 @@ func (a *app) runImport(ctx context.Context, config importer.Config, files []imp
 			return report, err
 		}
 		server := remote.Find()
-		if err := server.Do(ctx, "", http.MethodGet, "/v1/me", nil, nil); err != nil {
+		if _, err := api.GetOwnToken.Call(ctx, server.In(""), nil); err != nil {
 			return report, err
 		}
 		config.Server = server

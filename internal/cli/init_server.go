@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/cairn/cairn/internal/client/importer"
 	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -76,7 +76,7 @@ func (s *setup) contactServer(ctx context.Context) bool {
 	defer cancel()
 	endpoint, _ := httpcall.Discover(httpcall.Endpoint{}) // The call below reports the same error.
 	s.outcome.Server = endpoint.URL
-	if err := s.call(ctx, http.MethodGet, "/stats", nil, nil); err != nil {
+	if _, err := api.GetStats.Call(ctx, s, api.StatsQuery{}); err != nil {
 		s.problem("%v", err)
 		return false
 	}

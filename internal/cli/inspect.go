@@ -5,15 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/internal/lib/version"
 	"github.com/cairn/cairn/internal/model/embed"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/server"
-	"github.com/cairn/cairn/pkg/schema"
 )
 
 func (a *app) fetchCommand() *cobra.Command {
@@ -40,8 +39,8 @@ func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show the work that the server has in hand", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var status schema.ServerStatus
-			if err := a.call(cmd.Context(), http.MethodGet, "/v1/status", nil, &status); err != nil {
+			status, err := api.GetStatus.Call(cmd.Context(), a, nil)
+			if err != nil {
 				return err
 			}
 			return a.table(status, func(w io.Writer) {

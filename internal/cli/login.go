@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
-	"github.com/cairn/cairn/internal/store/auth"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -42,7 +41,7 @@ func (a *app) loginCommand() *cobra.Command {
 					return err
 				}
 			}
-			token, err := httpcall.Call[auth.Token](cmd.Context(), httpcall.New(endpoint, ""), http.MethodGet, "/v1/me", nil)
+			token, err := api.GetOwnToken.Call(cmd.Context(), httpcall.New(endpoint, ""), nil)
 			if err == nil {
 				err = httpcall.SaveLogin(endpoint)
 			}

@@ -3,13 +3,11 @@ package cli
 import (
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/protocol/httpcall"
-	"github.com/cairn/cairn/internal/store/projects"
+	"github.com/cairn/cairn/internal/protocol/api"
 )
 
 func (a *app) projectCommand() *cobra.Command {
@@ -22,7 +20,7 @@ func (a *app) projectCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use: "unalias NAME", Short: "Make an alias a project of its own again", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.call(cmd.Context(), http.MethodDelete, httpcall.Path("/v1/aliases/%s", args[0]), nil, nil); err != nil {
+			if _, err := api.DeleteAlias.Call(cmd.Context(), a, nil, args[0]); err != nil {
 				return err
 			}
 			return a.print(map[string]string{"removed": args[0]}, func(w io.Writer) { fmt.Fprintf(w, "%s is a project of its own again.\n", args[0]) })
@@ -39,10 +37,8 @@ func (a *app) projectCommand() *cobra.Command {
 }
 
 func (a *app) listProjects(cmd *cobra.Command, _ []string) error {
-	var list struct {
-		Projects []projects.Project `json:"projects"`
-	}
-	if err := a.call(cmd.Context(), http.MethodGet, "/v1/projects", nil, &list); err != nil {
+	list, err := api.ListProjects.Call(cmd.Context(), a, nil)
+	if err != nil {
 		return err
 	}
 	return a.print(list, func(w io.Writer) {
@@ -59,7 +55,9 @@ func (a *app) aliasProject(cmd *cobra.Command, args []string) (err error) {
 			return err
 		}
 	}
-	if err := a.call(cmd.Context(), http.MethodPut, httpcall.Path("/v1/projects/%s/aliases/%s", project, alias), nil, nil); err != nil {
+	inProject := *a
+	inProject.projectFlag = project
+	if _, err := api.PutAlias.Call(cmd.Context(), &inProject, nil, alias); err != nil {
 		return err
 	}
 	return a.print(map[string]string{"alias": alias, "project": project}, func(w io.Writer) {

@@ -3,14 +3,12 @@ package cli
 import (
 	"fmt"
 	"io"
-	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/internal/lib/clip"
-	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -18,8 +16,8 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "report", Short: "Show what learning brought this project, what it kept out, and what it cost", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var report ops.Report
-			if err := a.call(cmd.Context(), http.MethodGet, "/report?days="+strconv.Itoa(days), nil, &report); err != nil {
+			report, err := api.GetReport.Call(cmd.Context(), a, api.ReportQuery{Days: days})
+			if err != nil {
 				return err
 			}
 			return a.print(report, func(w io.Writer) { writeReport(w, report) })
@@ -29,7 +27,7 @@ func (a *app) reportCommand() *cobra.Command {
 	return cmd
 }
 
-func writeReport(w io.Writer, r ops.Report) {
+func writeReport(w io.Writer, r api.Report) {
 	line := func(count int, what string) { fmt.Fprintf(w, "%9d  %s\n", count, what) }
 
 	fmt.Fprintf(w, "Since %s\n\nTurns\n", r.Since.Local().Format(time.DateOnly))

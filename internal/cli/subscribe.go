@@ -7,13 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"strings"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -39,13 +39,12 @@ func (a *app) subscribeCommand() *cobra.Command {
 			if len(args) == 1 {
 				name, start = args[0], "all"
 			}
-			var made struct{ Project string }
-			path := httpcall.Path("/subscriptions/%s", name)
-			if err := a.call(ctx, http.MethodPut, path, map[string]string{"start": start}, &made); err != nil {
+			made, err := api.PutSubscription.Call(ctx, a, api.SubscriptionRequestBody{Start: start}, name)
+			if err != nil {
 				return err
 			}
 			if len(args) == 0 {
-				defer func() { _ = a.call(context.WithoutCancel(ctx), http.MethodDelete, path, nil, nil) }()
+				defer func() { _, _ = api.DeleteSubscription.Call(context.WithoutCancel(ctx), a, nil, name) }()
 			}
 			conn, err := events.Connect(natsURL, endpoint.Token, endpoint.NATSOption())
 			if err != nil {

@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/protocol/httpcall"
-	"github.com/cairn/cairn/internal/store/auth"
+	"github.com/cairn/cairn/internal/protocol/api"
 )
 
 // parent returns a command that only groups others, and refuses a word that is none of them.
@@ -26,7 +24,7 @@ func (a *app) tokenCommand() *cobra.Command {
 	return parent("token", "Create, list and revoke tokens", a.tokenCreateCommand(), a.tokenListCommand(), &cobra.Command{
 		Use: "revoke ID", Short: "Revoke a token at once, and close its connections", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := a.call(cmd.Context(), http.MethodDelete, httpcall.Path("/v1/tokens/%s", args[0]), nil, nil); err != nil {
+			if _, err := api.RevokeToken.Call(cmd.Context(), a, nil, args[0]); err != nil {
 				return err
 			}
 			return a.print(map[string]string{"revoked": args[0]}, func(w io.Writer) { fmt.Fprintf(w, "Revoked %s.\n", args[0]) })
@@ -35,18 +33,14 @@ func (a *app) tokenCommand() *cobra.Command {
 }
 
 func (a *app) tokenCreateCommand() *cobra.Command {
-	var grant auth.Grant
-	var permissions []string
+	var grant api.Grant
 	var lifetime string
 	cmd := &cobra.Command{
 		Use: "create NAME", Short: "Create a token, and print it this once", Args: cobra.ExactArgs(1),
 		Example: "  cairn token create ci --kind service --projects shop --expires 90d",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			grant.Name, grant.Permissions = args[0], []auth.Permission{}
-			for _, permission := range permissions {
-				grant.Permissions = append(grant.Permissions, auth.Permission(permission))
-			}
-			if len(grant.Projects) == 0 && grant.Role != auth.Admin {
+			grant.Name = args[0]
+			if len(grant.Projects) == 0 && grant.Role != "admin" {
 				project, err := a.project()
 				if err != nil {
 					return err
@@ -60,19 +54,19 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 				}
 				grant.ExpiresAt = new(time.Now().Add(duration))
 			}
-			var created map[string]string
-			if err := a.call(cmd.Context(), http.MethodPost, "/v1/tokens", grant, &created); err != nil {
+			created, err := api.CreateToken.Call(cmd.Context(), a, grant)
+			if err != nil {
 				return err
 			}
-			a.note("Created token %s for %s, a %s in %s. It is not shown again.", created["id"], grant.Name, grant.Role, reach(grant))
-			return a.print(created, func(w io.Writer) { fmt.Fprintln(w, created["token"]) })
+			a.note("Created token %s for %s, a %s in %s. It is not shown again.", created.ID, grant.Name, grant.Role, reach(grant))
+			return a.print(created, func(w io.Writer) { fmt.Fprintln(w, created.Token) })
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&grant.Kind, "kind", auth.Person, "person or service")
-	flags.StringVar((*string)(&grant.Role), "role", string(auth.Writer), "reader, writer, reviewer or admin")
+	flags.StringVar(&grant.Kind, "kind", "person", "person or service")
+	flags.StringVar(&grant.Role, "role", "writer", "reader, writer, reviewer or admin")
 	flags.StringSliceVar(&grant.Projects, "projects", []string{}, "the projects that it reaches, or * (default: this one)")
-	flags.StringSliceVar(&permissions, "permission", nil, "memory_feedback:review or memory:global")
+	flags.StringSliceVar(&grant.Permissions, "permission", nil, "memory_feedback:review or memory:global")
 	flags.StringVar(&lifetime, "expires", "", "its lifetime, such as 12h or 90d (default: no end)")
 	return cmd
 }
@@ -88,18 +82,16 @@ func parseLifetime(text string) (time.Duration, error) {
 	return duration, nil
 }
 
-func reach(grant auth.Grant) string {
-	return cmp.Or(strings.Join(grant.Projects, ","), auth.AllProjects)
+func reach(grant api.Grant) string {
+	return cmp.Or(strings.Join(grant.Projects, ","), "*")
 }
 
 func (a *app) tokenListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Short: "List the tokens that have not been revoked", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var list struct {
-				Tokens []auth.Token `json:"tokens"`
-			}
-			if err := a.call(cmd.Context(), http.MethodGet, "/v1/tokens", nil, &list); err != nil {
+			list, err := api.ListTokens.Call(cmd.Context(), a, nil)
+			if err != nil {
 				return err
 			}
 			return a.table(list, func(w io.Writer) {

@@ -6,17 +6,17 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
-	"net/http"
 	"os"
 	"strings"
 
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
 // AgentTypes lists the built-in agent types and the team's own.
 func (c *Client) AgentTypes(ctx context.Context) ([]schema.AgentType, error) {
-	list, err := httpcall.Call[schema.AgentTypeList](ctx, c.http, http.MethodGet, "/v1/agent-types", nil)
+	list, err := api.ListAgentTypes.Call(ctx, c.http, nil)
 	return list.AgentTypes, err
 }
 
@@ -45,45 +45,41 @@ func agentTypeOr(given string) string {
 // Remember saves a lesson, unverified. One that is already known is reinforced and returned.
 func (a *Agent) Remember(ctx context.Context, request schema.RememberRequest) (schema.Memory, error) {
 	request.AgentID = a.ID
-	return callAs[schema.Memory](ctx, a, "remember", request)
+	return api.AgentRemember.Call(ctx, a.http, request, a.Type)
 }
 
 // Recall lists the memories that this type is served, best first.
 func (a *Agent) Recall(ctx context.Context, request schema.RecallRequest) (schema.Recalled, error) {
 	request.AgentID = a.ID
-	return callAs[schema.Recalled](ctx, a, "recall", request)
+	return api.AgentRecall.Call(ctx, a.http, request, a.Type)
 }
 
 // Search finds this type's memories by meaning, content and tags.
 func (a *Agent) Search(ctx context.Context, request schema.SearchRequest) (schema.Recalled, error) {
 	request.AgentID = a.ID
-	return callAs[schema.Recalled](ctx, a, "search", request)
+	return api.AgentSearch.Call(ctx, a.http, request, a.Type)
 }
 
 // Apply records a use of a memory, and returns the memory with its new quality.
 func (a *Agent) Apply(ctx context.Context, request schema.ApplyRequest) (schema.Memory, error) {
 	request.AgentID = a.ID
-	return callAs[schema.Memory](ctx, a, "apply", request)
+	return api.AgentApply.Call(ctx, a.http, request, a.Type)
 }
 
 // Validate scores another instance's memory, and returns it with its new quality.
 func (a *Agent) Validate(ctx context.Context, request schema.ValidateRequest) (schema.Memory, error) {
 	request.AgentID = a.ID
-	return callAs[schema.Memory](ctx, a, "validate", request)
+	return api.AgentValidate.Call(ctx, a.http, request, a.Type)
 }
 
 // LearnFromOthers lists what the other instances of this type have learnt and validated.
 func (a *Agent) LearnFromOthers(ctx context.Context, request schema.LearnRequest) (schema.Recalled, error) {
 	request.AgentID = a.ID
-	return callAs[schema.Recalled](ctx, a, "learn_from_others", request)
+	return api.AgentLearnFromOthers.Call(ctx, a.http, request, a.Type)
 }
 
 // BestPractices lists the memories with the highest quality and at least three validations.
 func (a *Agent) BestPractices(ctx context.Context, request schema.BestPracticesRequest) (schema.Recalled, error) {
 	request.AgentID = a.ID
-	return callAs[schema.Recalled](ctx, a, "best_practices", request)
-}
-
-func callAs[Out any](ctx context.Context, a *Agent, operation string, request any) (Out, error) {
-	return httpcall.Call[Out](ctx, a.http, http.MethodPost, httpcall.Path("/agents/%s/%s", a.Type, operation), request)
+	return api.AgentBestPractices.Call(ctx, a.http, request, a.Type)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/internal/client/projectname"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -54,23 +55,27 @@ func (c *Client) Project() string { return c.http.Project }
 
 // Status says how much work the server has in hand.
 func (c *Client) Status(ctx context.Context) (schema.ServerStatus, error) {
-	return httpcall.Call[schema.ServerStatus](ctx, c.http, http.MethodGet, "/v1/status", nil)
+	return api.GetStatus.Call(ctx, c.http, nil)
 }
 
 // Publish sends events made by events.New, and returns once all are on disk. Sending one again is harmless.
 func (c *Client) Publish(ctx context.Context, batch ...event.Event) error {
-	switch len(batch) {
-	case 0:
+	if len(batch) == 0 {
 		return nil
-	case 1:
-		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", cloudevent.Structured, scrubbable(batch[0]), nil)
-	default:
-		plain := make([]event.Event, len(batch))
-		for i, e := range batch {
-			plain[i] = scrubbable(e)
-		}
-		return c.http.DoAs(ctx, http.MethodPost, "/v1/events", cloudevent.Batch, plain, nil)
 	}
+	plain := make([]event.Event, len(batch))
+	for i, e := range batch {
+		plain[i] = scrubbable(e)
+	}
+	contentType, body := cloudevent.Batch, any(plain)
+	if len(plain) == 1 {
+		contentType, body = cloudevent.Structured, plain[0]
+	}
+	encoded, err := c.http.Encode(body)
+	if err != nil {
+		return err
+	}
+	return c.http.Publish(ctx, contentType, encoded)
 }
 
 // scrubbable has JSON that was given as bytes travel as JSON: in base64 it would hide environment values from scrubbing.
@@ -82,10 +87,12 @@ func scrubbable(e event.Event) event.Event {
 // CreateSubscription creates, or keeps, a durable subscription for this token to read with events.Conn.Subscribe.
 // A new one starts with the last 30 days' events. Call it before connecting to NATS.
 func (c *Client) CreateSubscription(ctx context.Context, name string) error {
-	return c.http.Do(ctx, http.MethodPut, httpcall.Path("/subscriptions/%s", name), nil, nil)
+	_, err := api.PutSubscription.Call(ctx, c.http, api.SubscriptionRequestBody{}, name)
+	return err
 }
 
 // DeleteSubscription deletes one of this token's subscriptions.
 func (c *Client) DeleteSubscription(ctx context.Context, name string) error {
-	return c.http.Do(ctx, http.MethodDelete, httpcall.Path("/subscriptions/%s", name), nil, nil)
+	_, err := api.DeleteSubscription.Call(ctx, c.http, nil, name)
+	return err
 }

@@ -16,7 +16,8 @@ func TestPublishScrubsDataThatWasGivenAsBytes(t *testing.T) {
 	const secret = "q8Zr2vLp0aT5xW7n"
 	t.Setenv("SHOP_API_KEY", secret)
 	bodies := make(chan []byte, 1)
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		defer w.WriteHeader(http.StatusAccepted)
 		body, _ := io.ReadAll(request.Body)
 		bodies <- body
 	}))

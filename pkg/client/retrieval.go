@@ -2,10 +2,8 @@ package client
 
 import (
 	"context"
-	"net/http"
-	"net/url"
 
-	"github.com/cairn/cairn/internal/protocol/httpcall"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -13,27 +11,27 @@ import (
 // Here and below, an empty agent type is taken from CAIRN_AGENT_TYPE.
 func (c *Client) Cues(ctx context.Context, request schema.CueRequest) (schema.CueReply, error) {
 	request.AgentType = agentTypeOr(request.AgentType)
-	return httpcall.Call[schema.CueReply](ctx, c.http, http.MethodPost, "/cues", request)
+	return api.GetCues.Call(ctx, c.http, request)
 }
 
 // Briefing asks what an agent should know before it starts.
 func (c *Client) Briefing(ctx context.Context, request schema.BriefingRequest) (schema.Briefing, error) {
 	request.AgentType = agentTypeOr(request.AgentType)
-	return httpcall.Call[schema.Briefing](ctx, c.http, http.MethodPost, "/briefing", request)
+	return api.GetBriefing.Call(ctx, c.http, request)
 }
 
 // SearchHistory searches the past turns that the caller may see.
 func (c *Client) SearchHistory(ctx context.Context, request schema.HistoryRequest) (schema.HistoryReply, error) {
-	return httpcall.Call[schema.HistoryReply](ctx, c.http, http.MethodPost, "/history/search", request)
+	return api.SearchHistory.Call(ctx, c.http, request)
 }
 
 // Entity returns the memories that name a file, symbol or package, as an agent of a type is served them.
 // The type may be empty.
 func (c *Client) Entity(ctx context.Context, name, agentType string) (schema.Entity, error) {
-	return httpcall.Call[schema.Entity](ctx, c.http, http.MethodGet, httpcall.Path("/entities/%s", name)+"?agent_type="+url.QueryEscape(agentTypeOr(agentType)), nil)
+	return api.GetEntity.Call(ctx, c.http, api.EntityQuery{AgentType: agentTypeOr(agentType)}, name)
 }
 
 // RecordUsage counts a use of each memory, for a program that chose them from a listing.
 func (c *Client) RecordUsage(ctx context.Context, ids ...string) (schema.UsageReply, error) {
-	return httpcall.Call[schema.UsageReply](ctx, c.http, http.MethodPost, "/usage", schema.UsageRequest{IDs: append([]string{}, ids...)})
+	return api.RecordUsage.Call(ctx, c.http, schema.UsageRequest{IDs: append([]string{}, ids...)})
 }

@@ -2,20 +2,15 @@ package client
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
-	"os"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
 	"github.com/cairn/cairn/internal/client/clientstate"
+	"github.com/cairn/cairn/internal/client/remote"
 	"github.com/cairn/cairn/internal/client/spool"
-	"github.com/cairn/cairn/internal/lib/cloudevent"
-	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -31,13 +26,12 @@ const (
 // Runtime is the client for an agent's own loop, which Cairn must never hold up. Its reads give nothing
 // after half a second or on any error, and its events wait on disk for the server. It is safe for concurrent use.
 type Runtime struct {
-	client   *Client
-	logger   *slog.Logger
-	scrubber *envscrub.Scrubber
-	spool    spool.Spool
-	wake     chan struct{}
-	stop     context.CancelFunc
-	done     chan struct{}
+	client *Client
+	logger *slog.Logger
+	spool  spool.Spool
+	wake   chan struct{}
+	stop   context.CancelFunc
+	done   chan struct{}
 }
 
 // Runtime starts sending in the background, first whatever an earlier Runtime left. Failures go to logger.
@@ -48,7 +42,7 @@ func (c *Client) Runtime(logger *slog.Logger) (*Runtime, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	r := &Runtime{
-		client: c, logger: logger, scrubber: envscrub.New(os.Environ()), wake: make(chan struct{}, 1), stop: stop, done: make(chan struct{}),
+		client: c, logger: logger, wake: make(chan struct{}, 1), stop: stop, done: make(chan struct{}),
 		// Events wait for the token and user that they were meant for, and no other.
 		spool: spool.Open(state, c.http.URL+"\n"+c.http.Token+"\n"+c.http.UserID),
 	}
@@ -85,10 +79,7 @@ func forPrompt[In, Out any](ctx context.Context, r *Runtime, what string, read f
 // Publish keeps an event made by events.New on disk, and returns without waiting for the server.
 // It fails only if the event cannot be kept: the spool holds 5,000 events and 64 MiB.
 func (r *Runtime) Publish(e event.Event) error {
-	encoded, err := json.Marshal(scrubbable(e))
-	if err == nil {
-		encoded, _, err = r.scrubber.JSON(encoded)
-	}
+	encoded, err := r.client.http.Encode(scrubbable(e))
 	if err == nil {
 		_, err = r.spool.Put(encoded)
 	}
@@ -110,12 +101,13 @@ func (r *Runtime) Close() (unsent int) {
 
 func (r *Runtime) deliver(ctx context.Context) {
 	defer close(r.done)
-	for delay := firstRetry; ; {
+	backoff := loop.Backoff{First: firstRetry, Longest: lastRetry}
+	for {
 		var retry <-chan time.Time
 		if r.flush(ctx) > 0 {
-			retry, delay = time.After(delay), min(2*delay, lastRetry)
+			retry = time.After(backoff.Next())
 		} else {
-			delay = firstRetry
+			backoff.Reset()
 		}
 		select {
 		case <-ctx.Done():
@@ -127,23 +119,8 @@ func (r *Runtime) deliver(ctx context.Context) {
 }
 
 func (r *Runtime) flush(ctx context.Context) (unsent int) {
-	if _, err := r.spool.Flush(ctx, r.send); err != nil && ctx.Err() == nil {
+	if _, err := r.spool.Flush(ctx, remote.Sender(r.client.http, sendTimeout)); err != nil && ctx.Err() == nil {
 		r.logger.Warn("some events were not sent to Cairn", "kept_in", r.spool.Path(), "error", err)
 	}
 	return r.spool.Depth().Waiting
-}
-
-func (r *Runtime) send(ctx context.Context, encoded []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	err := r.client.http.DoAs(ctx, http.MethodPost, "/v1/events", cloudevent.Structured, json.RawMessage(encoded), nil)
-	if problem, refused := errors.AsType[*schema.Problem](err); refused {
-		switch problem.Status {
-		case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-			return fmt.Errorf("%w: %w", spool.ErrInvalid, err)
-		case http.StatusForbidden:
-			return fmt.Errorf("%w: %w", spool.ErrDenied, err)
-		}
-	}
-	return err
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/pkg/tiers"
@@ -22,7 +23,7 @@ type Store struct {
 
 // OpenStore opens a view of the tiered store.
 func (c *Client) OpenStore(ctx context.Context, request schema.OpenStoreRequest) (*Store, error) {
-	opened, err := httpcall.Call[schema.OpenedStore](ctx, c.http, http.MethodPost, "/stores", request)
+	opened, err := api.OpenStore.Call(ctx, c.http, request)
 	if err != nil {
 		return nil, err
 	}
@@ -35,23 +36,19 @@ func (c *Client) Store(memoryID string) *Store { return &Store{http: c.http, id:
 // ID returns the store's memory_id.
 func (s *Store) ID() string { return s.id }
 
-func operate[Out any](ctx context.Context, s *Store, operation string, in any) (Out, error) {
-	return httpcall.Call[Out](ctx, s.http, http.MethodPost, httpcall.Path("/stores/%s/%s", s.id, operation), in)
-}
-
 // Store writes a batch in one round trip. A bad entry is reported in the reply, and the others are stored.
 func (s *Store) Store(ctx context.Context, entries ...schema.EntryInput) (schema.StoredEntries, error) {
-	return operate[schema.StoredEntries](ctx, s, "store", map[string]any{"entries": append([]schema.EntryInput{}, entries...)})
+	return api.StoreEntries.AnyBody().Call(ctx, s.http, map[string]any{"entries": append([]schema.EntryInput{}, entries...)}, s.id)
 }
 
 // Retrieve returns the entries that a query selects, best first.
 func (s *Store) Retrieve(ctx context.Context, query schema.EntryQuery) (schema.FoundEntries, error) {
-	return operate[schema.FoundEntries](ctx, s, "retrieve", query)
+	return api.RetrieveEntries.Call(ctx, s.http, query, s.id)
 }
 
 // Forget deletes the entries that a filter selects, and counts them. A tier with no keys or tags clears that tier.
 func (s *Store) Forget(ctx context.Context, filter schema.EntryFilter) (int, error) {
-	result, err := operate[schema.DeletedEntries](ctx, s, "forget", filter)
+	result, err := api.ForgetEntries.Call(ctx, s.http, filter, s.id)
 	return result.Deleted, err
 }
 
@@ -68,7 +65,7 @@ func (s *Store) Remember(ctx context.Context, entry schema.EntryInput) error {
 // Recall decodes the content under a key into value, and reports whether there was any. An empty tier is the
 // working tier. In a value of type any, numbers become json.Number, so that large ones stay exact.
 func (s *Store) Recall(ctx context.Context, tier tiers.Tier, key, value any) (found bool, err error) {
-	result, err := operate[schema.FoundEntries](ctx, s, "retrieve", map[string]any{"keys": []any{key}, "tier": cmp.Or(tier, tiers.Working)})
+	result, err := api.RetrieveEntries.AnyBody().Call(ctx, s.http, map[string]any{"keys": []any{key}, "tier": cmp.Or(tier, tiers.Working)}, s.id)
 	if err != nil || len(result.Entries) == 0 {
 		return false, err
 	}
@@ -82,24 +79,24 @@ func (s *Store) Recall(ctx context.Context, tier tiers.Tier, key, value any) (fo
 
 // Save copies the store's own entries to a snapshot, and counts them.
 func (s *Store) Save(ctx context.Context, name string) (int, error) {
-	snapshot, err := operate[schema.StoreSnapshot](ctx, s, "save", map[string]string{"name": name})
+	snapshot, err := api.SaveStore.Call(ctx, s.http, api.SnapshotName{Name: name}, s.id)
 	return snapshot.Entries, err
 }
 
 // Restore replaces the store's own entries with a snapshot's, and counts them.
 func (s *Store) Restore(ctx context.Context, name string) (int, error) {
-	snapshot, err := operate[schema.StoreSnapshot](ctx, s, "restore", map[string]string{"name": name})
+	snapshot, err := api.RestoreStore.Call(ctx, s.http, api.SnapshotName{Name: name}, s.id)
 	return snapshot.Entries, err
 }
 
 // Clear deletes the store's own entries, and counts them.
 func (s *Store) Clear(ctx context.Context) (int, error) {
-	result, err := operate[schema.DeletedEntries](ctx, s, "clear", nil)
+	result, err := api.ClearStore.Call(ctx, s.http, nil, s.id)
 	return result.Deleted, err
 }
 
 // Close closes the store, which drops its working tier.
 func (s *Store) Close(ctx context.Context) error {
-	_, err := operate[struct{}](ctx, s, "close", nil)
+	_, err := api.CloseStore.Call(ctx, s.http, nil, s.id)
 	return err
 }

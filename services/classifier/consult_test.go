@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
@@ -47,7 +48,7 @@ func TestModelDecidesShortlistedTurnsUntilItsBudgetIsSpent(t *testing.T) {
 			t.Errorf("over budget: %+v", builtIn)
 		}
 		report := testrig.Must(ops.MakeReport.Call(t.Context(), rig.Bus.Conn, testrig.Caller("reader", auth.Reader), 1))
-		if want := (ops.ModelSpend{Calls: 2, InputTokens: 2 * llmtest.InputTokens, OutputTokens: 2 * llmtest.OutputTokens}); report.Model != want {
+		if want := (api.ModelSpend{Calls: 2, InputTokens: 2 * llmtest.InputTokens, OutputTokens: 2 * llmtest.OutputTokens}); report.Model != want {
 			t.Errorf("spend is %+v, want %+v", report.Model, want)
 		}
 		if declined := rig.Count(`SELECT count(*) FROM history WHERE outcome = 'declined'`); declined != 1 {

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
-	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
 	"github.com/cairn/cairn/services/classifier/internal/toolsteps"
@@ -37,11 +37,11 @@ const (
 		) met JOIN memories m USING (id) WHERE m.scope <> 'personal' GROUP BY m.id ORDER BY 3 DESC, 2 LIMIT 20`
 )
 
-func (s *Service) report(ctx context.Context, caller auth.Caller, days int) (ops.Report, error) {
+func (s *Service) report(ctx context.Context, caller auth.Caller, days int) (api.Report, error) {
 	if days < 1 || days > longestReportDays {
-		return ops.Report{}, apierr.Invalid("days is %d, and must be from 1 to %d", days, longestReportDays)
+		return api.Report{}, apierr.Invalid("days is %d, and must be from 1 to %d", days, longestReportDays)
 	}
-	report := ops.Report{Since: s.env.Now().UTC().AddDate(0, 0, -days)}
+	report := api.Report{Since: s.env.Now().UTC().AddDate(0, 0, -days)}
 	var batch pgx.Batch
 	batch.Queue(countOutcomes, caller.Project, report.Since).Query(func(rows pgx.Rows) (err error) {
 		report.Turns, err = sumOutcomes(rows)
@@ -57,17 +57,17 @@ func (s *Service) report(ctx context.Context, caller auth.Caller, days int) (ops
 		return row.Scan(&report.Model.Calls, &report.Model.InputTokens, &report.Model.OutputTokens)
 	})
 	batch.Queue(listRecurrences, caller.Project, report.Since).Query(func(rows pgx.Rows) (err error) {
-		report.Recurrences, err = pgx.CollectRows(rows, pgx.RowToStructByPos[ops.Recurrence])
+		report.Recurrences, err = pgx.CollectRows(rows, pgx.RowToStructByPos[api.Recurrence])
 		return err
 	})
 	if err := s.env.DB.SendBatch(ctx, &batch).Close(); err != nil {
-		return ops.Report{}, fmt.Errorf("report on project %s: %w", caller.Project, err)
+		return api.Report{}, fmt.Errorf("report on project %s: %w", caller.Project, err)
 	}
 	return report, nil
 }
 
-func sumOutcomes(rows pgx.Rows) (ops.TurnCounts, error) {
-	counts := ops.TurnCounts{Skipped: []ops.SkipCount{}}
+func sumOutcomes(rows pgx.Rows) (api.TurnCounts, error) {
+	counts := api.TurnCounts{Skipped: []api.SkipCount{}}
 	var outcome string
 	var turns int
 	_, err := pgx.ForEachRow(rows, []any{&outcome, &turns}, func() error {
@@ -75,7 +75,7 @@ func sumOutcomes(rows pgx.Rows) (ops.TurnCounts, error) {
 		if outcome == turnlog.Kept {
 			counts.Kept = turns
 		} else {
-			counts.Skipped = append(counts.Skipped, ops.SkipCount{Reason: outcome, Explanation: extract.Reason(outcome).Explain(), Turns: turns})
+			counts.Skipped = append(counts.Skipped, api.SkipCount{Reason: outcome, Explanation: extract.Reason(outcome).Explain(), Turns: turns})
 		}
 		return nil
 	})

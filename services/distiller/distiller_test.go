@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/internal/domain/failure"
-	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -122,7 +122,7 @@ func TestADryRunForetellsThePassAndWritesNothing(t *testing.T) {
 	merge.FilesAdded, merge.MergedPR = []string{"api/routers/cart.ts"}, &events.PullRequest{Number: 7, Title: "Default to euros"}
 	r.report(red("test", 1, output("pytest-red")), red("test", 2, output("pytest-moved")), merge, red("empty", 1, ""))
 	const want = "read 4, created 3, reinforced 1, updated 0"
-	r.wantCounts(r.pass(ops.DistillRequest{DryRun: true}), want)
+	r.wantCounts(r.pass(api.DistillRequest{DryRun: true}), want)
 	if o := r.overview(); len(r.memories()) > 0 || o.Undistilled != 4 || o.LastPass != nil || o.Failures[0].Outcome != "open" {
 		t.Fatalf("the dry run wrote: %+v", o)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/internal/testkit/testrig"
@@ -77,13 +78,13 @@ func (r *rig) report(runs ...events.RunCompleted) {
 	r.Drain("distiller")
 }
 
-func (r *rig) pass(request ops.DistillRequest) schema.DistillPass {
+func (r *rig) pass(request api.DistillRequest) schema.DistillPass {
 	return testrig.Must(ops.Distill.Call(r.T.Context(), r.Bus.Conn, testrig.Caller("writer", auth.Writer), request))
 }
 
 func (r *rig) distill(runs ...events.RunCompleted) schema.DistillPass {
 	r.report(runs...)
-	return r.pass(ops.DistillRequest{})
+	return r.pass(api.DistillRequest{})
 }
 
 func (r *rig) overview() schema.FailureOverview {

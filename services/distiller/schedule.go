@@ -10,7 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/bus"
-	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/pkg/schema"
@@ -75,7 +75,7 @@ func (s *Service) recordPass(ctx context.Context, project string, started time.T
 	return nil
 }
 
-func (s *Service) distillNow(ctx context.Context, caller auth.Caller, request ops.DistillRequest) (report schema.DistillPass, err error) {
+func (s *Service) distillNow(ctx context.Context, caller auth.Caller, request api.DistillRequest) (report schema.DistillPass, err error) {
 	if !s.env.Settings.For(caller.Project).Enabled {
 		return report, apierr.Conflict("project %s is switched off by its enabled setting", caller.Project)
 	}

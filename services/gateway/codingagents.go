@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/internal/protocol/mcpserver"
 	"github.com/cairn/cairn/internal/store/auth"
@@ -20,8 +21,8 @@ import (
 const defaultMCPSession = "mcp"
 
 func (s *Service) addCodingAgentRoutes() {
-	forward(s, route{ID: "import-rules", Method: http.MethodPost, Path: "/rules", Needs: auth.Write, Summary: "Store rules from rule files and notes, once each"}, ops.ImportRules)
-	forward(s, route{ID: "report-check", Method: http.MethodPost, Path: "/checks", Needs: auth.Write, Summary: "Confirm, rename or retire memories after testing them against a commit"}, ops.ApplyCheck)
+	forward(s, api.ImportRules, auth.Write, ops.ImportRules)
+	forward(s, api.ReportCheck, auth.Write, ops.ApplyCheck)
 
 	// Stateless, so that any replica can answer any request. The token, not the Host header, keeps web pages out.
 	transport := mcp.NewStreamableHTTPHandler(s.mcpServer, &mcp.StreamableHTTPOptions{

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/domain/entity"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/services/gateway/internal/markdown"
@@ -17,30 +18,10 @@ import (
 
 const maxRenderedEntities = 30
 
-type dailyRange struct {
-	Days      int `query:"days" default:"30" minimum:"1" maximum:"366"`
-	UTCOffset int `query:"utc_offset" minimum:"-840" maximum:"840" doc:"Minutes east of UTC of the clock that days are counted by"`
-}
-
-type dayCount struct {
-	Date    string `json:"date" format:"date"`
-	Lessons int    `json:"lessons" doc:"Memories created that day and not deleted since"`
-	Cues    int    `json:"cues" doc:"Cues served, without briefings"`
-}
-
-type dailyCounts struct {
-	Days []dayCount `json:"days" doc:"Oldest first, ending today"`
-}
-
-type renderedMemory struct {
-	HTML     string   `json:"html" doc:"The content, with no scripts, styles or images"`
-	Entities []string `json:"entities" doc:"The first 30 files, symbols and packages that it names"`
-}
-
 func (s *Service) addDashboardRoutes() {
 	s.addActivityRoutes()
-	handle(s, route{ID: "count-by-day", Method: http.MethodGet, Path: "/stats/daily", Needs: auth.Read, Summary: "Count lessons learnt and cues served, by day"}, s.countByDay)
-	handle(s, route{ID: "render-memory", Method: http.MethodGet, Path: "/memories/{id}/rendered", Needs: auth.Read, Summary: "Render a memory's Markdown, and list what it names"}, s.renderMemory)
+	handle(s, api.CountByDay, auth.Read, s.countByDay)
+	handle(s, api.RenderMemory, auth.Read, s.renderMemory)
 	if !s.env.Settings.UI.Enabled {
 		return
 	}
@@ -55,7 +36,7 @@ func (s *Service) addPage(id, path string, handler http.Handler) {
 	guardedMux{s}.HandleFunc("GET "+path, handler.ServeHTTP)
 }
 
-func (s *Service) countByDay(ctx context.Context, caller auth.Caller, in *dailyRange) (dailyCounts, error) {
+func (s *Service) countByDay(ctx context.Context, caller auth.Caller, in *api.DailyRange) (api.DailyCounts, error) {
 	const count = `WITH lessons AS (
 			SELECT floor(date_part('epoch', m.created_at - @start::timestamptz) / 86400)::int AS day, count(*) AS n FROM memories m
 			WHERE m.project = @project AND m.created_at >= @start AND m.status <> 'deleted' AND ` + memories.VisibleSQL + ` GROUP BY 1
@@ -69,19 +50,19 @@ func (s *Service) countByDay(ctx context.Context, caller auth.Caller, in *dailyR
 	rows, _ := s.env.DB.Query(ctx, count, pgx.NamedArgs{
 		"project": caller.Project, "user": caller.UserID, "start": start, "first": start.Format(time.DateOnly), "days": in.Days,
 	})
-	days, err := pgx.CollectRows(rows, pgx.RowToStructByPos[dayCount])
+	days, err := pgx.CollectRows(rows, pgx.RowToStructByPos[api.DayCount])
 	if err != nil {
-		return dailyCounts{}, fmt.Errorf("count by day: %w", err)
+		return api.DailyCounts{}, fmt.Errorf("count by day: %w", err)
 	}
-	return dailyCounts{days}, nil
+	return api.DailyCounts{Days: days}, nil
 }
 
-func (s *Service) renderMemory(ctx context.Context, caller auth.Caller, in *byID) (renderedMemory, error) {
+func (s *Service) renderMemory(ctx context.Context, caller auth.Caller, in *byID) (api.RenderedMemory, error) {
 	r, err := memories.Find(ctx, s.env.DB, caller.Project, caller.UserID, in.ID)
 	if err != nil {
-		return renderedMemory{}, err
+		return api.RenderedMemory{}, err
 	}
-	rendered, seen := renderedMemory{HTML: markdown.HTML(r.Content), Entities: []string{}}, map[string]bool{}
+	rendered, seen := api.RenderedMemory{HTML: markdown.HTML(r.Content), Entities: []string{}}, map[string]bool{}
 	for _, name := range append(r.AffectedFiles, entity.Extract(r.Title+"\n"+r.Content)...) {
 		if key := entity.Key(name); !seen[key] && len(seen) < maxRenderedEntities {
 			seen[key], rendered.Entities = true, append(rendered.Entities, name)

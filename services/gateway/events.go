@@ -16,6 +16,7 @@ import (
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/largelog"
 	"github.com/cairn/cairn/pkg/events"
@@ -31,10 +32,7 @@ const (
 )
 
 func (s *Service) addEventRoutes() {
-	publish := s.handleRaw(route{
-		ID: "publish-events", Method: http.MethodPost, Path: "/v1/events", Needs: auth.Write, MaxBody: maxEventBody,
-		Summary: "Publish a CloudEvent, in structured or binary mode, or a batch of them",
-	}, s.publishEvents)
+	publish := s.handleRaw(routeOf(api.PublishEvents, auth.Write).withMaxBody(maxEventBody), s.publishEvents)
 	anEvent := &huma.Schema{Type: huma.TypeObject, Description: "See /v1/schemas/{type} for its data"}
 	publish.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
 		cloudevent.Structured: {Schema: anEvent}, "application/json": {Schema: anEvent},

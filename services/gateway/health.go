@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/version"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -16,16 +17,16 @@ type health struct {
 }
 
 func (s *Service) addHealthRoutes() {
-	handle(s, route{ID: "get-health", Method: http.MethodGet, Path: "/healthz", Root: true, Needs: public, Summary: "Whether the process is alive"},
+	register(s, route{ID: "get-health", Method: http.MethodGet, Path: "/healthz", Root: true, Needs: public, Summary: "Whether the process is alive"},
 		func(context.Context, auth.Caller, *struct{}) (health, error) { return health{"ok"}, nil })
-	handle(s, route{ID: "get-readiness", Method: http.MethodGet, Path: "/readyz", Root: true, Needs: public, Summary: "Whether the process and what it depends on are ready"},
+	register(s, route{ID: "get-readiness", Method: http.MethodGet, Path: "/readyz", Root: true, Needs: public, Summary: "Whether the process and what it depends on are ready"},
 		func(ctx context.Context, _ auth.Caller, _ *struct{}) (health, error) {
 			if err := s.readiness(ctx); err != nil {
 				return health{}, apierr.Unavailable("%v", err)
 			}
 			return health{"ready"}, nil
 		})
-	handle(s, route{ID: "get-status", Method: http.MethodGet, Path: "/v1/status", Needs: auth.Read, Summary: "How much work the server has in hand"}, s.status)
+	handle(s, api.GetStatus, auth.Read, s.status)
 	s.handleRaw(route{ID: "get-openapi", Method: http.MethodGet, Path: "/v1/openapi.json", Needs: public, Summary: "This document"},
 		func(w http.ResponseWriter, _ *http.Request, _ auth.Caller) error {
 			return writeJSON(w, http.StatusOK, s.api.OpenAPI())

@@ -2,36 +2,36 @@ package gateway
 
 import (
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/projects"
 )
-
-type projectList struct {
-	Projects []projects.Project `json:"projects"`
-}
 
 type aliasRequest struct {
 	Alias string `path:"alias"`
 }
 
 func (s *Service) addProjectRoutes() {
-	handle(s, route{ID: "list-projects", Method: http.MethodGet, Path: "/v1/projects", Needs: auth.Read, Summary: "List the projects that the token reaches"},
-		func(ctx context.Context, _ auth.Caller, _ *struct{}) (projectList, error) {
+	handle(s, api.ListProjects, auth.Read,
+		func(ctx context.Context, _ auth.Caller, _ *struct{}) (api.ProjectList, error) {
 			all, err := projects.List(ctx, s.env.DB)
 			reaches := accessOf(ctx).token.Reaches
-			return projectList{slices.DeleteFunc(all, func(p projects.Project) bool {
-				return !reaches(p.Name) && !slices.ContainsFunc(p.Aliases, reaches)
-			})}, err
+			list := api.ProjectList{Projects: []api.Project{}}
+			for _, p := range all {
+				if reaches(p.Name) || slices.ContainsFunc(p.Aliases, reaches) {
+					list.Projects = append(list.Projects, api.Project(p))
+				}
+			}
+			return list, err
 		})
-	handle(s, route{ID: "put-alias", Method: http.MethodPut, Path: "/aliases/{alias}", Needs: auth.Administer, Summary: "Give the project another name"},
+	handle(s, api.PutAlias, auth.Administer,
 		func(ctx context.Context, caller auth.Caller, in *aliasRequest) (rpc.Empty, error) {
 			return rpc.Empty{}, s.env.Aliases.Add(ctx, in.Alias, caller.Project)
 		})
-	handle(s, route{ID: "delete-alias", Method: http.MethodDelete, Path: "/v1/aliases/{alias}", Needs: auth.Administer, Summary: "Remove an alias"},
+	handle(s, api.DeleteAlias, auth.Administer,
 		func(ctx context.Context, _ auth.Caller, in *aliasRequest) (rpc.Empty, error) {
 			return rpc.Empty{}, s.env.Aliases.Remove(ctx, in.Alias)
 		})

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"context"
 	"net/http"
 	"strconv"
 	"strings"
@@ -9,37 +8,20 @@ import (
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
-	"github.com/cairn/cairn/pkg/schema"
 )
 
 func (s *Service) addRepoRoutes() {
-	forwardOptional(s, route{ID: "resume-repo", Method: http.MethodPost, Path: "/repo/resume", Needs: auth.Administer, Summary: "Resume pushing, and answer the repository's open question"}, ops.RepoResume)
-	forwardOptional(s, route{ID: "rebuild-repo", Method: http.MethodPost, Path: "/repo/rebuild", Needs: auth.Administer, Summary: "Restore the project's memories from its files"}, ops.RepoRebuild)
-	forwardBare(s, route{ID: "get-repo-status", Method: http.MethodGet, Path: "/repo/status", Needs: auth.Read, Summary: "Describe the knowledge repository, and what holds it up"}, ops.RepoStatus)
-	forwardBare(s, route{ID: "sync-repo", Method: http.MethodPost, Path: "/repo/sync", Needs: auth.Write, Summary: "Fetch, import people's changes, and push, now"}, ops.RepoSync)
-	forwardBare(s, route{ID: "verify-repo", Method: http.MethodPost, Path: "/repo/verify", Needs: auth.Curate, Summary: "Compare every file with Postgres and with the last commit"}, ops.RepoVerify)
-	forwardID(s, route{ID: "get-memory-file", Method: http.MethodGet, Path: "/memories/{id}/file", Needs: auth.Read, Summary: "Get the text of a memory's file"}, ops.MemoryFile)
-	forwardID(s, route{ID: "list-memory-commits", Method: http.MethodGet, Path: "/memories/{id}/commits", Needs: auth.Read, Summary: "List the last 50 commits of a memory's file, with diffs"}, ops.FileHistory)
-	s.handleRaw(route{ID: "remove-memory-file", Method: http.MethodDelete, Path: "/memory/{file_path...}", Needs: auth.ReviewFeedback, Summary: "Remove a file from the knowledge folder, commit, and delete its votes"}, s.removeMemoryFile)
-	s.handleRaw(route{ID: "get-backup", Method: http.MethodGet, Path: "/v1/backup", Needs: auth.Administer, Summary: "Download a backup of everything, as a zip file"}, s.downloadBackup)
-}
-
-// forwardBare adds a route for an operation that takes no input.
-func forwardBare[Out any](s *Service, r route, op rpc.Op[rpc.Empty, Out]) {
-	handle(s, r, func(ctx context.Context, caller auth.Caller, _ *struct{}) (Out, error) {
-		return op.Call(ctx, s.env.Bus.Conn, caller, rpc.Empty{})
-	})
-}
-
-// forwardOptional is forward for a body that may be left out.
-func forwardOptional[In any](s *Service, r route, op rpc.Op[In, schema.RepoSync]) {
-	handle(s, r, func(ctx context.Context, caller auth.Caller, in *body[*In]) (schema.RepoSync, error) {
-		if in.Body == nil {
-			in.Body = new(In)
-		}
-		return op.Call(ctx, s.env.Bus.Conn, caller, *in.Body)
-	})
+	forwardOptional(s, api.ResumeRepo, auth.Administer, ops.RepoResume)
+	forwardOptional(s, api.RebuildRepo, auth.Administer, ops.RepoRebuild)
+	forwardBare(s, api.GetRepoStatus, auth.Read, ops.RepoStatus)
+	forwardBare(s, api.SyncRepo, auth.Write, ops.RepoSync)
+	forwardBare(s, api.VerifyRepo, auth.Curate, ops.RepoVerify)
+	forwardID(s, api.GetMemoryFile, auth.Read, ops.MemoryFile)
+	forwardID(s, api.ListMemoryCommits, auth.Read, ops.FileHistory)
+	s.handleRaw(routeOf(api.RemoveMemoryFile, auth.ReviewFeedback), s.removeMemoryFile)
+	s.handleRaw(routeOf(api.GetBackup, auth.Administer), s.downloadBackup)
 }
 
 func (s *Service) removeMemoryFile(w http.ResponseWriter, request *http.Request, caller auth.Caller) error {

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"context"
 	"net/http"
 	"path"
 	"reflect"
@@ -15,7 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/cairn/cairn/internal/lib/version"
-	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 )
 
@@ -27,7 +26,8 @@ const (
 	defaultMaxBody = 7 << 20
 )
 
-// route describes one operation, and who may call it.
+// route is an operation as the guard sees it. Most come from package api, through routeOf; those of outside
+// protocols and of the pages, which no Go code calls, are written out where they are added.
 type route struct {
 	// ID is the OpenAPI operation id, in kebab case.
 	ID     string
@@ -46,51 +46,14 @@ type route struct {
 	raw bool
 }
 
-// body is the input of a route that has only a JSON body.
-type body[T any] struct{ Body T }
-
-// byID is the input of a route that has only an {id}.
-type byID struct {
-	ID string `path:"id"`
+// routeOf says who may call a declared route.
+func routeOf[In, Out any](r api.Route[In, Out], needs auth.Permission) route {
+	return route{ID: r.ID, Method: r.Method, Path: r.Path, Summary: r.Summary, Status: r.Status, Needs: needs}
 }
 
-// handle adds a JSON route. In declares its parameters and Body as huma does, without {project}.
-// The handler is called for an authorised caller, with a redacted body.
-func handle[In, Out any](s *Service, r route, handler func(context.Context, auth.Caller, *In) (Out, error)) {
-	operation := s.declare(r)
-	call := func(ctx context.Context, in *In) (Out, error) {
-		out, err := handler(ctx, callerOf(ctx), in)
-		if err != nil {
-			shown := rpc.Public(err, s.env.Logger.With("route", r.ID))
-			return out, huma.NewError(shown.Status, shown.Detail)
-		}
-		return out, nil
-	}
-	if reflect.TypeFor[Out]() == reflect.TypeFor[rpc.Empty]() {
-		huma.Register(s.api, operation, func(ctx context.Context, in *In) (*struct{}, error) {
-			_, err := call(ctx, in)
-			return nil, err
-		})
-		return
-	}
-	huma.Register(s.api, operation, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
-		out, err := call(ctx, in)
-		return &struct{ Body Out }{out}, err
-	})
-}
-
-// forward adds a route whose body is an operation's input, and whose reply is its output.
-func forward[In, Out any](s *Service, r route, op rpc.Op[In, Out]) {
-	handle(s, r, func(ctx context.Context, caller auth.Caller, in *body[In]) (Out, error) {
-		return op.Call(ctx, s.env.Bus.Conn, caller, in.Body)
-	})
-}
-
-// forwardID adds a route whose {id} is an operation's input.
-func forwardID[Out any](s *Service, r route, op rpc.Op[string, Out]) {
-	handle(s, r, func(ctx context.Context, caller auth.Caller, in *byID) (Out, error) {
-		return op.Call(ctx, s.env.Bus.Conn, caller, in.ID)
-	})
+func (r route) withMaxBody(bytes int64) route {
+	r.MaxBody = bytes
+	return r
 }
 
 // handleRaw adds a route that reads and writes for itself. An error that it returns before writing becomes a problem.

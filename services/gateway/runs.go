@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/domain/failure"
 	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/github"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/events"
@@ -17,26 +18,20 @@ import (
 )
 
 func (s *Service) addRunRoutes() {
-	handle(s, route{ID: "distill", Method: http.MethodPost, Path: "/distill", Needs: auth.Write, Summary: "Learn from the runs that have not been read yet"},
+	handle(s, api.Distill, auth.Write,
 		func(ctx context.Context, caller auth.Caller, in *struct {
 			DryRun bool `query:"dry_run"`
-			Body   *ops.DistillRequest
+			Body   *api.DistillRequest
 		},
 		) (schema.DistillPass, error) {
-			return ops.Distill.Call(ctx, s.env.Bus.Conn, caller, ops.DistillRequest{DryRun: in.DryRun || in.Body != nil && in.Body.DryRun})
+			return ops.Distill.Call(ctx, s.env.Bus.Conn, caller, api.DistillRequest{DryRun: in.DryRun || in.Body != nil && in.Body.DryRun})
 		})
-	handle(s, route{ID: "list-failures", Method: http.MethodGet, Path: "/failures", Needs: auth.Read, Summary: "List recurring failures, flaky tests and the last pass"},
-		func(ctx context.Context, caller auth.Caller, in *struct {
-			Limit int `query:"limit" default:"50" minimum:"1" maximum:"200"`
-		},
-		) (schema.FailureOverview, error) {
+	handle(s, api.ListFailures, auth.Read,
+		func(ctx context.Context, caller auth.Caller, in *api.FailuresQuery) (schema.FailureOverview, error) {
 			return ops.Failures.Call(ctx, s.env.Bus.Conn, caller, in.Limit)
 		})
 
-	explain := s.handleRaw(route{
-		ID: "explain-log", Method: http.MethodPost, Path: "/v1/logs/explain", Needs: auth.Read, MaxBody: events.MaxLogBytes,
-		Summary: "Find the failures in a log, the likeliest cause first",
-	}, s.explainLog)
+	explain := s.handleRaw(routeOf(api.ExplainLog, auth.Read).withMaxBody(events.MaxLogBytes), s.explainLog)
 	explain.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}}}
 
 	s.handleRaw(route{
@@ -58,7 +53,7 @@ func (s *Service) explainLog(w http.ResponseWriter, request *http.Request, _ aut
 	for _, f := range found {
 		failures = append(failures, schema.LogFailure{Signature: f.Signature, Title: f.Title, Excerpt: f.Excerpt})
 	}
-	return writeJSON(w, http.StatusOK, map[string]any{"failures": failures})
+	return writeJSON(w, http.StatusOK, api.LogFailures{Failures: failures})
 }
 
 func (s *Service) takeGitHubWebhook(w http.ResponseWriter, request *http.Request, _ auth.Caller) error {

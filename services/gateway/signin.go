@@ -6,9 +6,9 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/services/gateway/internal/pages"
 )
@@ -16,23 +16,18 @@ import (
 // dashboardHeader marks a write as a script's. Another origin's script cannot send it together with the cookie.
 const dashboardHeader = "Cairn-Dashboard"
 
-type signInLink struct {
-	Path      string    `json:"path" doc:"To be put after the server's address. It works once"`
-	ExpiresAt time.Time `json:"expires_at"`
-}
-
 type signInState struct {
 	// Token is null when nobody is signed in.
 	Token *auth.Token `json:"token"`
 }
 
 func (s *Service) addSignInRoutes() {
-	handle(s, route{ID: "create-sign-in-link", Method: http.MethodPost, Path: "/v1/sign-in-links", Needs: auth.Read, Status: http.StatusCreated, Summary: "Make a link that signs the caller in to the dashboard"},
-		func(ctx context.Context, caller auth.Caller, _ *struct{}) (signInLink, error) {
+	handle(s, api.CreateSignInLink, auth.Read,
+		func(ctx context.Context, caller auth.Caller, _ *struct{}) (api.SignInLink, error) {
 			now := s.env.Now()
 			code, err := auth.Link.Issue(ctx, s.env.DB, caller.TokenID, now)
 			// A browser sends no fragment to any server, so the code reaches no access log.
-			return signInLink{pages.Root + "#sign-in=" + code, now.Add(auth.Link.Lifetime)}, err
+			return api.SignInLink{Path: pages.Root + "#sign-in=" + code, ExpiresAt: now.Add(auth.Link.Lifetime)}, err
 		})
 	s.handleRaw(route{ID: "get-sign-in", Method: http.MethodGet, Path: "/v1/sign-in", Needs: public, Summary: "Say who is signed in, if anyone"}, s.describeSignIn)
 	s.handleRaw(route{ID: "sign-in", Method: http.MethodPost, Path: "/v1/sign-in", Needs: public, MaxBody: 1 << 20, Summary: "Trade {code} from a link, or {token}, for a cookie"}, s.signIn)

@@ -15,68 +15,56 @@ import (
 	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
 const maxEntryBatchBody = 64 << 20
 
-// entryBatch holds its entries undecoded, so that a bad one does not spoil the others.
-type entryBatch struct {
-	Entries []json.RawMessage `json:"entries"`
-}
-
-// TransformSchema documents what a good entry looks like.
-func (entryBatch) TransformSchema(registry huma.Registry, batch *huma.Schema) *huma.Schema {
-	batch.Properties["entries"].Items = registry.Schema(reflect.TypeFor[schema.EntryInput](), true, "")
-	return batch
-}
-
-type snapshotName struct {
-	Name string `json:"name"`
-}
-
 func (s *Service) addStoreRoutes() {
-	operation := func(id, name string, needs auth.Permission, summary string) route {
-		return route{ID: id, Method: http.MethodPost, Path: "/stores/{memory_id}/" + name, Needs: needs, Summary: summary}
-	}
-	handleStore(s, route{ID: "open-store", Method: http.MethodPost, Path: "/stores", Needs: auth.Read, Summary: "Open a view of the tiered store"},
+	handleStore(s, api.OpenStore, auth.Read,
 		func(ctx context.Context, store storeRelay, _ string, in schema.OpenStoreRequest) (schema.OpenedStore, error) {
 			return ops.OpenStore.Call(ctx, store.conn, store.caller, in)
 		})
-	write := operation("store-entries", "store", auth.Write, "Store entries, and report each bad one")
-	write.MaxBody = maxEntryBatchBody
-	handleStore(s, write, func(ctx context.Context, store storeRelay, id string, in entryBatch) (schema.StoredEntries, error) {
+	handleStore(s, api.StoreEntries, auth.Write, func(ctx context.Context, store storeRelay, id string, in api.EntryBatch) (schema.StoredEntries, error) {
 		if in.Entries == nil {
 			return schema.StoredEntries{}, apierr.Invalid("entries is required")
 		}
 		return writeEntries(ctx, store, id, in.Entries)
 	})
-	handleStore(s, operation("retrieve-entries", "retrieve", auth.Read, "Find entries by key, tag, tier, score or similarity"), retrieveEntries)
-	handleStore(s, operation("forget-entries", "forget", auth.Write, "Delete entries by key, tag or tier"), forgetEntries)
-	handleStore(s, operation("save-store", "save", auth.Write, "Copy the store's own entries to a snapshot"), withSnapshot(ops.SaveStore))
-	handleStore(s, operation("restore-store", "restore", auth.Write, "Replace the store's own entries with a snapshot's"), withSnapshot(ops.RestoreStore))
-	handleStore(s, operation("clear-store", "clear", auth.Write, "Delete the store's own entries"), withoutArgument(ops.ClearStore))
-	handleStore(s, operation("close-store", "close", auth.Read, "Close the store, and drop its working tier"), withoutArgument(ops.CloseStore))
+	// The document shows what a good entry looks like, although entries are decoded one by one.
+	schemas := s.api.OpenAPI().Components.Schemas
+	schemas.Map()["EntryBatch"].Properties["entries"].Items = schemas.Schema(reflect.TypeFor[schema.EntryInput](), true, "")
+	handleStore(s, api.RetrieveEntries, auth.Read, retrieveEntries)
+	handleStore(s, api.ForgetEntries, auth.Write, forgetEntries)
+	handleStore(s, api.SaveStore, auth.Write, withSnapshot(ops.SaveStore))
+	handleStore(s, api.RestoreStore, auth.Write, withSnapshot(ops.RestoreStore))
+	handleStore(s, api.ClearStore, auth.Write, withoutArgument(ops.ClearStore))
+	handleStore(s, api.CloseStore, auth.Read, withoutArgument(ops.CloseStore))
 }
 
 type storeHandler[In, Out any] = func(ctx context.Context, store storeRelay, memoryID string, in In) (Out, error)
 
-func withSnapshot(op rpc.Op[ops.About[string], schema.StoreSnapshot]) storeHandler[snapshotName, schema.StoreSnapshot] {
-	return func(ctx context.Context, store storeRelay, id string, in snapshotName) (schema.StoreSnapshot, error) {
+func withSnapshot(op rpc.Op[ops.About[string], schema.StoreSnapshot]) storeHandler[api.SnapshotName, schema.StoreSnapshot] {
+	return func(ctx context.Context, store storeRelay, id string, in api.SnapshotName) (schema.StoreSnapshot, error) {
 		return op.Call(ctx, store.conn, store.caller, ops.About[string]{ID: id, Argument: in.Name})
 	}
 }
 
-func withoutArgument[Out any](op rpc.Op[string, Out]) storeHandler[rpc.Empty, Out] {
-	return func(ctx context.Context, store storeRelay, id string, _ rpc.Empty) (Out, error) {
+func withoutArgument[Out any](op rpc.Op[string, Out]) storeHandler[api.None, Out] {
+	return func(ctx context.Context, store storeRelay, id string, _ api.None) (Out, error) {
 		return op.Call(ctx, store.conn, store.caller, id)
 	}
 }
 
 // handleStore adds a route of the tiered store. Keys and content pass through as they were written, and the
 // session service redacts them once it has identified each key.
-func handleStore[In, Out any](s *Service, r route, handler storeHandler[In, Out]) {
+func handleStore[In, Out any](s *Service, declared api.Route[In, Out], needs auth.Permission, handler storeHandler[In, Out]) {
+	r := routeOf(declared, needs)
+	if r.ID == api.StoreEntries.ID {
+		r = r.withMaxBody(maxEntryBatchBody)
+	}
 	operation := s.handleRaw(r, func(w http.ResponseWriter, request *http.Request, caller auth.Caller) error {
 		var in In
 		userID, err := decodeExactly(request, &in)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,6 +12,7 @@ import (
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
@@ -20,29 +20,22 @@ import (
 
 const maxSubscriptions = 100
 
-type subscription struct {
-	Name string `json:"name"`
-	// Project is the one to subscribe to, which differs from the one asked for if that was an alias.
-	Project  string `json:"project"`
-	Stream   string `json:"stream"`
-	Consumer string `json:"consumer"`
-}
-
 type subscriptionRequest struct {
 	Name string `path:"name"`
-	Body struct {
-		Start string `json:"start,omitempty" enum:"all,new" doc:"Where a new subscription starts: all (the default) of the last 30 days, or new events only"`
-	}
+	Body api.SubscriptionRequestBody
 }
 
 func (s *Service) addSubscriptionRoutes() {
-	handle(s, route{ID: "put-subscription", Method: http.MethodPut, Path: "/subscriptions/{name}", Needs: auth.Read, Summary: "Create a durable subscription to the project's announcements"}, s.putSubscription)
-	handle(s, route{ID: "delete-subscription", Method: http.MethodDelete, Path: "/subscriptions/{name}", Needs: auth.Read, Summary: "Delete one's own subscription"}, s.deleteSubscription)
+	handle(s, api.PutSubscription, auth.Read, s.putSubscription)
+	handle(s, api.DeleteSubscription, auth.Read, s.deleteSubscription)
 }
 
 // putSubscription makes the consumer itself: JetStream ignores subscribe permissions, so no client may choose a filter.
-func (s *Service) putSubscription(ctx context.Context, caller auth.Caller, in *subscriptionRequest) (subscription, error) {
-	made := subscription{in.Name, caller.Project, events.StreamEvents, cloudevent.SubscriberConsumer(caller.Project, in.Name)}
+func (s *Service) putSubscription(ctx context.Context, caller auth.Caller, in *subscriptionRequest) (api.Subscription, error) {
+	made := api.Subscription{
+		Name: in.Name, Project: caller.Project,
+		Stream: events.StreamEvents, Consumer: cloudevent.SubscriberConsumer(caller.Project, in.Name),
+	}
 	if schema.ValidateProject(in.Name) != nil {
 		return made, apierr.Invalid("subscription name %.80q must be up to 64 lower-case letters, digits, - and _", in.Name)
 	}

@@ -2,39 +2,34 @@ package gateway
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 )
 
-type createdToken struct {
-	ID    string `json:"id"`
-	Token string `json:"token" doc:"Shown only this once"`
-}
-
-type tokenList struct {
-	Tokens []auth.Token `json:"tokens"`
-}
-
 func (s *Service) addTokenRoutes() {
-	handle(s, route{ID: "get-own-token", Method: http.MethodGet, Path: "/v1/me", Needs: auth.Read, Summary: "Describe the caller's own token"},
-		func(ctx context.Context, _ auth.Caller, _ *struct{}) (auth.Token, error) {
-			return accessOf(ctx).token, nil
+	handle(s, api.GetOwnToken, auth.Read,
+		func(ctx context.Context, _ auth.Caller, _ *struct{}) (api.Token, error) {
+			return describeToken(accessOf(ctx).token), nil
 		})
-	handle(s, route{ID: "create-token", Method: http.MethodPost, Path: "/v1/tokens", Needs: auth.Administer, Status: http.StatusCreated, Summary: "Create a token"},
-		func(ctx context.Context, _ auth.Caller, in *body[auth.Grant]) (createdToken, error) {
+	handle(s, api.CreateToken, auth.Administer,
+		func(ctx context.Context, _ auth.Caller, in *body[api.Grant]) (api.CreatedToken, error) {
 			secret := auth.NewSecret()
-			id, err := auth.Save(ctx, s.env.DB, secret, in.Body)
-			return createdToken{id, secret}, err
+			id, err := auth.Save(ctx, s.env.DB, secret, grantOf(in.Body))
+			return api.CreatedToken{ID: id, Token: secret}, err
 		})
-	handle(s, route{ID: "list-tokens", Method: http.MethodGet, Path: "/v1/tokens", Needs: auth.Administer, Summary: "List the tokens that have not been revoked"},
-		func(ctx context.Context, _ auth.Caller, _ *struct{}) (tokenList, error) {
+	handle(s, api.ListTokens, auth.Administer,
+		func(ctx context.Context, _ auth.Caller, _ *struct{}) (api.TokenList, error) {
 			tokens, err := auth.List(ctx, s.env.DB)
-			return tokenList{tokens}, err
+			list := api.TokenList{Tokens: []api.Token{}}
+			for _, token := range tokens {
+				list.Tokens = append(list.Tokens, describeToken(token))
+			}
+			return list, err
 		})
-	handle(s, route{ID: "revoke-token", Method: http.MethodDelete, Path: "/v1/tokens/{id}", Needs: auth.Administer, Summary: "Revoke a token, and close its connections"},
+	handle(s, api.RevokeToken, auth.Administer,
 		func(ctx context.Context, _ auth.Caller, in *byID) (rpc.Empty, error) {
 			if err := auth.Revoke(ctx, s.env.DB, in.ID); err != nil {
 				return rpc.Empty{}, err
@@ -50,4 +45,26 @@ func (s *Service) announceTokenChange(id string) {
 	if s.env.Bus.Conn.Publish(auth.ChangedSubject, []byte(id)) == nil {
 		_ = s.env.Bus.Conn.FlushTimeout(time.Second)
 	}
+}
+
+func grantOf(asked api.Grant) auth.Grant {
+	return auth.Grant{
+		Name: asked.Name, Kind: asked.Kind, Role: auth.Role(asked.Role), Projects: asked.Projects,
+		Permissions: retype[auth.Permission](asked.Permissions), ExpiresAt: asked.ExpiresAt,
+	}
+}
+
+func describeToken(t auth.Token) api.Token {
+	return api.Token{ID: t.ID, CreatedAt: t.CreatedAt, Grant: api.Grant{
+		Name: t.Name, Kind: t.Kind, Role: string(t.Role), Projects: t.Projects,
+		Permissions: retype[string](t.Permissions), ExpiresAt: t.ExpiresAt,
+	}}
+}
+
+func retype[To, From ~string](list []From) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = To(item)
+	}
+	return converted
 }

@@ -2,11 +2,8 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -14,6 +11,9 @@ import (
 
 	"github.com/cairn/cairn/internal/client/clientstate"
 	"github.com/cairn/cairn/internal/client/spool"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -57,77 +57,54 @@ func (s Server) Do(ctx context.Context, project, method, path string, in, out an
 	return httpcall.New(s.endpoint, project).Do(ctx, method, path, in, out)
 }
 
+// In is the server as one project's routes are called on it. Routes under /v1 need no project.
+func (s Server) In(project string) api.Caller { return inProject{s, project} }
+
+type inProject struct {
+	server  Server
+	project string
+}
+
+func (p inProject) Do(ctx context.Context, method, path string, in, out any) error {
+	return p.server.Do(ctx, p.project, method, path, in, out)
+}
+
 // Cues asks what an agent should be told now.
 func (s Server) Cues(ctx context.Context, project string, request schema.CueRequest) (schema.CueReply, error) {
-	return call[schema.CueReply](ctx, s, project, http.MethodPost, "/cues", request)
+	return api.GetCues.Call(ctx, s.In(project), request)
 }
 
 // Briefing asks what an agent should know before it starts.
 func (s Server) Briefing(ctx context.Context, project string, request schema.BriefingRequest) (schema.Briefing, error) {
-	return call[schema.Briefing](ctx, s, project, http.MethodPost, "/briefing", request)
+	return api.GetBriefing.Call(ctx, s.In(project), request)
 }
 
 // WorkingMemory gets a session's, with its episodes if it is being resumed.
 func (s Server) WorkingMemory(ctx context.Context, project, session string, resumed bool) (schema.WorkingMemory, error) {
 	if resumed {
-		return call[schema.WorkingMemory](ctx, s, project, http.MethodPost, httpcall.Path("/sessions/%s/resume", session), nil)
+		return api.ResumeSession.Call(ctx, s.In(project), nil, session)
 	}
-	return call[schema.WorkingMemory](ctx, s, project, http.MethodGet, httpcall.Path("/sessions/%s", session), nil)
+	return api.GetSession.Call(ctx, s.In(project), nil, session)
 }
 
 // SetGoal replaces a session's goal.
 func (s Server) SetGoal(ctx context.Context, project, session, goal string) error {
-	return s.Do(ctx, project, http.MethodPost, httpcall.Path("/sessions/%s/set_goal", session), map[string]string{"goal": goal}, nil)
+	_, err := api.SetGoal.Call(ctx, s.In(project), api.NewGoal{Goal: goal}, session)
+	return err
 }
 
 // EndSession stores a session's episode.
 func (s Server) EndSession(ctx context.Context, project, session string) error {
-	return s.Do(ctx, project, http.MethodPost, httpcall.Path("/sessions/%s/end", session), struct{}{}, nil)
-}
-
-// call gives nothing of a reply that was cut short.
-func call[Out any](ctx context.Context, s Server, project, method, path string, in any) (Out, error) {
-	var out, nothing Out
-	if err := s.Do(ctx, project, method, path, in, &out); err != nil {
-		return nothing, err
-	}
-	return out, nil
+	_, err := api.EndSession.Call(ctx, s.In(project), api.SessionEnd{}, session)
+	return err
 }
 
 // Publish is a spool.Send.
 func (s Server) Publish(ctx context.Context, event []byte) error {
-	err := s.post(ctx, "application/cloudevents+json", event, sendTimeout)
-	if problem, ok := errors.AsType[*schema.Problem](err); ok {
-		switch problem.Status {
-		case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-			// A refusal with no detail is a proxy's or another program's, and says nothing about the event.
-			if problem.Detail != "" {
-				return fmt.Errorf("%w: %w", spool.ErrInvalid, err)
-			}
-		case http.StatusForbidden:
-			return fmt.Errorf("%w: %w", spool.ErrDenied, err)
-		}
-	}
-	return err
-}
-
-func (s Server) post(ctx context.Context, contentType string, body []byte, timeout time.Duration) error {
 	if s.missing != nil {
 		return s.missing
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	response, err := httpcall.New(s.endpoint, "").Send(ctx, http.MethodPost, "/v1/events", contentType, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, 64<<10) // This lets the connection be used again.
-	// A sign-in page in front of the server answers 200, and has kept nothing.
-	if response.StatusCode != http.StatusAccepted {
-		return fmt.Errorf("%s answered %s, which Cairn would not: check the address", s.endpoint.URL, response.Status)
-	}
-	return nil
+	return Sender(httpcall.New(s.endpoint, ""), sendTimeout)(ctx, event)
 }
 
 // SendSpool delivers the turns that are waiting for this server.
@@ -137,13 +114,21 @@ func (s Server) SendSpool(ctx context.Context, state clientstate.Dir) (int, erro
 
 // PublishBatch sends a JSON array of events, waiting for a server that is busy.
 func (s Server) PublishBatch(ctx context.Context, batch []byte) error {
-	return patiently(ctx, func() error { return s.post(ctx, "application/cloudevents-batch+json", batch, batchTimeout) })
+	if s.missing != nil {
+		return s.missing
+	}
+	return patiently(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+		defer cancel()
+		return httpcall.New(s.endpoint, "").Publish(ctx, cloudevent.Batch, batch)
+	})
 }
 
 // ImportRules stores rules, waiting for a server that is busy.
 func (s Server) ImportRules(ctx context.Context, project string, rules []schema.Rule) (reply schema.RuleImportReply, err error) {
 	err = patiently(ctx, func() error {
-		return s.Do(ctx, project, http.MethodPost, "/rules", schema.RuleImport{Rules: rules}, &reply)
+		reply, err = api.ImportRules.Call(ctx, s.In(project), schema.RuleImport{Rules: rules})
+		return err
 	})
 	return reply, err
 }
@@ -155,10 +140,8 @@ func patiently(ctx context.Context, attempt func() error) error {
 		if !refused || problem.Status != http.StatusServiceUnavailable && problem.Status != http.StatusTooManyRequests || time.Now().After(deadline) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !loop.Sleep(ctx, min(max(problem.RetryAfter, time.Second), sendTimeout)) {
 			return err
-		case <-time.After(min(max(problem.RetryAfter, time.Second), sendTimeout)):
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 )
 
@@ -28,7 +29,7 @@ const (
 )
 
 // Empty is the input or output of an operation that has none.
-type Empty struct{}
+type Empty = api.Empty
 
 // Op names an operation and the types that it takes and gives. They travel as JSON.
 type Op[In, Out any] struct {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/lib/envscrub"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -43,9 +44,7 @@ func New(endpoint Endpoint, project string) *Caller {
 func Path(format string, segments ...string) string {
 	escaped := make([]any, len(segments))
 	for i, segment := range segments {
-		if escaped[i] = url.PathEscape(segment); segment == "." || segment == ".." {
-			escaped[i] = strings.Repeat("%2E", len(segment))
-		}
+		escaped[i] = api.EscapeSegment(segment)
 	}
 	return fmt.Sprintf(format, escaped...)
 }
@@ -53,26 +52,15 @@ func Path(format string, segments ...string) string {
 // Do sends in as JSON and decodes the reply into out. Either may be nil.
 // A path that does not start with /v1/ is under the project's. A refusal is a *schema.Problem.
 func (c *Caller) Do(ctx context.Context, method, path string, in, out any) error {
-	return c.DoAs(ctx, method, path, "application/json", in, out)
-}
-
-// DoAs is Do with another JSON media type.
-func (c *Caller) DoAs(ctx context.Context, method, path, contentType string, in, out any) error {
 	var body io.Reader
 	if in != nil {
-		var encoded bytes.Buffer
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(in); err != nil {
-			return fmt.Errorf("encode the request: %w", err)
-		}
-		scrubbed, _, err := c.scrubber.JSON(encoded.Bytes())
+		encoded, err := c.Encode(in)
 		if err != nil {
-			return fmt.Errorf("scrub the request: %w", err)
+			return err
 		}
-		body = bytes.NewReader(scrubbed)
+		body = bytes.NewReader(encoded)
 	}
-	response, err := c.Send(ctx, method, path, contentType, body)
+	response, err := c.Send(ctx, method, path, "application/json", body)
 	if err != nil {
 		return err
 	}
@@ -83,6 +71,36 @@ func (c *Caller) DoAs(ctx context.Context, method, path, contentType string, in,
 		}
 	}
 	_, _ = io.Copy(io.Discard, response.Body) // lets the connection be reused
+	return nil
+}
+
+// Encode gives a value as JSON, with this process's sensitive environment values scrubbed.
+func (c *Caller) Encode(value any) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return nil, fmt.Errorf("encode the request: %w", err)
+	}
+	scrubbed, _, err := c.scrubber.JSON(encoded.Bytes())
+	if err != nil {
+		return nil, fmt.Errorf("scrub the request: %w", err)
+	}
+	return scrubbed, nil
+}
+
+// Publish sends encoded events, and returns nil only if Cairn has them on disk.
+func (c *Caller) Publish(ctx context.Context, contentType string, events []byte) error {
+	response, err := c.Send(ctx, api.PublishEvents.Method, api.PublishEvents.Path, contentType, bytes.NewReader(events))
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, maxProblemBytes) // lets the connection be reused
+	// A sign-in page in front of the server answers 200, and has kept nothing.
+	if response.StatusCode != http.StatusAccepted {
+		return fmt.Errorf("%s answered %s, which Cairn would not: check the address", c.URL, response.Status)
+	}
 	return nil
 }
 

@@ -7,13 +7,12 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/cairn/cairn/internal/domain/injected"
 	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -84,8 +83,8 @@ func (t tools) search(ctx context.Context, in searchInput) (string, error) {
 	if t.LoadedFiles != nil {
 		request.LoadedFiles = t.LoadedFiles()
 	}
-	var reply schema.CueReply
-	if err := t.API.Do(ctx, http.MethodPost, "/cues", request, &reply); err != nil || len(reply.Cues) == 0 {
+	reply, err := api.GetCues.Call(ctx, t.API, request)
+	if err != nil || len(reply.Cues) == 0 {
 		return "Nothing relevant is known.", err
 	}
 	text := "retrieval_id: " + reply.RetrievalID
@@ -102,13 +101,12 @@ func (t tools) search(ctx context.Context, in searchInput) (string, error) {
 
 func (t tools) save(ctx context.Context, in saveInput) (string, error) {
 	kind, session := cmp.Or(t.AgentType, untypedAgent), t.Session()
-	path := "/agents/" + url.PathEscape(kind) + "/remember"
 	body := schema.RememberRequest{
 		Content: in.Content, Title: in.Title, Type: schema.Type(in.Type), Category: in.Category, Tags: in.Tags,
 		AllTypes: true, AgentID: instanceName(kind, session), SessionID: session,
 	}
-	var memory schema.Memory
-	if err := t.API.Do(ctx, http.MethodPost, path, body, &memory); err != nil {
+	memory, err := api.AgentRemember.Call(ctx, t.API, body, kind)
+	if err != nil {
 		return "", err
 	}
 	if memory.Status != schema.StatusActive {
@@ -122,12 +120,12 @@ func (t tools) feedback(ctx context.Context, in feedbackInput) (string, error) {
 	if !in.Helpful {
 		vote.VoteType, vote.RequestReview = "dislike", in.Reason != ""
 	}
-	return "Recorded.", t.API.Do(ctx, http.MethodPost, "/votes", vote, nil)
+	_, err := api.CastVote.Call(ctx, t.API, vote)
+	return "Recorded.", err
 }
 
 func (t tools) history(ctx context.Context, in historyInput) (string, error) {
-	var reply schema.HistoryReply
-	err := t.API.Do(ctx, http.MethodPost, "/history/search", schema.HistoryRequest{Query: in.Query, Limit: resultLimit(in.Limit)}, &reply)
+	reply, err := api.SearchHistory.Call(ctx, t.API, schema.HistoryRequest{Query: in.Query, Limit: resultLimit(in.Limit)})
 	if err != nil || len(reply.Results) == 0 {
 		return "No past conversation matches.", err
 	}

@@ -9,21 +9,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/cairn/cairn/internal/lib/version"
+	"github.com/cairn/cairn/internal/protocol/api"
 )
 
 const instructions = `Cairn is this team's shared long-term memory. Relevant lessons arrive by themselves with prompts and tool results.
 Search it before an unfamiliar change and when an error is puzzling. Save what cost effort to learn and will matter again.
 On a long task keep the goal, tasks and key facts in working memory: they come back unchanged after the context is compacted.`
 
-// API calls a route of one project as one caller.
-type API interface {
-	// Do sends in as JSON to a path below /v1/projects/{project}, and decodes the reply into out.
-	Do(ctx context.Context, method, path string, in, out any) error
-}
-
 // Config says for whom the tools act.
 type Config struct {
-	API API
+	API api.Caller
 	// AgentType is the calling agent's type, if it has one.
 	AgentType string
 	// Session gives the session whose working memory is used when a call names none.

@@ -2,10 +2,9 @@ package mcpserver
 
 import (
 	"context"
-	"net/http"
-	"net/url"
 
 	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -39,30 +38,31 @@ func (t tools) addWorking() {
 	add(t, "set_goal", "Set the goal of this session, replacing any earlier one. Use it when a task of several steps begins or the user "+
 		"changes direction. It survives context compaction. A sub-agent should leave the goal to its coordinator.", false,
 		func(ctx context.Context, in goalInput) (string, error) {
-			return t.act(ctx, in.SessionID, "set_goal", map[string]string{"goal": in.Goal})
+			return act(ctx, t, in.SessionID, api.SetGoal, api.NewGoal{Goal: in.Goal})
 		})
 	add(t, "task_create", "Add a task to this session's todo list, which survives context compaction and is shared with sub-agents. "+
 		"Use it to plan work of three or more steps. Returns the task's id.", false,
 		func(ctx context.Context, in taskInput) (string, error) {
-			return t.act(ctx, in.SessionID, "task_create", map[string]string{"subject": in.Subject, "description": in.Description})
+			return act(ctx, t, in.SessionID, api.CreateTask, api.NewTask{Subject: in.Subject, Description: in.Description})
 		})
 	add(t, "task_update", "Change a task's status. Use it when you start a task, finish it, or find it blocked.", false,
 		func(ctx context.Context, in statusInput) (string, error) {
-			return t.act(ctx, in.SessionID, "task_update", map[string]string{"task_id": in.TaskID, "status": in.Status})
+			return act(ctx, t, in.SessionID, api.UpdateTask, api.TaskProgress{TaskID: in.TaskID, Status: schema.TaskStatus(in.Status)})
 		})
 	add(t, "remember", "Keep a fact for the rest of this session only, safe from context compaction: a value, a location, a constraint "+
 		"that you will need again. For a lesson that later sessions and teammates should have, use memory_save instead.", false,
 		func(ctx context.Context, in factInput) (string, error) {
-			return t.act(ctx, in.SessionID, "remember", map[string]string{"content": in.Content})
+			return act(ctx, t, in.SessionID, api.RememberFact, api.NewFact{Content: in.Content})
 		})
 }
 
-func (t tools) act(ctx context.Context, session, action string, body map[string]string) (string, error) {
+// act changes a session's working memory, by default the caller's own session's.
+func act[In any](ctx context.Context, t tools, session string, route api.Route[In, schema.SessionChange], in In) (string, error) {
 	if session == "" {
 		session = t.Session()
 	}
-	var change schema.SessionChange
-	if err := t.API.Do(ctx, http.MethodPost, "/sessions/"+url.PathEscape(session)+"/"+action, body, &change); err != nil {
+	change, err := route.Call(ctx, t.API, in, session)
+	if err != nil {
 		return "", err
 	}
 	return change.Message + "\n\n" + injected.Wrap(change.Text), nil

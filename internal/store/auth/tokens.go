@@ -29,11 +29,11 @@ const maxNameBytes = 200
 
 // Grant is what a token allows.
 type Grant struct {
-	Name        string       `json:"name" doc:"The person's user id, or the service's name"`
-	Kind        string       `json:"kind" doc:"person or service"`
-	Role        Role         `json:"role" doc:"reader, writer, reviewer or admin"`
-	Projects    []string     `json:"projects" required:"false" doc:"Project names, or * for all. An admin has all"`
-	Permissions []Permission `json:"permissions" required:"false" doc:"memory_feedback:review, memory:global"`
+	Name        string       `json:"name"`
+	Kind        string       `json:"kind"`
+	Role        Role         `json:"role"`
+	Projects    []string     `json:"projects"`
+	Permissions []Permission `json:"permissions"`
 	ExpiresAt   *time.Time   `json:"expires_at,omitempty"`
 }
 
