@@ -12,10 +12,11 @@ func contextTriggers() []trigger {
 		{word: "@tcp(", match: matchDSNPassword},
 		{word: "bearer ", anyCase: true, match: matchBearer},
 		{word: "cookie:", anyCase: true, match: matchCookie},
-		{word: "-u ", match: matchUserFlag},
-		{word: "--user ", match: matchUserFlag},
-		{word: " -p", match: matchPasswordFlag},
-		{word: " -a ", match: matchPasswordFlag},
+		{word: "@unix(", match: matchDSNPassword},
+		{word: ":thin:", match: matchOracleURL},
+		{word: ":oci:", match: matchOracleURL},
+		{word: " pass:", match: matchOpenSSLPassword},
+		{word: ":5432:", match: matchPgpass},
 	}
 }
 
@@ -95,16 +96,20 @@ func matchKeyTail(text string, at int) span {
 func matchURLPassword(text string, at int) span {
 	start := at + len("://")
 	near := window(text, start, 2*sampleLength)
-	near = near[:runEnd(near, 0, func(c byte) bool { return isBare(c) && c != ',' })]
+	length := runEnd(near, 0, isBare)
+	for length > 0 && isInsideWord(near, length) {
+		length = runEnd(near, length+1, isBare)
+	}
+	near, _, _ = strings.Cut(near[:length], "://") // the next address of a list
 	first := strings.IndexByte(near, '@')
 	if first < 0 {
 		return span{}
 	}
 	// People leave "@" unescaped in passwords, so the host follows the last one before the path.
-	authority := near[:runEnd(near, first, func(c byte) bool { return c != '/' && c != '?' })]
+	authority := near[:runEnd(near, first, func(c byte) bool { return c != '/' && c != '?' && c != ',' })]
 	end := strings.LastIndexByte(authority, '@')
 	user, secret, hasPassword := strings.Cut(near[:end], ":")
-	if strings.ContainsAny(user, "/?#[") && user != Marker {
+	if strings.ContainsAny(user, "/?#[,") && user != Marker {
 		return span{}
 	}
 	if !hasPassword || secret == "" || secret == "x-oauth-basic" {
@@ -113,10 +118,51 @@ func matchURLPassword(text string, at int) span {
 		}
 		return span{}
 	}
-	if port := runEnd(secret, 0, isDigit); port > 0 && strings.ContainsAny(window(secret, port, 1), "/?") || isPlaceholder(secret) {
+	if isPlaceholder(secret) || isHostAndPort(text[:at], user, secret) {
 		return span{}
 	}
 	return span{start + len(user) + 1, start + end}
+}
+
+// isHostAndPort tells host:8080/users/a@b from user:12/password@host. before ends with the address's scheme.
+func isHostAndPort(before, name, afterColon string) bool {
+	digits := runEnd(afterColon, 0, isDigit)
+	if digits == 0 || digits > 5 || !strings.ContainsAny(window(afterColon, digits, 1), "/?,") {
+		return false
+	}
+	rest := afterColon[digits+1:]
+	if strings.Contains(name, ".") || name == "localhost" || strings.Contains(rest, "=") {
+		return true
+	}
+	// Web addresses often have an @ in their path, and databases' do not.
+	web := endsWithAny(before, "http", "https", "ws", "wss", "docker", "oci", "ssh")
+	return rest == "" || web && (isWords(rest) || strings.Contains(rest, "/"))
+}
+
+// matchOracleURL takes the password of jdbc:oracle:thin:user/password@host.
+func matchOracleURL(text string, at int) span {
+	start := at + 1 + strings.IndexByte(text[at+1:], ':') + 1
+	if !strings.HasSuffix(text[:at], "oracle") || window(text, start, 1) == "@" {
+		return span{}
+	}
+	return oraclePassword(text, start)
+}
+
+func matchOpenSSLPassword(text string, at int) span {
+	if !endsWithAny(text[:at], "-pass", "-passin", "-passout", "-password") {
+		return span{}
+	}
+	return passwordAt(text, at+len(" pass:"), "")
+}
+
+// matchPgpass takes the last field of host:5432:database:user:password.
+func matchPgpass(text string, at int) span {
+	line := readValue(text, at+len(":5432:"), 0)
+	fields := strings.SplitN(line.in(text), ":", 3)
+	if len(fields) < 3 || all(fields[0], isHex) || isPlaceholder(fields[2]) {
+		return span{}
+	}
+	return span{line.end - len(fields[2]), line.end}
 }
 
 // matchDSNPassword takes the password of user:password@tcp(host), as Go's MySQL driver writes it.
@@ -160,46 +206,4 @@ func matchCookie(text string, at int) span {
 			return secret
 		}
 	}
-}
-
-// commandBefore returns the part of a shell command that precedes at.
-func commandBefore(text string, at int) string {
-	before := strings.ReplaceAll(text[max(0, at-2*sampleLength):at], "\\\n", " ")
-	return before[strings.LastIndexAny(before, "\n|;&")+1:] + " "
-}
-
-// matchUserFlag takes the password of curl -u user:password.
-func matchUserFlag(text string, at int) span {
-	argument := readValue(text, at+strings.IndexByte(text[at:], ' ')+1, 0)
-	user, secret, found := strings.Cut(text[argument.start:argument.end], ":")
-	if !found || isPlaceholder(secret) || !strings.Contains(commandBefore(text, at), "curl ") {
-		return span{}
-	}
-	return span{argument.start + len(user) + 1, argument.end}
-}
-
-// matchPasswordFlag takes the argument of -p or -a, for the programs where that is a password.
-func matchPasswordFlag(text string, at int) span {
-	start := at + len(" -p")
-	command, spaced := commandBefore(text, at), window(text, start, 1) == " "
-	switch {
-	case text[start-1] == 'a':
-		if !strings.Contains(command, "redis-cli ") {
-			return span{}
-		}
-	case spaced:
-		if !strings.HasSuffix(command, "sshpass ") && !containsAny(command, "docker login ", "podman login ", "az login ", "registry login ", "mongosh ") {
-			return span{}
-		}
-	case !containsAny(command, "mysql ", "mysqldump ", "mysqladmin ", "mariadb ") && !strings.HasSuffix(command, "sshpass "):
-		return span{}
-	}
-	if spaced {
-		start++
-	}
-	argument := readValue(text, start, 0)
-	if secret := text[argument.start:argument.end]; isPlaceholder(secret) || secret[0] == '-' || !spaced && all(strings.ReplaceAll(secret, ":", ""), isDigit) && strings.Contains(secret, ":") {
-		return span{}
-	}
-	return argument.whole(text)
 }

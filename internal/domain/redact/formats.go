@@ -42,6 +42,7 @@ func formats() []format {
 		{"hvs. hvb. hvr. dp.pt. dp.st. dp.sa. dp.ct.", isDotted, 24, 0},                                   // Vault, Doppler
 		{"AGE-SECRET-KEY-1", upperOrDigit, 50, 0},                                                         // age
 		{"ops_eyJ sntrys_ glc_ LS0tLS1CRUdJTiBSU0EgUFJJVkFURS LS0tLS1CRUdJTiBQUklWQVRF", isBase64, 32, 0}, // 1Password, Sentry, Grafana, keys in Base64
+		{"LS0tLS1CRUdJTiBFQyBQUklWQVRF LS0tLS1CRUdJTiBPUEVOU1NIIFBSSVZBVE", isBase64, 32, 0},              // more keys in Base64
 		{"sntryu_ glsa_ NRAK- PMAK- squ_ sqp_ sqa_", isURLSafe, 27, 0},                                    // Sentry, Grafana, New Relic, Postman, Sonar
 		{"lin_api_ ntn_ secret_ figd_", isURLSafe, 40, 0},                                                 // Linear, Notion, Figma
 		{"ATATT ATCTT ATBB", isOpaque, 28, 0},                                                             // Atlassian

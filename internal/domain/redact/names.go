@@ -2,74 +2,21 @@ package redact
 
 import "strings"
 
-const longestName = 64
-
-// sensitivity is how strongly a name says that its value is secret.
-type sensitivity int
-
-const (
-	harmless   sensitivity = iota
-	suggestive             // secret only if the value looks random
-	credential             // secret unless the value is short or ordinary
-	password               // secret whatever the value, unless it is a placeholder or code
-)
-
 func nameTriggers() []trigger {
 	var list []trigger
-	for _, word := range []string{"pass", "pwd", "secret", "token", "key", "auth", "credential", "jwt", "sig=", "signature=", "identified by"} {
-		list = append(list, trigger{word: word, anyCase: true, match: matchAssignment})
+	for word := range strings.FieldsSeq("pass pwd secret token key auth cred jwt sig= signature= dockerc login getConnection") {
+		list = append(list, trigger{word: word, anyCase: word != "getConnection", match: matchAssignment})
 	}
-	return list
-}
-
-// classify judges a name by its last words: DB_PASSWORD holds a secret, but password_file and max_tokens do not.
-func classify(name string) sensitivity {
-	if len(name) > longestName {
-		return harmless
+	// These also begin or end ordinary words, such as "path".
+	for word := range strings.FieldsSeq("pw psw pswd psk pat salt pepper") {
+		list = append(list, trigger{word: word, anyCase: true, match: func(text string, at int) span {
+			if has(window(text, at+len(word), 1), isLower) {
+				return span{}
+			}
+			return matchAssignment(text, at)
+		}})
 	}
-	var buffer [longestName]byte
-	letters := buffer[:0]
-	for i := range len(name) {
-		if isLetter(name[i]) {
-			letters = append(letters, name[i]|0x20)
-		}
-	}
-	word := string(letters)
-	for _, qualifier := range [...]string{"value", "base", "data", "hex", "string", "prod", "production", "staging", "dev", "test", "live", "old", "new", "confirmation"} {
-		word = strings.TrimSuffix(word, qualifier)
-	}
-	variable := !has(name, isLower) && strings.Contains(name, "_")
-	switch {
-	case endsWithAny(word, "password", "passwd", "passphrase", "passcode"):
-		return password
-	case endsWithAny(word, "pass", "pwd"):
-		if variable && endsWithAny(name, "_PASS", "_PWD") || word == "pwd" && name != "PWD" || endsWithAny(word, "dbpass", "requirepass", "storepass", "keypass", "sshpass", "userpass", "adminpass") {
-			return password
-		}
-		if name == "pass" {
-			return credential
-		}
-	case endsWithAny(word, "secret", "token", "authorization", "credential", "credentials", "jwt"):
-		return credential
-	case strings.HasSuffix(word, "key"):
-		return classifyKey(strings.TrimSuffix(word, "key"), variable)
-	case word == "auth" || word == "sig" || endsWithAny(word, "basicauth", "amzsignature", "googsignature") || variable && strings.HasSuffix(name, "_AUTH"):
-		return suggestive
-	}
-	return harmless
-}
-
-func classifyKey(qualifier string, variable bool) sensitivity {
-	switch {
-	case endsWithAny(qualifier, "api", "access", "secret", "private", "priv", "account", "signing", "encryption", "master", "license", "client", "app",
-		"application", "auth", "service", "role", "subscription", "shared", "admin", "hmac", "jwt", "deploy"):
-		return credential
-	case endsWithAny(qualifier, "public", "pub", "cache", "idempotency", "primary", "foreign", "partition", "sort", "gpg", "host"):
-		return harmless
-	case variable || qualifier == "":
-		return suggestive
-	}
-	return harmless
+	return append(list, trigger{word: "identified by", anyCase: true, match: matchAssignment})
 }
 
 // link is how a value is tied to its name, which decides how much doubt the value gets.
@@ -90,19 +37,21 @@ func matchAssignment(text string, at int) span {
 	if strings.EqualFold(name, "identified") { // SQL
 		name, end = "password", end+len(" by")
 	}
+	if window(text, end, 1) == "(" {
+		return matchCall(text, name, end)
+	}
 	kind, valueAt := readLink(text, start, end)
 	if kind == unlinked {
 		return span{}
 	}
-	if strings.EqualFold(name, "key") && start > 0 && text[start-1] == ' ' { // "API key"
-		name = text[runStart(text, start-1, longestName/2, isLetter):end]
-		if classify(name) == harmless {
-			name = "key"
-		}
-	}
-	level := classify(name)
+	level := classifyInText(text, start, name)
 	if level == harmless {
 		return span{}
+	}
+	if kind != adjacent {
+		if secret := matchStructure(text, span{start, end}, valueAt, level); secret != (span{}) {
+			return secret
+		}
 	}
 	stop := listSeparator(text, start)
 	v := readValue(text, valueAt, stop)
@@ -112,10 +61,42 @@ func matchAssignment(text string, at int) span {
 	if kind == assigned && !v.quoted && isSetting(text, start, end, v.end) {
 		kind = literal
 	}
+	if strings.EqualFold(name, "secret") && kind != adjacent && isResourceName(v.in(text)) && !namesASecret(v.in(text)) {
+		return span{} // a manifest names the secret that it mounts
+	}
 	if !isSecretValue(level, kind, v, text) {
 		return span{}
 	}
 	return v.whole(text)
+}
+
+// classifyInText reads a bare "key" or "token" with the word before it, as in "API key" and "Unexpected token".
+func classifyInText(text string, start int, name string) sensitivity {
+	bare := strings.EqualFold(name, "key") || strings.EqualFold(name, "token")
+	if bare && start > 0 && text[start-1] == ' ' {
+		before := text[runStart(text, start-1, longestName/2, isLetter):start]
+		if level := classify(before + name); level != harmless {
+			return level
+		}
+	}
+	return classify(name)
+}
+
+// matchStructure takes the secrets of a value that is a list or a pair, or that begins on the next line.
+func matchStructure(text string, name span, valueAt int, level sensitivity) span {
+	opening, _, lineEnds := strings.Cut(window(text, valueAt, 8), "\n")
+	switch mark := strings.TrimSpace(opening); {
+	case strings.HasPrefix(mark, "[") || strings.HasPrefix(mark, "("):
+		if strings.EqualFold(name.in(text), "auth") {
+			return matchCall(text, "auth", valueAt)
+		}
+		return matchList(text, valueAt, level)
+	case lineEnds && (mark == "" || mark == `\`):
+		return matchBelow(text, name.start, valueAt+len(opening), level, false)
+	case lineEnds && strings.IndexByte("|>", mark[0]) >= 0 && strings.Trim(mark[1:], "+-12345678") == "":
+		return matchBelow(text, name.start, valueAt+len(opening), level, true)
+	}
+	return span{}
 }
 
 // listSeparator returns the byte that ends a value in the query, connection string or element that holds the name at start.
@@ -128,7 +109,15 @@ func listSeparator(text string, start int) byte {
 	case "<":
 		return '<'
 	}
+	if inNameAttribute(text, start) {
+		return '<'
+	}
 	return 0
+}
+
+// inNameAttribute recognises the name in <property name="db.password">.
+func inNameAttribute(text string, start int) bool {
+	return strings.HasSuffix(text[:runStart(text, start, longestName, isDotted)], `name="`)
 }
 
 // readLink reads what stands between the name at text[start:end] and its value.
@@ -157,7 +146,7 @@ func readLink(text string, start, end int) (link, int) {
 			}
 		}
 		return assigned, after(1)
-	case strings.HasPrefix(rest, ">") && start > 0 && text[start-1] == '<':
+	case strings.HasPrefix(rest, ">") && (start > 0 && text[start-1] == '<' || inNameAttribute(text, start)):
 		return literal, after(1)
 	case strings.HasPrefix(rest, ",") && closed > 0 && start > 1 && text[start-2] == '(': // setenv("NAME", …)
 		return adjacent, after(1)
@@ -172,6 +161,8 @@ func readLink(text string, start, end int) (link, int) {
 	switch {
 	case gap == 0 || closed > 0 || rest == "":
 		return unlinked, 0
+	case text[start] == '-' && rest[0] == '\\': // a flag whose value is on the next line
+		return literal, end + gap
 	case strings.HasPrefix(text[start:], "--") && isQuote(rest[0]), isUpper(text[end-1]) && rest[0] == '\'': // SQL: PASSWORD '…'
 		return literal, end + gap
 	}

@@ -51,13 +51,29 @@ func (r *Redactor) Text(text string) string {
 	}
 	for range maxPasses {
 		before := text
-		text = r.environment.Text(text)
-		text = replace(text, append(findSecrets(text), r.findExtra(text)...))
+		text = r.pass(text)
 		if text == before {
 			break
 		}
 	}
 	return text
+}
+
+// pass looks for secrets both in text as it is and as a terminal would show it.
+func (r *Redactor) pass(text string) string {
+	text = r.environment.Text(text)
+	secrets := r.find(text)
+	if shown, differs := asShown(text); differs {
+		if scrubbed := r.environment.Text(shown.text); scrubbed != shown.text {
+			return scrubbed // the scrubber gives no positions, so this text loses its colours
+		}
+		secrets = merge(append(secrets, shown.inOriginal(r.find(shown.text))...))
+	}
+	return replace(text, secrets)
+}
+
+func (r *Redactor) find(text string) []span {
+	return merge(append(findSecrets(text), r.findExtra(text)...))
 }
 
 // JSON redacts every string and key of a document, and values whose key marks them as secret. All other bytes stay as
@@ -68,7 +84,7 @@ func (r *Redactor) JSON(document []byte) (clean []byte, changed bool, err error)
 		if r == nil || item.Kind == jsonedit.Key {
 			return r.Text(item.Text)
 		}
-		name := item.Member
+		name := cmp.Or(item.Member, item.List)
 		if name == "value" || name == "Value" || name == "content" && !strings.Contains(item.Text, " ") {
 			name = label
 		}
@@ -93,6 +109,16 @@ func (r *Redactor) JSON(document []byte) (clean []byte, changed bool, err error)
 // span is a range of bytes. The zero span means no match.
 type span struct{ start, end int }
 
+func (s span) in(text string) string { return text[s.start:s.end] }
+
+// through extends s to the end of a later span.
+func (s span) through(later span) span {
+	if s == (span{}) {
+		return later
+	}
+	return span{s.start, later.end}
+}
+
 // findExtra widens a match that touches a marker to the whole marker, so that markers never nest.
 func (r *Redactor) findExtra(text string) []span {
 	var found []span
@@ -115,20 +141,32 @@ func markerAround(text string, offset int) span {
 	return span{offset, offset}
 }
 
+// merge sorts spans, and joins those that touch.
+func merge(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	merged := spans[:0]
+	for _, next := range spans {
+		if last := len(merged) - 1; last >= 0 && next.start <= merged[last].end {
+			merged[last].end = max(merged[last].end, next.end)
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	return merged
+}
+
+// replace puts Marker in place of each of the merged spans.
 func replace(text string, secrets []span) string {
 	if len(secrets) == 0 {
 		return text
 	}
-	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	out.Grow(len(text))
 	copied := 0
-	for i, secret := range secrets {
-		if i == 0 || secret.start > copied {
-			out.WriteString(text[copied:secret.start])
-			out.WriteString(Marker)
-		}
-		copied = max(copied, secret.end)
+	for _, secret := range secrets {
+		out.WriteString(text[copied:secret.start])
+		out.WriteString(Marker)
+		copied = secret.end
 	}
 	out.WriteString(text[copied:])
 	return out.String()

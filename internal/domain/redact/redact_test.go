@@ -90,6 +90,7 @@ func TestJSON(t *testing.T) {
 		`{"b": 12345678901234567890123, "a": [1.50, "\u00e9<\ufffd"], "max_tokens": 4096}`: "",
 		`{"key": "` + strings.Repeat("a1B2", 9) + `", "password": null, "token": ""}`:      "",
 		`{"n": 9007199254740993, "text": "<` + token + `>"}`:                               `{"n": 9007199254740993, "text": "<[REDACTED]>"}`,
+		`{"api_keys": ["a1B2c3D4e5F6", {"id": "a1B2c3D4e5F6"}], "ids": ["a1B2c3D4e5F6"]}`:  `{"api_keys": ["[REDACTED]", {"id": "a1B2c3D4e5F6"}], "ids": ["a1B2c3D4e5F6"]}`,
 		`["\u0067` + token[1:] + `"]`:                                                      `["[REDACTED]"]`,
 		`{"` + token + `": 1, "` + token + `x": 2}`:                                        `{"[REDACTED]": 1, "[REDACTED]#2": 2}`,
 		`{"db": {"password" : "swordfish", "pin_password": 123456, "user": "app"}}`:        `{"db": {"password" : "[REDACTED]", "pin_password": "[REDACTED]", "user": "app"}}`,
@@ -117,6 +118,9 @@ func TestNilRedactorOnlyCleans(t *testing.T) {
 func FuzzRedact(f *testing.F) {
 	for _, c := range redacttest.Credentials(rand.New(rand.NewPCG(3, 4))) {
 		f.Add(c.String())
+	}
+	for _, form := range readTable(f, "tuned-secrets") {
+		f.Add(strings.ReplaceAll(form, "{PW}", "otter417creek"))
 	}
 	f.Add(`{"token": "a\ud800", "b": [1e3]}`)
 	r := newRedactor(f)

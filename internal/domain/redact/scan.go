@@ -15,7 +15,7 @@ type trigger struct {
 }
 
 type triggerTable struct {
-	bucketOf [1 << 16]uint8 // by a word's first two bytes; 0 is the empty bucket
+	bucketOf [1 << 16]uint16 // by a word's first two bytes; 0 is the empty bucket
 	buckets  [][]trigger
 }
 
@@ -27,7 +27,7 @@ var (
 func triggers() *triggerTable {
 	tableOnce.Do(func() {
 		table = &triggerTable{buckets: make([][]trigger, 1)}
-		for _, group := range [][]trigger{formatTriggers(), contextTriggers(), nameTriggers()} {
+		for _, group := range [][]trigger{formatTriggers(), contextTriggers(), commandTriggers(), nameTriggers()} {
 			for _, t := range group {
 				table.add(t)
 			}
@@ -45,7 +45,7 @@ func (tt *triggerTable) add(t trigger) {
 	for _, start := range starts {
 		bucket := &tt.bucketOf[pair(start, 0)]
 		if *bucket == 0 {
-			*bucket = uint8(len(tt.buckets))
+			*bucket = uint16(len(tt.buckets))
 			tt.buckets = append(tt.buckets, nil)
 		}
 		tt.buckets[*bucket] = append(tt.buckets[*bucket], t)
@@ -112,11 +112,12 @@ func startsWord(text string, at int) bool {
 	if at == 0 || !isAlnum(text[at-1]) {
 		return true
 	}
-	if at >= 2 && text[at-2] == '\\' || at >= 3 && text[at-3] == '%' {
-		return true
-	}
-	colour := runStart(text, at-1, 16, func(c byte) bool { return isDigit(c) || c == ';' })
-	return text[at-1] == 'm' && colour > 0 && text[colour-1] == '['
+	return at >= 2 && text[at-2] == '\\' || at >= 3 && text[at-3] == '%' || endsWithColour(text[:at])
+}
+
+func endsWithColour(text string) bool {
+	opening := runStart(text, len(text)-1, 16, func(c byte) bool { return isDigit(c) || c == ';' }) - 1
+	return opening >= 0 && text[opening] == '[' && text[len(text)-1] == 'm'
 }
 
 func isDigit(c byte) bool   { return '0' <= c && c <= '9' }

@@ -1,7 +1,7 @@
 package redact
 
 import (
-	"slices"
+	"encoding/base64"
 	"strings"
 	"unicode/utf8"
 )
@@ -41,6 +41,9 @@ func readValue(text string, at int, stop byte) value {
 		}
 	}
 	end := runEnd(near, opening, accept)
+	for end > opening && isInsideWord(near, end) {
+		end = runEnd(near, end+1, accept)
+	}
 	if end == sampleLength {
 		return value{span: span{at + opening, at + end}, quoted: opening > 0, more: accept}
 	}
@@ -49,6 +52,19 @@ func readValue(text string, at int, stop byte) value {
 		word = strings.TrimRight(word, ",;.:)]}")
 	}
 	return value{span: span{at + opening, at + opening + len(word)}}
+}
+
+// isInsideWord reports whether text[at] is a quote or backslash within a password, and not the end of a string or an escape.
+func isInsideWord(text string, at int) bool {
+	if at+1 >= len(text) {
+		return false
+	}
+	next := text[at+1]
+	if text[at] == '\\' {
+		return isBare(next) && strings.IndexByte("nrtux0", next) < 0
+	}
+	opensString := strings.IndexByte("([{=,", text[at-1]) >= 0
+	return isQuote(text[at]) && !opensString && (isAlnum(next) || strings.IndexByte("!@#$%^&_-~", next) >= 0)
 }
 
 // whole returns the value's full extent.
@@ -61,7 +77,7 @@ func (v value) whole(text string) span {
 
 // isSecretMember judges a JSON string by its key.
 func isSecretMember(name, text string) bool {
-	if name == "key" || name == "Key" { // what a caller looks an entry up by
+	if strings.EqualFold(name, "key") { // what a caller looks an entry up by
 		return false
 	}
 	level := classify(name)
@@ -86,6 +102,10 @@ func isSecretValue(level sensitivity, kind link, v value, text string) bool {
 	}
 	certain := kind == literal || kind == assigned && v.quoted
 	switch {
+	case isEncodedLogin(secret):
+		return true
+	case level == possible:
+		return kind != adjacent && looksLikePassword(secret) && (!isDigest(secret) || len(secret) >= shortestRandom && isVariable(text, v.start))
 	case level == suggestive:
 		// Cache keys look random too, but are several parts joined by dashes.
 		return isRandom(secret) && (kind != adjacent && !isDigest(secret) && has(secret, isUpper) && strings.Count(secret, "-") < 2 || isVariable(text, v.start))
@@ -98,6 +118,33 @@ func isSecretValue(level sensitivity, kind link, v value, text string) bool {
 	}
 	return len(secret) >= shortestCredential && !isTechnicalTerm(secret) &&
 		(isMixed(secret) && (certain || !isWords(secret)) || isRandom(secret) || certain && len(secret) >= 12 && (!isWords(secret) || isVariable(text, v.start)))
+}
+
+// looksLikePassword is for a value whose place leaves doubt. It tells a password or key from a word, a name or a quantity.
+func looksLikePassword(secret string) bool {
+	if len(secret) < shortestCredential || strings.Contains(secret, " ") || isTechnicalTerm(secret) || isResourceName(secret) {
+		return false
+	}
+	if isWords(secret) && (isDigit(secret[0]) || strings.ContainsAny(secret, "./:") && !strings.ContainsAny(secret, "!#$%^&*")) {
+		return false // a duration, a date, a file or an address
+	}
+	return isMixed(secret) || isRandom(secret) || has(secret, isLetter) && strings.ContainsAny(secret[1:], "!#$%^&")
+}
+
+// isResourceName recognises words of one case that are joined by dashes or underscores, such as tls-cert-2024.
+func isResourceName(word string) bool {
+	return strings.ContainsAny(word, "-_") && all(word, isDotted) && !(has(word, isUpper) && has(word, isLower)) && isWords(word)
+}
+
+// isEncodedLogin recognises user:password in Base64, as Docker and npm keep it.
+func isEncodedLogin(word string) bool {
+	const shortest = 12
+	if len(word) < shortest {
+		return false
+	}
+	decoded, err := base64.StdEncoding.DecodeString(word)
+	login := string(decoded)
+	return err == nil && strings.Contains(login, ":") && all(login, func(c byte) bool { return ' ' < c && c <= '~' })
 }
 
 // isVariable reports whether the value at start is given to an upper-case name by a bare equals sign, as in a .env file.
@@ -126,11 +173,13 @@ func isPlaceholder(secret string) bool {
 	if !has(secret, isLower) && strings.Contains(secret, "_") && isWords(secret) && namesASecret(secret) { // a variable's name
 		return true
 	}
-	return slices.Contains([]string{
-		"password", "pass", "passwd", "pwd", "secret", "token", "true", "false", "null", "none", "nil", "undefined", "string", "str", "text",
-		"required", "optional", "boolean", "bool", "bytes", "empty", "hidden", "secretstr", "varchar", "write", "read", "inherit", "include", "same-origin",
-	}, lower)
+	return listed(notValues, lower)
 }
+
+// notValues are the types, settings and hash schemes that follow a sensitive name in schemas and configuration.
+const notValues = " password pass passwd pwd secret token true false null none nil undefined string str text required optional " +
+	"boolean bool bytes empty hidden secretstr varchar write read inherit include same-origin enabled disabled unset missing " +
+	"invalid incorrect hashed encrypted plain plaintext bcrypt scrypt argon2 argon2i argon2id pbkdf2 sha1 sha256 sha512 scram-sha-256 "
 
 // isFiller recognises xxxxxxxx and the like.
 func isFiller(secret string) bool {

@@ -26,6 +26,8 @@ type Item struct {
 	Kind Kind
 	// Member is the key that this value directly follows, if any.
 	Member string
+	// List is the key of the array that directly holds this value, if any.
+	List string
 	// Text is decoded. Invalid UTF-8 and lone surrogates have become U+FFFD.
 	Text string
 }
@@ -41,13 +43,14 @@ func Rewrite(document []byte, edit func(Item) string) (result []byte, changed bo
 		out    bytes.Buffer
 		copied int
 		member string
+		lists  = []string{""} // the keys of the open arrays, and "" for each open object
 		keys   renamedKeys
 	)
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	for start, end := 0, 0; start < len(document); start = end {
 		end = start + 1
-		item, damaged := Item{Member: member}, false
+		item, damaged := Item{Member: member, List: lists[len(lists)-1]}, false
 		switch c := document[start]; {
 		case c == '"':
 			end = stringEnd(document, start)
@@ -59,7 +62,14 @@ func Rewrite(document []byte, edit func(Item) string) (result []byte, changed bo
 			end = len(document) - len(bytes.TrimLeft(document[start:], "+-.0123456789eE"))
 			item.Kind, item.Text = Number, string(document[start:end])
 		default:
-			if c == ',' || c == '{' || c == '[' {
+			switch c {
+			case '[':
+				lists, member = append(lists, member), ""
+			case '{':
+				lists, member = append(lists, ""), ""
+			case ']', '}':
+				lists = lists[:len(lists)-1]
+			case ',':
 				member = ""
 			}
 			continue
