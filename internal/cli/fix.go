@@ -31,6 +31,8 @@ type diagnosis struct {
 	// Known holds the memories that this very error calls up. Related is filled only when there are none.
 	Known   []schema.Cue `json:"known"`
 	Related []schema.Cue `json:"related"`
+	// endedAlike says that the related memories are of failures with the same summary line, such as an exit code.
+	endedAlike bool
 }
 
 func (a *app) fixCommand() *cobra.Command {
@@ -101,20 +103,27 @@ func (a *app) diagnose(ctx context.Context, found []failure.Failure) (diagnosis,
 	var signatures []string
 	for _, f := range found {
 		d.Failures = append(d.Failures, schema.LogFailure{Signature: f.Signature, Title: f.Title, Excerpt: f.Excerpt})
-		signatures = append(signatures, f.Signatures()...)
+		signatures = slices.Concat(signatures, f.Signatures(), f.Broader)
 	}
 	asked := strings.Join(signatures, "\n") + "\n\n" + found[0].Excerpt
 	reply, err := api.GetCues.Call(ctx, a, schema.CueRequest{Error: asked, AgentType: os.Getenv("CAIRN_AGENT_TYPE")})
 	if err != nil {
 		return d, err
 	}
-	asked = strings.ToLower(asked)
+	var seen failure.Seen
+	seen.AddFailures(found)
+	seen.AddLines(found[0].Excerpt)
+	byLikeness := map[failure.Likeness][]schema.Cue{}
 	for _, cue := range reply.Cues {
-		if slices.ContainsFunc(cue.Triggers.Errors, func(trigger string) bool { return strings.Contains(asked, strings.ToLower(failure.Normalize(trigger))) }) {
-			d.Known = append(d.Known, cue)
-		}
+		likeness := seen.MatchAny(cue.Triggers.Errors)
+		byLikeness[likeness] = append(byLikeness[likeness], cue)
 	}
-	if len(d.Known) == 0 {
+	switch {
+	case len(byLikeness[failure.Same]) > 0:
+		d.Known = byLikeness[failure.Same]
+	case len(byLikeness[failure.Alike]) > 0:
+		d.Related, d.endedAlike = byLikeness[failure.Alike], true
+	default:
 		d.Related = append(d.Related, reply.Cues...)
 	}
 	return d, nil
@@ -124,6 +133,9 @@ func (a *app) diagnose(ctx context.Context, found []failure.Failure) (diagnosis,
 func (d diagnosis) advice() (heading string, cues []schema.Cue) {
 	if len(d.Known) > 0 {
 		return "Cairn has seen this failure before:", d.Known
+	}
+	if d.endedAlike {
+		return "Cairn cannot tell whether this is the same failure. These ended with the same message:", d.Related
 	}
 	return "Cairn has not seen this failure before. These may be related:", d.Related
 }

@@ -67,7 +67,7 @@ func newArrival(origin bus.Origin, report events.RunCompleted, log []byte) (*arr
 			return nil, err
 		}
 		for _, f := range found {
-			if !onlySaysItFailed(f.Signature) {
+			if !failure.OnlySaysItFailed(f.Signature) { // as a trigger, it would call up one fix for every failure
 				a.failures = append(a.failures, finding{Signatures: f.Signatures(), Title: f.Title, Detail: f.Detail, Test: f.Test})
 			}
 		}
@@ -82,18 +82,6 @@ func newArrival(origin bus.Origin, report events.RunCompleted, log []byte) (*arr
 }
 
 const logBlock = 256 << 10
-
-// onlySaysItFailed recognises a verdict such as "exit status 1". As a trigger, it would call up one fix for every failure.
-func onlySaysItFailed(signature string) bool {
-	const verdictWords = " a bash build code command completed duration elifecycle err error exit exited fail failed failure " +
-		"in job non npm process returned script status the with zero "
-	for word := range strings.FieldsFuncSeq(strings.ToLower(signature), func(r rune) bool { return !unicode.IsLetter(r) }) {
-		if !strings.Contains(verdictWords, " "+word+" ") {
-			return false
-		}
-	}
-	return true
-}
 
 func (a *arrival) save(ctx context.Context, q db.Querier) error {
 	var signature, likeness, lessonKey string

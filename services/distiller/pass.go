@@ -160,17 +160,18 @@ func (p *pass) uses(ctx context.Context, r *run) ([]lesson.Use, error) {
 		if !r.Passed {
 			use.Outcome, use.Score = lesson.Failed, 0
 		}
-		if r.Passed || slices.ContainsFunc(memory.Triggers.Errors, r.failedWith) {
+		if r.Passed || r.failedWith(memory.Triggers.Errors) {
 			uses = append(uses, use)
 		}
 	}
 	return uses, nil
 }
 
-// failedWith reports whether a memory's error trigger, a signature or a part of one that a person typed, is in the run.
-func (r *run) failedWith(trigger string) bool {
-	trigger = failure.Normalize(trigger)
-	return trigger != "" && slices.ContainsFunc(r.signatures(), func(signature string) bool { return strings.Contains(signature, trigger) })
+// failedWith reports whether the run's failure is the one that a memory's error triggers name.
+func (r *run) failedWith(triggers []string) bool {
+	var seen failure.Seen
+	seen.AddLines(strings.Join(r.signatures(), "\n"))
+	return seen.MatchAny(triggers) == failure.Same
 }
 
 // states reports whether a line of a log is this failure's message.

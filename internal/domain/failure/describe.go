@@ -29,13 +29,16 @@ var (
 // account is a failure in its parts.
 type account struct {
 	test, file, message string
-	lines               []line // that state it
+	lines               []line   // that state it
+	outer               []string // broader messages that enclose this one: see Failure.Broader
 }
 
 // describe names the failure that a clue points at.
 func describe(c *clue) Failure {
 	var a account
-	switch {
+	switch verdict := bunVerdictOn(c); {
+	case verdict != nil:
+		a = bunAccount(verdict)
 	case c.mark.is(opensTest):
 		a = testAccount(c)
 	case c.weight == 0:
@@ -57,7 +60,15 @@ func describe(c *clue) Failure {
 	case subject != "":
 		title = subject + ": " + title
 	}
-	return Failure{Signature: Normalize(title), Title: clip.Bytes(withoutAccidents(title), maxTitle), Detail: detail(a.lines), Test: a.test, Message: a.message}
+	f := Failure{
+		Signature: Normalize(title), Title: clip.Bytes(withoutAccidents(title), maxTitle),
+		Detail: detail(a.lines), Test: a.test, Message: a.message,
+	}
+	for _, message := range a.outer {
+		f.Broader = append(f.Broader, Normalize(message))
+	}
+	f.vagueness = vaguenessOf(f, c)
+	return f
 }
 
 // errorAccount reads an error message, and the lines around it where its tool spreads it over several.
@@ -95,13 +106,14 @@ func errorAccount(head line, before, after []line) account {
 			_, symbol, _ := strings.Cut(after[at].text, "symbol:")
 			a.message, a.lines = a.message+":"+symbol, append([]line{head}, after[:at+1]...)
 		}
-	case strings.HasPrefix(words, "Execution failed for task") && len(after) > 0:
-		_, cause := splitLocation(after[0].words())
-		a.message, a.lines = a.message+" "+cause, []line{head, after[0]}
+	case isGradleMessage(words, before) && len(after) > 0:
+		a = gradleAccount(head, after)
+	case isTerraformError(words, after):
+		a = terraformAccount(head, after)
 	case onlyIntroduces(a.message) && len(after) > 0 && !after[0].mark.is(endsStep|frame|aftermath):
 		next := errorAccount(after[0], []line{head}, after[1:min(len(after), 12)])
 		if len(next.message) > 0 {
-			a.lines = append([]line{head}, next.lines...)
+			a.lines, a.outer = append([]line{head}, next.lines...), next.outer
 			a.file, a.message = firstNonEmpty(a.file, next.file), strings.TrimSpace(keptIntroduction(a.message)+" "+next.message)
 		}
 	}
@@ -114,7 +126,10 @@ func onlyIntroduces(message string) bool {
 }
 
 func keptIntroduction(message string) string {
-	for _, empty := range []string{"* What went wrong", "Failed to compile", "Problem ", "rake aborted!", "Failures:", "Failed tests:", "Tests in error:"} {
+	for _, empty := range []string{
+		"* What went wrong", "Failed to compile", "Problem ", "rake aborted!", "Failures:", "Failed tests:", "Tests in error:",
+		"Error Message:",
+	} {
 		if strings.HasPrefix(message, empty) {
 			return ""
 		}

@@ -30,7 +30,16 @@ type Failure struct {
 	Test string
 	// Message is the error without the test or file that it was reported for.
 	Message string
+	// Broader holds the signatures of messages that enclose or sum up this failure, and would do so for others too.
+	// Earlier versions stored some of them as triggers.
+	Broader []string
+
+	vagueness vagueness
 }
+
+// Identifies reports whether the signature tells this failure from others. That of a wrapper's last line, of a count of
+// tests, or of a comparison that names no test does not: a log gives one only when it holds nothing better.
+func (f Failure) Identifies() bool { return f.vagueness == specific }
 
 // Signatures gives the signature, then that of the message alone if the message names its subject.
 // The second finds a failure again when only its last line is pasted, or when it turns up in another file.
@@ -51,7 +60,21 @@ func FindInFailed(log io.Reader) ([]Failure, error) { return find(log, true) }
 // InText gives the failures in a tool's output or a pasted error. Prose that only mentions errors has none.
 func InText(text string) []Failure {
 	steps, _ := readSteps(strings.NewReader(text), min(len(text)+minBuffer, readBuffer)) // a string cannot fail to read
-	return report(rank(steps, weightError))
+	found := report(rank(steps, weightError))
+	if len(found) == 0 && failRelayingSteps(steps) {
+		return report(rank(steps, weightHint))
+	}
+	return found
+}
+
+// failRelayingSteps marks as failed each step in which a wrapper reports an error, and reports whether there is one.
+func failRelayingSteps(steps []*step) (found bool) {
+	for _, s := range steps {
+		if slices.ContainsFunc(s.clues, func(c *clue) bool { return c.mark.is(relaysError) }) {
+			s.verdict, found = verdictFailed, true
+		}
+	}
+	return found
 }
 
 // EachLine calls visit with each line of a log as a terminal would have shown it, without its timestamp.
@@ -65,6 +88,9 @@ func find(log io.Reader, failed bool) ([]Failure, error) {
 	steps, err := readSteps(log, readBuffer)
 	if err != nil {
 		return nil, fmt.Errorf("read the log: %w", err)
+	}
+	if !slices.ContainsFunc(steps, (*step).failed) && len(steps) > 0 {
+		failRelayingSteps(steps[len(steps)-1:])
 	}
 	if failed && len(steps) > 0 && !slices.ContainsFunc(steps, (*step).failed) {
 		steps[len(steps)-1].verdict = verdictFailed
@@ -85,11 +111,17 @@ func report(ranked []*clue) []Failure {
 		}
 		f := describe(c)
 		told = append(told, c)
-		if f.Signature == "" || isBinary(f.Detail) || len(failures) > 0 && overshadows(failures[0], ranked[0], f, c) || slices.ContainsFunc(failures, f.repeats) {
+		addsNothing := len(failures) > 0 && (!f.Identifies() || overshadows(failures[0], ranked[0], f, c))
+		if f.Signature == "" || isBinary(f.Detail) || addsNothing || slices.ContainsFunc(failures, f.repeats) {
 			continue
 		}
 		if len(failures) == 0 {
-			f.Excerpt = overview(c, ranked)
+			cause := c
+			if !f.Identifies() {
+				f, cause = sharpen(f, c, ranked)
+				told = append(told, cause)
+			}
+			f.Excerpt = overview(cause, ranked)
 		} else {
 			f.Excerpt = closeUp(c)
 		}

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// The files in testdata are real output of each tool on small programs, with the folder renamed.
 func sample(t testing.TB, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", name+".log"))
@@ -35,6 +34,7 @@ func first(t *testing.T, log string) Failure {
 	return failures[0]
 }
 
+// These fixtures are real output of each tool on small programs, with the folder renamed.
 func TestEachToolsOutputHasOneFailure(t *testing.T) {
 	const (
 		goTest = "TestCents/rounds: Cents(19.99) = 1998, want 1999"

@@ -161,6 +161,8 @@ func labelEnd(text []byte) int {
 		return len("##[error]")
 	case text[0] == '[' && hasShape(text, "[99:99:99]"):
 		return len("[99:99:99]")
+	case text[0] == '[' && hasShape(text, "[xUnit.net 99:99:99.99]"):
+		return len("[xUnit.net 99:99:99.99]")
 	case isDigit(text[0]) && hasShape(text, "99:99:99 "):
 		return len("99:99:99 ")
 	case text[0] == '#' && isDigit(text[1]): // a Docker build's "#7 0.149 "

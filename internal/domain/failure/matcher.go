@@ -33,6 +33,9 @@ type matcher struct {
 // columns is more than the number of different bytes in the markers.
 const columns = 128
 
+// traitBits is the width of a trait.
+const traitBits = 16
+
 var sharedMatcher = sync.OnceValue(func() *matcher { return newMatcher(markers()) })
 
 func newMatcher(groups []markerGroup) *matcher {
@@ -83,7 +86,7 @@ func (m *matcher) insert(marker []byte, found mark) {
 		}
 		state = m.next[state][m.column[b]]
 	}
-	m.marks[state] |= uint32(found.traits) | 1<<found.weight>>1<<8
+	m.marks[state] |= uint32(found.traits) | 1<<found.weight>>1<<traitBits
 }
 
 // link fills each missing edge with that of the longest suffix, breadth first. A state that was reached by a digit
@@ -124,12 +127,12 @@ func (m *matcher) match(text []byte) mark {
 		combined |= marks[state]
 	}
 	combined |= marks[next[state][m.column[lineEnd]%columns]]
-	found := mark{uint8(bits.Len32(combined >> 8)), trait(combined)}
+	found := mark{uint8(bits.Len32(combined >> traitBits)), trait(combined)}
 	switch {
 	case found.is(harmless), found.is(warning) && !found.is(definite):
 		found.weight = 0
-	case found.is(aftermath):
-		found.weight = min(found.weight, weightSummary)
+	case found.is(aftermath) && found.weight >= weightError:
+		found = mark{weightSummary, found.traits | relaysError}
 	}
 	return found
 }

@@ -156,6 +156,8 @@ func refine(found mark, words []byte) mark {
 		return found.with(mark{weightReport, opensTest})
 	case found.is(opensTest) && !found.is(aftermath) && bytes.HasSuffix(words, []byte(" FAILED")) && bytes.Contains(words, []byte(" > ")): // Gradle
 		return mark{weightCause, opensTest}
+	case words[0]|0x20 == 'f' && isDotnetHeading(words):
+		return mark{weightCause, opensTest | definite}
 	case hasPrefix(words, "FAIL\t"): // go test's line for a package
 		return mark{weightSummary, aftermath}
 	}
@@ -181,4 +183,9 @@ func isPytestHeading(words []byte) bool {
 func isNumberedHeading(words []byte) bool {
 	rest := bytes.TrimLeft(words, "0123456789")
 	return string(rest) == ")" || hasPrefix(rest, ") ")
+}
+
+// isDotnetHeading recognises "Failed Name [12 ms]", and "failed Name (12ms)" from .NET's newer test platform.
+func isDotnetHeading(words []byte) bool {
+	return (hasPrefix(words, "Failed ") || hasPrefix(words, "failed ")) && dotnetHeading.Get().Match(words)
 }

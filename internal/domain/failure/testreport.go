@@ -13,14 +13,23 @@ var (
 	// testDecoration is what runners write around the name of a failed test.
 	testDecoration = lazy.Regexp(`^(?:\[(?:ERROR|error|info)\] +)?(?:-{3,4} (?:FAIL: )?|_+ |(?:FAIL(?:ED)?|ERROR|Error|Fail(?:ure|ed))(?::\s*|\s+)(?:\[.*?\] +)?(?:\(\d+/\d+\) )?|` +
 		`[●•✗✘✕×✖] (?:\[FAILED\] )?|\d+\)\s*(?:Failure:|Error:)?|not ok \d+(?: -)?|\[ *(?:FAIL(?:ED)?|-) *\]|\(fail\)|# +Failed test)|` +
-		`^\[(?:ERROR|error|info)\] +|^test (\S+) \.\.\. FAILED$|(?: stdout ----| _+|\s+(?:-- )?Time elapsed.*| \.\.\. \w+| \*\*\* FAILED \*\*\*.*| FAILED| \[\S+:\d+\]:|:|\s*[(\[]?[\d.]+ ?(?:m?s|seconds)[)\]]?)$`)
+		`^\[(?:ERROR|error|info)\] +|^test (\S+) \.\.\. FAILED$|(?: stdout ----| _+|\s+(?:-- )?Time elapsed.*| \.\.\. \w+| \*\*\* FAILED \*\*\*.*| FAILED| \[FAIL\]| \[\S+:\d+\]:|:|\s*[(\[]?[\d.]+ ?(?:m?s|seconds)[)\]]?)$`)
 	valueLine = lazy.Regexp(`^(?i:expected|received|actual|left|right|got|want)\b.*:`)
+	// dotnetHeading gives the test's name, with any arguments, in its first or second group.
+	dotnetHeading = lazy.Regexp(`^Failed (\S.*) \[(?:< )?(?:\d+ [hm] )*\d+ (?:ms|s|m)\]$|^failed (\S+(?:\(.*\))?) \((?:\d+[hms] )*\d+m?s\)$`)
+	// bunVerdict names a test after its report, where other runners name it before.
+	bunVerdict = lazy.Regexp(`^\(fail\) |^✗ .* \[[\d.]+m?s\]$`)
+	// raisedError is a test's own error, even if it tells of a command's exit status.
+	raisedError = lazy.Regexp(`^(?:E +|[\w.]*(?:Error|Exception): )`)
 )
 
 // testAccount reads a failed test's name from its heading, and its message from the report beneath.
 func testAccount(c *clue) account {
 	if parts := pytestSummary.Get().FindStringSubmatch(c.words()); parts != nil {
 		return account{test: strings.ReplaceAll(parts[1]+parts[3], "::", "."), message: parts[2], lines: []line{c.line}}
+	}
+	if bunVerdict.Get().MatchString(c.words()) {
+		return bunAccount(c)
 	}
 	head, after := c.line, c.after
 	for len(after) > 0 && strings.HasPrefix(after[0].words(), "--- FAIL: "+testName(head)+"/") {
@@ -35,6 +44,9 @@ func testAccount(c *clue) account {
 		report = distantPytestReport(c)
 	}
 	at := messageLine(report)
+	if dotnetHeading.Get().MatchString(head.words()) && len(report) > 0 {
+		at = 0 // the message, or a line that introduces it
+	}
 	if strings.HasPrefix(head.words(), "--- FAIL: ") && (at < 0 || indent(report[at]) <= indent(head) && !strings.HasPrefix(report[at].words(), "panic: ")) {
 		report = verboseGoReport(c.before) // go test -v prints a test's messages before its verdict
 		if at = messageLine(report); at >= 0 {
@@ -53,7 +65,13 @@ func testAccount(c *clue) account {
 		}
 	}
 	a.message, a.lines = stated.message, append(a.lines, stated.lines...)
-	for _, l := range report[at+1 : min(len(report), at+5)] {
+	a.addValues(report[at+1:])
+	return a
+}
+
+// addValues adds what a comparison expected and got, from the lines under its message.
+func (a *account) addValues(under []line) {
+	for _, l := range under[:min(len(under), 4)] {
 		isValue := valueLine.Get().MatchString(l.words())
 		if isValue && !strings.Contains(a.message, l.words()) {
 			a.message += " " + l.words()
@@ -62,13 +80,46 @@ func testAccount(c *clue) account {
 			a.lines = append(a.lines, l)
 		}
 	}
-	return a
+}
+
+// bunAccount reads the report that ends with the given verdict.
+func bunAccount(verdict *clue) account {
+	for _, c := range verdict.step.clues {
+		if c.number < verdict.number && bunVerdictOn(c) == verdict {
+			a := errorAccount(c.line, c.before, c.after[:verdict.number-c.number-1])
+			a.addValues(c.after[:verdict.number-c.number-1])
+			a.test, a.file, a.lines = testName(verdict.line), "", append(a.lines, verdict.line)
+			return a
+		}
+	}
+	return account{test: testName(verdict.line), lines: []line{verdict.line}}
+}
+
+// bunVerdictOn gives the verdict that names the test which an error came from, or nil.
+func bunVerdictOn(c *clue) *clue {
+	if c.weight < weightError || c.mark.is(opensTest) {
+		return nil
+	}
+	end := slices.IndexFunc(c.after, func(l line) bool {
+		words := l.words()
+		return l.mark.is(opensTest|tally|endsStep) || strings.HasPrefix(words, "(pass) ") || strings.HasPrefix(words, "✓") ||
+			strings.HasPrefix(words, "error: ")
+	})
+	if end < 0 || !bunVerdict.Get().MatchString(c.after[end].words()) {
+		return nil
+	}
+	if at := slices.IndexFunc(c.step.clues, func(other *clue) bool { return other.number == c.after[end].number }); at >= 0 {
+		return c.step.clues[at]
+	}
+	return nil
 }
 
 // testReport gives the lines under a test's heading that are about that test.
 func testReport(after []line) []line {
-	if end := slices.IndexFunc(after, func(l line) bool { return l.mark.is(opensTest | endsStep | aftermath | tally) }); end >= 0 {
-		return after[:end]
+	for i, l := range after {
+		if l.mark.is(opensTest|endsStep|tally) || l.mark.is(aftermath) && !raisedError.Get().MatchString(l.words()) {
+			return after[:i]
+		}
 	}
 	return after
 }
@@ -91,9 +142,12 @@ func nameLines(head line, report []line) int {
 	return 0
 }
 
-func isError(l line) bool { return l.mark.weight >= weightError }
+func isError(l line) bool { return l.mark.weight >= weightError || l.mark.is(relaysError) }
 
 func testName(heading line) string {
+	if parts := dotnetHeading.Get().FindStringSubmatch(heading.words()); parts != nil {
+		return parts[1] + parts[2]
+	}
 	return strings.TrimSpace(testDecoration.Get().ReplaceAllString(heading.words(), "$1"))
 }
 
