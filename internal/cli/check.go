@@ -2,12 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,8 +19,12 @@ import (
 const checkBatch = 200
 
 type checkOutcome struct {
-	Commit    string         `json:"commit"`
-	Confirmed int            `json:"confirmed"`
+	Commit string `json:"commit"`
+	// Confirmed counts the memories that a committed rule file states. Nothing else in a checkout can confirm a claim.
+	Confirmed int `json:"confirmed"`
+	// Unchanged and Changed count those whose code is there, by whether it has changed since they were learnt.
+	Unchanged int            `json:"unchanged"`
+	Changed   int            `json:"changed"`
 	Stale     int            `json:"stale"`
 	Untested  int            `json:"untested"`
 	Changes   []checkedEntry `json:"changes"`
@@ -39,11 +41,12 @@ func (a *app) checkCommand() *cobra.Command {
 	var dryRun, force bool
 	cmd := &cobra.Command{
 		Use: "check", Short: "Test memories against this checkout of the default branch", Args: cobra.NoArgs,
-		Long: "Mark stale the memories whose files or symbols are gone from this commit, follow renames, and confirm the rest.",
+		Long: "Mark stale the memories whose files or symbols are gone from this commit, and follow renames. " +
+			"A checkout that is behind its upstream changes nothing.",
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
 			root, err := repositoryRoot()
-			if err == nil && !force && !dryRun {
-				err = checkout.RequireDefaultBranch(ctx, root)
+			if err == nil {
+				err = a.requireCheckable(ctx, root, force, dryRun)
 			}
 			if err != nil {
 				return err
@@ -64,7 +67,9 @@ func (a *app) checkCommand() *cobra.Command {
 				for _, entry := range outcome.Changes {
 					fmt.Fprintf(w, "%s\t%.8s\t%s\t%s\n", entry.Change, entry.ID, clip.Line(entry.Title, 50), entry.Detail)
 				}
-				fmt.Fprintf(w, "At %.8s: %d confirmed, %d stale, %d with nothing to test.\n", outcome.Commit, outcome.Confirmed, outcome.Stale, outcome.Untested)
+				fmt.Fprintf(w, "At %.8s: %d stale, %d confirmed by a rule file, ", outcome.Commit, outcome.Stale, outcome.Confirmed)
+				fmt.Fprintf(w, "%d whose code is as it was, %d whose code has changed, ", outcome.Unchanged, outcome.Changed)
+				fmt.Fprintf(w, "%d with nothing to test.\n", outcome.Untested)
 				if dryRun {
 					fmt.Fprintln(w, "Nothing was changed.")
 				}
@@ -74,6 +79,25 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only report")
 	cmd.Flags().BoolVar(&force, "force", false, "take this branch as the default one")
 	return cmd
+}
+
+// requireCheckable refuses a checkout in which code may be missing only for now. A dry run is just warned.
+func (a *app) requireCheckable(ctx context.Context, root string, force, dryRun bool) error {
+	if !force && !dryRun {
+		if err := checkout.RequireDefaultBranch(ctx, root); err != nil {
+			return err
+		}
+	}
+	warning, err := checkout.RequireUpToDate(ctx, root)
+	switch {
+	case err != nil && !dryRun:
+		return fmt.Errorf("nothing was changed: %w", err)
+	case err != nil:
+		a.note("Warning: %v", err)
+	case warning != "":
+		a.note("%s", warning)
+	}
+	return nil
 }
 
 // checkable leaves out global memories, which are about no one repository.
@@ -119,12 +143,21 @@ func summarizeCheck(memories []schema.Memory, report schema.CheckReport) checkOu
 			outcome.Changes = append(outcome.Changes, checkedEntry{memory.ID, memory.Title, change, detail})
 		}
 		if finding.Gone != "" {
-			if outcome.Stale++; memory.Status != schema.StatusStale {
+			outcome.Stale++
+			if memory.Status != schema.StatusStale {
 				changed("stale", finding.Gone)
 			}
 			continue
 		}
-		if outcome.Confirmed++; memory.Status == schema.StatusStale {
+		switch {
+		case len(finding.RuleFiles) > 0:
+			outcome.Confirmed++
+		case finding.Changed:
+			outcome.Changed++
+		default:
+			outcome.Unchanged++
+		}
+		if memory.Status == schema.StatusStale {
 			changed("restored", "its code is back")
 		}
 		for _, old := range slices.Sorted(maps.Keys(finding.Renames)) {
@@ -132,50 +165,4 @@ func summarizeCheck(memories []schema.Memory, report schema.CheckReport) checkOu
 		}
 	}
 	return outcome
-}
-
-func (a *app) promoteCommand() *cobra.Command {
-	var write bool
-	var file string
-	cmd := &cobra.Command{
-		Use: "promote ID", Short: "Propose a lesson as a change to AGENTS.md", Args: cobra.ExactArgs(1),
-		Long: "Print a patch that adds a lesson to the nearest AGENTS.md. Apply it with --write, or with `git apply`.",
-		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
-			root, err := repositoryRoot()
-			if err != nil {
-				return err
-			}
-			memory, err := c.Memory(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			if memory.Status != schema.StatusActive {
-				return fmt.Errorf("memory %.8s is %s\n  If it holds, run `cairn restore %.8s` first", memory.ID, memory.Status, memory.ID)
-			}
-			proposal, err := checkout.Propose(root, file, memory)
-			if errors.Is(err, checkout.ErrPresent) {
-				a.note("%s already holds this lesson.", proposal.File)
-				return a.print(proposal, func(io.Writer) {})
-			}
-			if err == nil && write {
-				err = proposal.Apply()
-			}
-			if err != nil {
-				return fmt.Errorf("change %s: %w", proposal.File, err)
-			}
-			if write {
-				defer a.note("Changed %s. Review it and commit it.", proposal.File)
-			} else {
-				defer a.note("Nothing was changed. Add --write to apply this.")
-			}
-			if !a.json && !isTerminal(a.stdout) { // A patch must keep its carriage returns.
-				_, err := io.WriteString(a.stdout, proposal.Diff)
-				return err
-			}
-			return a.print(proposal, func(w io.Writer) { fmt.Fprint(w, strings.ReplaceAll(proposal.Diff, "\r", "")) })
-		}),
-	}
-	cmd.Flags().BoolVar(&write, "write", false, "change the file")
-	cmd.Flags().StringVar(&file, "file", "", "another rule file, from the repository's root")
-	return cmd
 }

@@ -38,8 +38,10 @@ type Finding struct {
 	ID string `json:"id"`
 	// Revision is the revision that was checked. A memory that has changed since is left alone.
 	Revision int `json:"revision"`
-	// Gone says what no longer exists, and makes the memory stale. Empty confirms it.
+	// Gone says what no longer exists, and makes the memory stale. Empty says that what it names is there.
 	Gone string `json:"gone,omitempty" maxLength:"2000"`
+	// Changed says that the code it names has changed since it was learnt, so finding that code does not hold off its decay.
+	Changed bool `json:"changed,omitempty"`
 	// Renames maps the memory's old file names to their new ones.
 	Renames map[string]string `json:"renames,omitempty"`
 	// RuleFiles are the rule files that now state the memory.

@@ -45,6 +45,7 @@ func Check(ctx context.Context, root string, memories []schema.Memory) (schema.C
 	t := &tree{}
 	for _, read := range []func() error{
 		func() error { return c.readFiles(ctx, t) },
+		func() error { return c.readChanges(ctx, t) },
 		func() error { return c.readSymbols(ctx, t, symbols) },
 		func() error { return c.readRules(ctx, t, notes) },
 	} {
@@ -103,14 +104,15 @@ func (c checkout) judge(ctx context.Context, t *tree, m schema.Memory, n names) 
 		} else if state == unknown && m.Source == schema.SourceManual && slices.Contains(m.AffectedFiles, name) && c.isNowhere(ctx, name) {
 			state = gone // A person said that it was here. History may be too shallow to show it leave.
 		}
-		if files[state] = append(files[state], name); now != name {
+		files[state] = append(files[state], name)
+		if now != name {
 			finding.Renames[name] = now
 		}
 	}
 	for _, name := range n.symbols {
-		if exists, known := t.symbols[name]; exists {
+		if _, exists := t.symbols[name]; exists {
 			symbols[present] = append(symbols[present], name)
-		} else if known {
+		} else if t.formerSymbols[name] {
 			symbols[gone] = append(symbols[gone], name)
 		}
 	}
@@ -127,6 +129,10 @@ func (c checkout) judge(ctx context.Context, t *tree, m schema.Memory, n names) 
 		finding.Gone = fmt.Sprintf("the code no longer has %.1000s", strings.Join(missing, ", "))
 	case len(files[present]) == 0 && !isStated:
 		return finding, false
+	}
+	// A name outlives what was said of it: `maxUploadMB` is still there when its value has doubled.
+	if finding.Gone == "" && !isStated {
+		finding.Changed = len(symbols[gone]) > 0 || t.changedSince(m.CreatedAt, files[present], symbols[present])
 	}
 	return finding, true
 }

@@ -20,19 +20,29 @@ func RequireDefaultBranch(ctx context.Context, root string) error {
 	if err != nil {
 		return errors.New("this repository has no commit to check against")
 	}
+	name := c.defaultBranch(ctx)
+	detachedAtIt := branch == "" && strings.Contains(c.tipsOf(ctx, name), head)
+	if name == "" || branch == name || detachedAtIt {
+		return nil
+	}
+	return fmt.Errorf("this checkout is not on the default branch, %s\n  Switch to it, or pass --force", name)
+}
+
+// defaultBranch is the one that origin names, else the first of the usual names that exists. It is "" if nothing says.
+func (c checkout) defaultBranch(ctx context.Context) string {
 	names := []string{"main", "master", "trunk"}
-	if remote, err := c.Output(ctx, "symbolic-ref", "--short", "-q", "refs/remotes/origin/HEAD"); err == nil {
+	if remote := c.Peek(ctx, "symbolic-ref", "--short", "-q", "refs/remotes/origin/HEAD"); remote != "" {
 		names = []string{strings.TrimPrefix(remote, "origin/")}
 	}
 	for _, name := range names {
-		commits, _ := c.Output(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads/"+name, "refs/remotes/origin/"+name)
-		switch {
-		case commits == "":
-			continue
-		case branch == name, branch == "" && strings.Contains(commits, head):
-			return nil
+		if c.tipsOf(ctx, name) != "" {
+			return name
 		}
-		return fmt.Errorf("this checkout is not on the default branch, %s\n  Switch to it, or pass --force", name)
 	}
-	return nil // Nothing says which branch is the default.
+	return ""
+}
+
+// tipsOf lists the last commits of a branch here and on origin.
+func (c checkout) tipsOf(ctx context.Context, branch string) string {
+	return c.Peek(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads/"+branch, "refs/remotes/origin/"+branch)
 }

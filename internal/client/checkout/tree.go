@@ -1,10 +1,13 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cairn/cairn/internal/client/rulefile"
 )
@@ -23,8 +26,12 @@ type tree struct {
 	byName map[string][]string
 	// moved maps each former file to its next name, or to "" if it was deleted.
 	moved map[string]string
-	// symbols has an entry for each symbol that is in the code now (true) or once was (false).
-	symbols map[string]bool
+	// changed says when each file and folder last changed. It lacks those that no recent commit touched.
+	changed map[string]time.Time
+	// symbols holds the symbols that are in the code, each with the last change to a file that has it.
+	symbols map[string]time.Time
+	// formerSymbols holds those that only earlier commits had.
+	formerSymbols map[string]bool
 	// rules maps the key of each rule to its files, and prose maps each rule file to its words.
 	rules map[string][]string
 	prose map[string]string
@@ -61,35 +68,73 @@ func (c checkout) readFiles(ctx context.Context, t *tree) error {
 	}, "log", commitsForFiles, "-z", "--format=", "--name-status", "--find-renames", "--diff-filter=DR", "HEAD")
 }
 
-func (c checkout) readSymbols(ctx context.Context, t *tree, wanted map[string]bool) error {
-	t.symbols = map[string]bool{}
-	look := func(line []byte, present bool) bool {
-		start := 0
-		for i := 0; i <= len(line); i++ {
-			if i < len(line) && isWordByte(line[i]) {
-				continue
-			}
-			if wanted[string(line[start:i])] {
-				t.symbols[string(line[start:i])] = present
-				delete(wanted, string(line[start:i]))
-			}
-			start = i + 1
+// readChanges notes when each file and folder last changed. A merge counts as the moment that its branch's changes arrived.
+func (c checkout) readChanges(ctx context.Context, t *tree) error {
+	const timeMark = "/" // No file's name starts with it.
+	t.changed = map[string]time.Time{}
+	var committed time.Time
+	return c.Scan(ctx, 0, func(piece []byte) bool {
+		file := strings.TrimLeft(string(piece), "\n")
+		if stamp, isTime := strings.CutPrefix(file, timeMark); isTime {
+			seconds, _ := strconv.ParseInt(stamp, 10, 64) // git prints a number
+			committed = time.Unix(seconds, 0)
+			return true
 		}
-		return len(wanted) > 0
-	}
+		for ; file != "" && file != "." && committed.After(t.changed[file]); file = path.Dir(file) {
+			t.changed[file] = committed
+		}
+		return true
+	}, "log", commitsForFiles, "-z", "--format="+timeMark+"%ct", "--name-only", "--no-renames", "--first-parent", "-m", "HEAD")
+}
+
+// readSymbols looks for symbols in today's code, and for those that it lacks in the lines that commits removed.
+func (c checkout) readSymbols(ctx context.Context, t *tree, wanted map[string]bool) error {
+	t.symbols, t.formerSymbols = map[string]time.Time{}, map[string]bool{}
 	if len(wanted) == 0 {
 		return nil
 	}
-	err := c.Scan(ctx, '\n', func(line []byte) bool { return look(line, true) }, append([]string{"grep", "-I", "-h", "--no-color", "-e", "", "HEAD"}, codeOnly()...)...)
+	var changed time.Time
+	err := c.Scan(ctx, '\n', func(line []byte) bool {
+		// A very long line comes in pieces, of which only the first names the file.
+		if file, text, named := bytes.Cut(line, []byte{0}); named {
+			changed, line = t.changed[string(bytes.TrimPrefix(file, []byte("HEAD:")))], text
+		}
+		eachWanted(line, wanted, func(symbol string) {
+			if last, seen := t.symbols[symbol]; !seen || changed.After(last) {
+				t.symbols[symbol] = changed
+			}
+		})
+		return true
+	}, append([]string{"grep", "-I", "-z", "--no-color", "--no-line-number", "-e", "", "HEAD"}, codeOnly()...)...)
+	for symbol := range t.symbols {
+		delete(wanted, symbol)
+	}
 	if err != nil || len(wanted) == 0 {
 		return err
 	}
 	budget := maxDiffBytes
+	diffs := []string{"log", commitsForSymbols, "--format=", "--patch", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "HEAD"}
 	return c.Scan(ctx, '\n', func(line []byte) bool {
 		budget -= len(line)
-		isRemoval := len(line) > 1 && line[0] == '-' && line[1] != '-'
-		return budget > 0 && (!isRemoval || look(line, false))
-	}, append([]string{"log", commitsForSymbols, "--format=", "--patch", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv", "HEAD"}, codeOnly()...)...)
+		if isRemoval := len(line) > 1 && line[0] == '-' && line[1] != '-'; isRemoval {
+			eachWanted(line, wanted, func(symbol string) { t.formerSymbols[symbol] = true })
+		}
+		return budget > 0 && len(t.formerSymbols) < len(wanted)
+	}, append(diffs, codeOnly()...)...)
+}
+
+// eachWanted visits the words of a line that are wanted.
+func eachWanted(line []byte, wanted map[string]bool, visit func(symbol string)) {
+	start := 0
+	for i := 0; i <= len(line); i++ {
+		if i < len(line) && isWordByte(line[i]) {
+			continue
+		}
+		if wanted[string(line[start:i])] {
+			visit(string(line[start:i]))
+		}
+		start = i + 1
+	}
 }
 
 func isWordByte(b byte) bool {
@@ -173,4 +218,20 @@ func (t *tree) follow(file string) string {
 		}
 	}
 	return ""
+}
+
+// changedSince reports whether a commit after a moment touched a named file, or a file that has a named symbol.
+func (t *tree) changedSince(moment time.Time, files, symbols []string) bool {
+	for _, name := range files {
+		_, now := t.file(name)
+		if t.changed[now].After(moment) {
+			return true
+		}
+		for _, file := range t.byName[path.Base(now)] {
+			if !t.files[now] && strings.HasSuffix(file, "/"+now) && t.changed[file].After(moment) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(symbols, func(symbol string) bool { return t.symbols[symbol].After(moment) })
 }
