@@ -55,7 +55,10 @@ func accessRules() map[string][]string {
 			"POST sessions/{id}/task_create", "POST sessions/{id}/task_update",
 			"POST stores/{memory_id}/store", "POST stores/{memory_id}/forget", "POST stores/{memory_id}/save", "POST stores/{memory_id}/restore", "POST stores/{memory_id}/clear",
 		},
-		"reviewer": {"POST memories/{id}/verify", "DELETE memories/{id}", "POST memories/{id}/restore", "POST repo/verify"},
+		"reviewer": {
+			"POST memories/{id}/verify", "DELETE memories/{id}", "POST memories/{id}/restore", "POST repo/verify",
+			"POST memories/{id}/approve", "POST memories/{id}/reject",
+		},
 		accessFeedback: {
 			"GET review", "GET votes/review-summary", "GET votes/feedback-entries", "GET votes/pending-reviews", "GET votes/pending-reviews/summary",
 			"POST votes/{vote_id}/ignore", "DELETE memory/{file_path...}",

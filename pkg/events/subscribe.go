@@ -19,7 +19,8 @@ const (
 	prefetch        = 8
 )
 
-// Subscribe calls handle for each memory.stored and memory.retired event of a subscription, one at a time, until ctx ends.
+// Subscribe calls handle for each memory.stored, memory.retired and memory.proposed event of a subscription,
+// one at a time, until ctx ends.
 //
 // Create the subscription first, with the same token, at PUT /subscriptions/{name}. It remembers its place for 30 days.
 // An event comes again if handle returns an error or takes over a minute, and may repeat anyway, always with the same id.

@@ -19,6 +19,7 @@ const (
 	TypeRunCompleted      = "cairn.run.completed"
 	TypeMemoryStored      = "cairn.memory.stored"
 	TypeMemoryRetired     = "cairn.memory.retired"
+	TypeMemoryProposed    = "cairn.memory.proposed"
 )
 
 // The JetStream streams that outside programs reach.
@@ -56,6 +57,8 @@ type ResponsePersisted struct {
 	Branch    string            `json:"branch,omitempty"`
 	Facets    map[string]string `json:"facets,omitempty"`
 	Files     []string          `json:"files,omitempty"`
+	// Commit is the one that was checked out.
+	Commit string `json:"commit,omitempty"`
 	// Served lists the ids of the memories that this turn was shown, so that repeating one is not taken as evidence.
 	Served []string `json:"served,omitempty"`
 }
@@ -119,6 +122,8 @@ const (
 	ActionCreated    = "created"
 	ActionReinforced = "reinforced"
 	ActionUpdated    = "updated"
+	// ActionRetired is only ever proposed. Once it has happened, the event is memory.retired.
+	ActionRetired = "retired"
 )
 
 // MemoryStored announces a memory that is in Postgres and in git. Commit is empty when commits are off.
@@ -133,6 +138,13 @@ type MemoryRetired struct {
 	Memory schema.Memory `json:"memory"`
 	Reason string        `json:"reason"`
 	Commit string        `json:"commit"`
+}
+
+// MemoryProposed announces what awaits a reviewer: a memory to be created, or one to be updated or retired.
+// Memory is as proposed, without its evidence.
+type MemoryProposed struct {
+	Memory schema.Memory `json:"memory"`
+	Action string        `json:"action"`
 }
 
 // New builds an event, timed now. Cairn acts once on each pair of source and id, so a retry should reuse them.
@@ -151,7 +163,7 @@ func New(eventType, source, id string, data any) (event.Event, error) {
 // Subject returns the NATS subject on which a project's events of one type travel.
 func Subject(project, eventType string) string {
 	direction := "cairn.in."
-	if eventType == TypeMemoryStored || eventType == TypeMemoryRetired {
+	if eventType == TypeMemoryStored || eventType == TypeMemoryRetired || eventType == TypeMemoryProposed {
 		direction = "cairn.events."
 	}
 	return direction + project + "." + strings.TrimPrefix(eventType, "cairn.")

@@ -30,7 +30,8 @@ func (r *ResponsePersisted) Validate() error {
 		}
 	}
 	return errors.Join(schema.ValidateProject(r.Project), identifier("session_id", r.SessionID), identifier("run_id", r.RunID),
-		identifier("user_id", r.UserID), identifier("agent_type", r.AgentType), identifier("agent_id", r.AgentID), identifier("branch", r.Branch))
+		identifier("user_id", r.UserID), identifier("agent_type", r.AgentType), identifier("agent_id", r.AgentID),
+		identifier("branch", r.Branch), identifier("commit", r.Commit))
 }
 
 func (r Remarks) validate() error {

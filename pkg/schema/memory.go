@@ -60,6 +60,8 @@ const (
 	StatusStale      Status = "stale"
 	StatusWithheld   Status = "withheld"
 	StatusDeleted    Status = "deleted"
+	// StatusProposed awaits a reviewer's approval, in a project whose review_mode asks for that.
+	StatusProposed Status = "proposed"
 )
 
 // Source says how a memory entered Cairn.
@@ -108,6 +110,10 @@ type Evidence struct {
 	SessionID string `json:"session_id"`
 	RunID     string `json:"run_id"`
 	Quote     string `json:"quote"`
+	// UserID is the person whose session it was. Branch and Commit say where their code stood.
+	UserID string `json:"user_id,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	Commit string `json:"commit,omitempty"`
 }
 
 // Memory is one lesson.

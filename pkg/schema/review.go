@@ -10,15 +10,21 @@ const (
 	ReviewStale       = "stale"
 	// ReviewDoubted marks a memory that one of its witnesses took back.
 	ReviewDoubted = "doubted"
+	// ReviewProposed marks a memory that awaits approval, or one for which a Proposal does.
+	ReviewProposed = "proposed"
 )
 
 // ReviewItem is a memory that awaits a reviewer. Verifying or deleting it settles it.
 type ReviewItem struct {
 	Memory  Memory   `json:"memory"`
-	Reasons []string `json:"reasons" doc:"reported, withheld, conflicting, stale or doubted"`
+	Reasons []string `json:"reasons" doc:"proposed, reported, withheld, conflicting, stale or doubted"`
 	Reports []Vote   `json:"reports"`
 	// Conflicts are the memories that disagree with it.
 	Conflicts []Memory `json:"conflicts"`
+	// Replaces are the memories that approving it supersedes.
+	Replaces []Memory `json:"replaces,omitempty"`
+	// Proposal is the automatic change to it that awaits approval, if any.
+	Proposal *Proposal `json:"proposal,omitempty"`
 }
 
 // ReviewQueue holds the most-served memories that await a reviewer, and counts them all.

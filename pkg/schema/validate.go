@@ -89,7 +89,7 @@ func (m *Memory) Validate() error {
 	}
 	return errors.Join(
 		suggest.OneOf("type", m.Type, Types()...),
-		suggest.OneOf("status", m.Status, StatusActive, StatusSuperseded, StatusStale, StatusWithheld, StatusDeleted),
+		suggest.OneOf("status", m.Status, StatusActive, StatusProposed, StatusSuperseded, StatusStale, StatusWithheld, StatusDeleted),
 		suggest.OneOf("scope", m.Scope, ScopeProject, ScopeGlobal, ScopePersonal),
 	)
 }

@@ -157,6 +157,7 @@ func (s *Service) save(ctx context.Context, tx *bus.Tx, classified []*turn) ([]*
 		}
 		t.Outcome = turnlog.Kept
 		t.learnt.Served, t.learnt.UserID, t.learnt.GroupID = t.shown.IDs(), t.UserID, t.groupID()
+		t.learnt.Branch, t.learnt.Commit = t.Branch, t.Commit
 		t.learnt.Reasoning = cmp.Or(t.learnt.Reasoning, reasoning(t.learnt))
 		if err := tx.Emit(bus.Candidates, t.Origin, t.learnt); err != nil {
 			return nil, err

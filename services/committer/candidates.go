@@ -95,6 +95,7 @@ func (s *Service) prepare(ctx context.Context, d *delivery) (err error) {
 	for _, candidate := range d.Candidates {
 		e := &candidate.Evidence
 		e.EventID, e.Source = cmp.Or(e.EventID, d.origin.ID), cmp.Or(e.Source, d.origin.Source)
+		e.Branch, e.Commit = cmp.Or(e.Branch, d.Branch), cmp.Or(e.Commit, d.Commit)
 		candidate.Witness = cmp.Or(candidate.Witness, e.SessionID, e.RunID, e.Source+"#"+e.EventID)
 		next := &draft{Candidate: candidate, from: d, record: memories.Record{
 			Memory: candidate.Memory, Author: d.UserID, Sightings: 1, Corrects: candidate.Corrects, MergeKey: candidate.Key,

@@ -74,23 +74,25 @@ func (s *Service) addRuleFiles(ctx context.Context, caller auth.Caller, stored s
 	return err
 }
 
-// applyCheck records what a checkout showed. Only active and stale memories of this project are its business.
+// applyCheck records what a checkout showed.
 func (s *Service) applyCheck(ctx context.Context, caller auth.Caller, report schema.CheckReport) (reply schema.CheckReply, err error) {
+	cause := ledger.Cause{Actor: caller.Actor(), Detail: fmt.Sprintf("by a check of commit %.12s", report.Commit)}
 	err = s.ledger.Update(ctx, caller.Project, func(change *ledger.Change) error {
 		reply.Skipped = []string{}
 		for _, finding := range report.Findings {
 			r, err := change.Get(ctx, finding.ID)
-			if err != nil && apierr.Status(err) != http.StatusNotFound {
+			switch {
+			case err != nil && apierr.Status(err) != http.StatusNotFound:
 				return err
-			}
-			skip := err != nil || !r.VisibleTo(caller.Project, caller.UserID) || r.Revision != finding.Revision || mayUseScope(caller, r.Scope) != nil ||
-				r.Status != schema.StatusActive && r.Status != schema.StatusStale
-			if !skip && finding.Gone != "" && r.Status == schema.StatusActive {
-				skip = r.KeptDespite == finding.Gone
-			}
-			if skip {
+			case err != nil || !findingApplies(caller, r, finding):
 				reply.Skipped = append(reply.Skipped, finding.ID)
-			} else if err := applyFinding(ctx, change, r, finding, ledger.Cause{Actor: caller.Actor(), Detail: fmt.Sprintf("by a check of commit %.12s", report.Commit)}); err != nil {
+				continue
+			case finding.Gone != "":
+				err = markStale(ctx, change, r, finding.Gone, cause)
+			default:
+				err = markPresent(ctx, change, r, finding, cause)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -99,21 +101,41 @@ func (s *Service) applyCheck(ctx context.Context, caller auth.Caller, report sch
 	return reply, err
 }
 
-func applyFinding(ctx context.Context, change *ledger.Change, r *memories.Record, finding schema.Finding, cause ledger.Cause) error {
-	if finding.Gone != "" {
-		if r.Status == schema.StatusStale {
-			return nil
-		}
-		r.MarkStale(finding.Gone)
-		cause.Action = memories.MarkedStale
-		cause.Detail = finding.Gone + "; " + cause.Detail
-		return change.SaveSettled(ctx, r, cause)
+// findingApplies is true of an active or stale memory that the caller may change, and that is as it was when checked.
+func findingApplies(caller auth.Caller, r *memories.Record, finding schema.Finding) bool {
+	mayChange := r.VisibleTo(caller.Project, caller.UserID) && mayUseScope(caller, r.Scope) == nil
+	checkable := r.Status == schema.StatusActive || r.Status == schema.StatusStale
+	keptByReviewer := r.Status == schema.StatusActive && finding.Gone != "" && finding.Gone == r.KeptDespite
+	return mayChange && checkable && r.Revision == finding.Revision && !keptByReviewer
+}
+
+func markStale(ctx context.Context, change *ledger.Change, r *memories.Record, gone string, cause ledger.Cause) error {
+	if r.Status == schema.StatusStale {
+		return nil
 	}
-	before := r.Memory
+	r.MarkStale(gone)
+	cause.Action = memories.MarkedStale
+	cause.Detail = gone + "; " + cause.Detail
+	return change.SaveSettled(ctx, r, cause)
+}
+
+// markPresent records that a memory's code is there. That holds off its decay only if the code is as it was.
+func markPresent(ctx context.Context, change *ledger.Change, r *memories.Record, finding schema.Finding, cause ledger.Cause) error {
+	waiting, err := memories.ProposalFor(ctx, change.Tx, r.Project, r.ID)
+	if err == nil && waiting != nil && waiting.Action == memories.MarkedStale {
+		err = change.WithdrawProposal(ctx, r)
+	}
+	if err != nil {
+		return err
+	}
+	before := *r
 	r.Restore(change.Now)
+	if finding.Changed {
+		r.ConfirmedAt = before.ConfirmedAt
+	}
 	r.SetRuleFiles(finding.RuleFiles)
 	followRenames(r, finding.Renames)
-	if reflect.DeepEqual(before, r.Memory) {
+	if reflect.DeepEqual(before.Memory, r.Memory) {
 		return change.SaveQuietly(ctx, r)
 	}
 	cause.Action = memories.Updated

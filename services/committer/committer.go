@@ -88,6 +88,8 @@ func (s *Service) lead(ctx context.Context) error {
 	rpc.Handle(commands, ops.VerifyMemory, s.verify)
 	rpc.Handle(commands, ops.DeleteMemory, s.remove)
 	rpc.Handle(commands, ops.RestoreMemory, s.restore)
+	rpc.Handle(commands, ops.ApproveMemory, s.approve)
+	rpc.Handle(commands, ops.RejectMemory, s.reject)
 	rpc.Handle(commands, ops.Learn, s.learn)
 	rpc.Handle(commands, ops.ImportRules, s.importRules)
 	rpc.Handle(commands, ops.ApplyCheck, s.applyCheck)

@@ -44,6 +44,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 	_ = s.embed(ctx, r) // without the model it is found by keyword, and embedded later
 
 	err := s.ledger.Update(ctx, caller.Project, func(change *ledger.Change) error {
+		markIfPerson(change, caller)
 		twins, err := memories.Select(ctx, change.Tx, `m.project = $1 AND m.text_hash = $2 AND m.title = $3 AND m.agent_type = $4
 			AND m.scope = $5 AND (m.scope <> 'personal' OR m.author = $6) ORDER BY m.status = 'active' DESC LIMIT 1`,
 			caller.Project, memories.TextHash(r.Content), r.Title, r.AgentType, r.Scope, r.Author)
@@ -125,6 +126,10 @@ func (s *Service) modify(ctx context.Context, caller auth.Caller, id string, wor
 	r, err := s.ledger.Modify(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
 		if err := mayUseScope(caller, r.Scope); err != nil {
 			return err
+		}
+		markIfPerson(change, caller)
+		if caller.Can(auth.Curate) { // A service that holds the role reviews in a person's place.
+			change.ByPerson()
 		}
 		return work(change, r)
 	})

@@ -141,7 +141,7 @@ func TestEveryFieldIsInTheEventSchemas(t *testing.T) {
 	if err := json.Unmarshal(testrig.Must(json.Marshal(filled[schema.Memory](0))), &fields); err != nil {
 		t.Fatal(err)
 	}
-	for _, eventType := range []string{events.TypeMemoryStored, events.TypeMemoryRetired} {
+	for _, eventType := range []string{events.TypeMemoryStored, events.TypeMemoryRetired, events.TypeMemoryProposed} {
 		var described struct {
 			Properties struct {
 				Memory struct{ Properties map[string]any }

@@ -24,7 +24,7 @@ func (s *Service) match(ctx context.Context, change *ledger.Change, d *draft) (f
 	twins, err := memories.Select(ctx, change.Tx, `m.id IN (
 			SELECT id FROM memories WHERE project = $1 AND text_hash = $2
 			UNION SELECT id FROM memories WHERE project = $1 AND merge_key = $3 AND merge_key <> '')
-		ORDER BY m.merge_key = $3 DESC, m.status = 'active' DESC, m.position LIMIT 20`,
+		ORDER BY m.merge_key = $3 DESC, m.status IN ('active', 'proposed') DESC, m.position LIMIT 20`,
 		change.Project, memories.TextHash(d.record.Content), d.Key)
 	if err != nil {
 		return found, err
@@ -46,10 +46,10 @@ func (s *Service) match(ctx context.Context, change *ledger.Change, d *draft) (f
 		}
 		switch verdict := d.verdict(n); {
 		case verdict == relation.Same:
-			if (found.same == nil || found.same.Status != schema.StatusActive && n.Status == schema.StatusActive) && !d.reinstates(ctx, change, n.Record) {
+			if (found.same == nil || !found.same.Standing() && n.Standing()) && !d.reinstates(ctx, change, n.Record) {
 				found.same = n.Record
 			}
-		case verdict == relation.Unrelated || n.Status != schema.StatusActive || d.sharesEvent(n.Record):
+		case verdict == relation.Unrelated || !n.Standing() || d.sharesEvent(n.Record):
 		case verdict == relation.Supersedes && d.mayCorrect(n.Record):
 			found.corrections = append(found.corrections, n.Record)
 		default:

@@ -80,7 +80,7 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 
 // seeAgain counts a draft as one more sighting of a stored memory, if it is independent evidence.
 func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft, r *memories.Record) (action, reason string, err error) {
-	if r.Status != schema.StatusActive {
+	if !r.Standing() {
 		return lesson.Skipped, fmt.Sprintf("it repeats a memory that is %s", r.Status), nil
 	}
 	if shown, err := wasShown(ctx, change, d, r); shown || err != nil {
@@ -154,7 +154,7 @@ func union(kept, more []string) []string {
 
 // retract retires a lesson that its only witness took back. One that others have seen too goes on being served.
 func (s *Service) retract(ctx context.Context, change *ledger.Change, d *delivery, retraction lesson.Retraction) error {
-	taught, err := memories.Select(ctx, change.Tx, `m.project = $1 AND m.text_hash = $2 AND m.status = 'active'
+	taught, err := memories.Select(ctx, change.Tx, `m.project = $1 AND m.text_hash = $2 AND m.status IN ('active', 'proposed')
 		AND EXISTS (SELECT FROM evidence WHERE memory_id = m.id AND session_id = $3 AND user_id = $4)`,
 		change.Project, memories.TextHash(retraction.Content), retraction.SessionID, d.UserID)
 	for _, r := range taught {

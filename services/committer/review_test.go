@@ -3,6 +3,7 @@ package committer_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/platform/ops"
@@ -37,6 +38,19 @@ func TestAKeptMemoryGoesStaleAgainOnlyForANewCause(t *testing.T) {
 	r.wantQueued()
 	check(cause + ", pay/refund.go")
 	r.wantQueued("stale")
+}
+
+func TestACheckHoldsOffDecayOnlyWhileTheCodeIsAsItWas(t *testing.T) {
+	r := newMergeRig(t)
+	m := r.learn(stated("a", oldLimit)).Memory
+	r.Clock.Advance(120 * 24 * time.Hour)
+	for _, changed := range []bool{true, false} {
+		report := schema.CheckReport{Commit: "abc", Findings: []schema.Finding{{ID: m.ID, Revision: m.Revision, Changed: changed}}}
+		testrig.Must(ops.ApplyCheck.Call(t.Context(), r.Bus.Conn, r.reviewer, report))
+		if decayed := r.now(m).Confidence < m.Confidence; decayed != changed {
+			t.Fatalf("with changed = %v, its confidence is %v", changed, r.now(m).Confidence)
+		}
+	}
 }
 
 func TestADoubtedMemoryIsServedAndQueuedUntilItIsVerified(t *testing.T) {

@@ -77,6 +77,8 @@ func (p *pass) candidate(r *run, key string, memory schema.Memory, quote string)
 	}
 	return lesson.Candidate{
 		Memory: memory, Key: key, Rewrite: true, Time: p.env.Now(), Witness: "run:" + digest(r.Report.RunID),
-		Evidence: schema.Evidence{EventID: r.EventID, Source: r.Source, RunID: r.Report.RunID, Quote: quote},
+		Evidence: schema.Evidence{
+			EventID: r.EventID, Source: r.Source, RunID: r.Report.RunID, Branch: r.Report.Branch, Commit: r.Report.Commit, Quote: quote,
+		},
 	}
 }

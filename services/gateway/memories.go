@@ -49,4 +49,6 @@ func (s *Service) addMemoryRoutes() {
 	forwardID(s, api.VerifyMemory, auth.Curate, ops.VerifyMemory)
 	forwardID(s, api.DeleteMemory, auth.Write, ops.DeleteMemory)
 	forwardID(s, api.RestoreMemory, auth.Write, ops.RestoreMemory)
+	forwardID(s, api.ApproveMemory, auth.Curate, ops.ApproveMemory)
+	forwardID(s, api.RejectMemory, auth.Curate, ops.RejectMemory)
 }

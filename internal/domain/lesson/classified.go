@@ -22,6 +22,9 @@ type Classified struct {
 	Served []string `json:"served,omitempty"`
 	// UserID is the author of the turn.
 	UserID string `json:"user_id,omitempty"`
+	// Branch and Commit say where the turn's code stood, for the candidates whose evidence does not.
+	Branch string `json:"branch,omitempty"`
+	Commit string `json:"commit,omitempty"`
 	// GroupID, when set, has the committer publish that group's finished progress event, with Reasoning.
 	GroupID   string `json:"group_id,omitempty"`
 	Reasoning string `json:"reasoning,omitempty"`

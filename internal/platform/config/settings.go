@@ -88,6 +88,8 @@ type Project struct {
 	// CommitEnabled off writes files with no git at all.
 	CommitEnabled bool `yaml:"commit_enabled"`
 	PushEnabled   bool `yaml:"push_enabled"`
+	// ReviewMode is ReviewAfter (the default), ReviewBefore or ReviewPullRequest.
+	ReviewMode string `yaml:"review_mode"`
 	// StorageMaxIterations bounds the language model's tool loop; 6 by default.
 	StorageMaxIterations  int  `yaml:"storage_max_iterations"`
 	RetrievalEnabled      bool `yaml:"retrieval_enabled"`
@@ -110,11 +112,21 @@ type Project struct {
 	GitHub       GitHub `yaml:"github"`
 }
 
-// GitHub connects a project to its repository's workflow runs.
+// The values of review_mode.
+const (
+	// ReviewAfter serves what is learnt at once, and lists it for a reviewer.
+	ReviewAfter = "after"
+	// ReviewBefore serves nothing that no person entered until a reviewer approves it.
+	ReviewBefore = "before"
+	// ReviewPullRequest is ReviewBefore, with the proposals also on a branch of the knowledge repository.
+	ReviewPullRequest = "pull_request"
+)
+
+// GitHub connects a project to its repository's workflow runs, and to its knowledge repository's pull requests.
 type GitHub struct {
 	// WebhookSecret signs the webhook. Without one, every delivery is refused.
 	WebhookSecret string `yaml:"webhook_secret" secret:"true"`
-	// Token reads jobs, logs, commits and pull requests.
+	// Token reads jobs, logs, commits and pull requests. With ReviewPullRequest it also opens and updates one.
 	Token string `yaml:"token" secret:"true"`
 	// APIURL is https://api.github.com by default.
 	APIURL string `yaml:"api_url"`
@@ -178,7 +190,7 @@ func Defaults() *Settings {
 			Enabled: true, KBBaseDir: "knowledge", CommitEnabled: true, PushEnabled: true, StorageMaxIterations: 6,
 			RetrievalEnabled: true, RetrievalNumResults: 3, RetrievalCueCharLimit: 1000, SemanticRAGEnabled: true,
 			HistoryDays: 90, HistoryVisibility: "author", MaxFacts: 50, MaxTodos: 20, RedactSecrets: true,
-			GitHub: GitHub{APIURL: "https://api.github.com"},
+			ReviewMode: ReviewAfter, GitHub: GitHub{APIURL: "https://api.github.com"},
 		},
 		Projects: map[string]Project{}, lines: map[string]int{},
 	}

@@ -63,6 +63,7 @@ func (s *Settings) validate() error {
 
 func (p Project) validate() error {
 	problems := []error{
+		suggest.OneOf("review_mode", p.ReviewMode, ReviewAfter, ReviewBefore, ReviewPullRequest),
 		suggest.OneOf("history_visibility", p.HistoryVisibility, "author", "project"),
 		atLeast("storage_max_iterations", p.StorageMaxIterations, 1),
 		atLeast("retrieval_num_results", p.RetrievalNumResults, 1),
@@ -73,6 +74,9 @@ func (p Project) validate() error {
 	}
 	if !filepath.IsLocal(p.KBBaseDir) || strings.Contains("/"+strings.ToLower(p.KBBaseDir)+"/", "/.git/") {
 		problems = append(problems, fmt.Errorf("kb_base_dir %q must be a folder inside the repository", p.KBBaseDir))
+	}
+	if p.ReviewMode == ReviewPullRequest && (!p.CommitEnabled || !p.PushEnabled) {
+		problems = append(problems, errors.New("review_mode pull_request pushes a branch, so commits and pushes must be enabled"))
 	}
 	for _, pattern := range p.ExtraSensitivePatterns {
 		if _, err := regexp.Compile(pattern); err != nil {

@@ -14,6 +14,8 @@ var (
 	VerifyMemory  = rpc.Op[string, schema.Memory]{Name: "committer.verify"}
 	DeleteMemory  = rpc.Op[string, schema.Memory]{Name: "committer.delete"}
 	RestoreMemory = rpc.Op[string, schema.Memory]{Name: "committer.restore"}
+	ApproveMemory = rpc.Op[string, schema.Memory]{Name: "committer.approve"}
+	RejectMemory  = rpc.Op[string, schema.Memory]{Name: "committer.reject"}
 )
 
 // Learn merges candidates as the queue would, at once, and says what became of each.

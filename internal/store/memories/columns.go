@@ -69,6 +69,7 @@ func (r *Record) columns() []column {
 		{"rule_files", &r.RuleFiles},
 		{"status_quote", &r.StatusQuote},
 		{"kept_despite", &r.KeptDespite},
+		{"unapproved", &r.Unapproved},
 	}
 }
 

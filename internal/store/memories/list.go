@@ -77,7 +77,7 @@ func conditionsOf(filter schema.MemoryFilter, args pgx.NamedArgs) ([]string, err
 	return conditions, cmp.Or(
 		suggest.OneOf("type", cmp.Or(filter.Type, schema.TypeCue), schema.Types()...),
 		suggest.OneOf("status", cmp.Or(filter.Status, schema.StatusActive),
-			schema.StatusActive, schema.StatusSuperseded, schema.StatusStale, schema.StatusWithheld, schema.StatusDeleted),
+			schema.StatusActive, schema.StatusProposed, schema.StatusSuperseded, schema.StatusStale, schema.StatusWithheld, schema.StatusDeleted),
 		suggest.OneOf("source", cmp.Or(filter.Source, schema.SourceAgent), schema.SourceAgent, schema.SourceManual, schema.SourceDistiller, schema.SourceImport))
 }
 

@@ -40,6 +40,8 @@ type Record struct {
 	StatusQuote string
 	// KeptDespite is what a check found gone before a reviewer kept the memory. The same finding does not retire it again.
 	KeptDespite string
+	// Unapproved is set, whatever the status, until a reviewer approves a memory that needs it. Such a memory has no file.
+	Unapproved bool
 	// TextHash is TextHash(Content) as of the last save.
 	TextHash string
 

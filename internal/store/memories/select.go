@@ -15,7 +15,7 @@ import (
 const derivedColumns = `, position,
 	coalesce((SELECT times_used FROM use_counts WHERE memory_id = m.id), 0),
 	(SELECT coalesce(json_agg(json_build_object('event_id', e.event_id, 'source', e.source, 'session_id', e.session_id,
-			'run_id', e.run_id, 'quote', e.quote) ORDER BY e.id), '[]')
+			'run_id', e.run_id, 'user_id', e.user_id, 'branch', e.branch, 'commit', e.code_commit, 'quote', e.quote) ORDER BY e.id), '[]')
 		FROM (SELECT *, row_number() OVER (ORDER BY id) AS n, count(*) OVER () AS total FROM evidence WHERE memory_id = m.id) e
 		WHERE e.n = 1 OR e.n > e.total - 19)
 	FROM memories m WHERE `

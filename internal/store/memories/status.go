@@ -29,10 +29,18 @@ const (
 	Retired     Action = "retired"
 	MarkedStale Action = "marked stale"
 	Deleted     Action = "deleted"
+	Proposed    Action = "proposed"
+	Approved    Action = "approved"
+	Rejected    Action = "rejected"
 
 	ReportDismissed Action = "dismissed a report"
 	QuotePurged     Action = "purged a quote"
 )
+
+// Standing reports whether the memory is active or proposed: one that a later lesson can repeat, correct or dispute.
+func (r *Record) Standing() bool {
+	return r.Status == schema.StatusActive || r.Status == schema.StatusProposed
+}
 
 // The methods below are the only way that a stored memory's status changes, apart from a person's edit of its file.
 
@@ -51,6 +59,11 @@ func (r *Record) Verify(now time.Time) {
 	r.Restore(now)
 	r.Confidence = schema.ConfidenceVerified
 	r.HumanVerified = true
+}
+
+// Propose has the memory wait for a reviewer's approval.
+func (r *Record) Propose() {
+	r.setStatus(schema.StatusProposed, "")
 }
 
 // Withhold stops serving the memory until a reviewer decides.

@@ -20,8 +20,9 @@ const (
 	firstAndLast = ` WHERE n = 1 OR n > total - @limit + 1 ORDER BY n`
 	numbered     = `SELECT *, row_number() OVER (ORDER BY id) AS n, count(*) OVER () AS total FROM `
 
-	selectAudit       = `SELECT at, actor, action, detail, round(confidence::numeric, 12)::float8 FROM (` + numbered + `audit` + ofMemory + `) a` + firstAndLast
-	selectEvidence    = `SELECT event_id, source, session_id, run_id, quote, user_id, created_at FROM (` + numbered + `evidence` + ofMemory + `) e` + firstAndLast
+	selectAudit    = `SELECT at, actor, action, detail, round(confidence::numeric, 12)::float8 FROM (` + numbered + `audit` + ofMemory + `) a` + firstAndLast
+	selectEvidence = `SELECT event_id, source, session_id, run_id, quote, user_id, branch, code_commit, user_id, created_at
+		FROM (` + numbered + `evidence` + ofMemory + `) e` + firstAndLast
 	selectValidations = `SELECT agent_id, score, outcome, notes, created_at FROM validations` + ofMemory + ` ORDER BY created_at DESC LIMIT @limit`
 
 	selectServed = `SELECT session_id, user_id, agent_type, count(*), min(created_at), max(created_at),

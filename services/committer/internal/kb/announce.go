@@ -10,7 +10,6 @@ import (
 	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/events"
-	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
 // announcement is one change to a memory that subscribers have yet to hear of.
@@ -79,7 +78,7 @@ func (f *folder) record(ctx context.Context, b *batch, now place) error {
 func (f *folder) emit(tx *bus.Tx, a announcement, r *memories.Record, commit string) error {
 	memory := r.View(f.env.Now())
 	eventType, data := events.TypeMemoryStored, any(events.MemoryStored{Memory: memory, Action: a.action, Commit: commit})
-	if a.action == ledger.Retired {
+	if a.action == events.ActionRetired {
 		eventType, data = events.TypeMemoryRetired, events.MemoryRetired{Memory: memory, Reason: a.reason, Commit: commit}
 	} else if !hasFile(r) {
 		return nil // it was deleted before this revision reached git, so it never was stored

@@ -166,7 +166,7 @@ func (k *Keeper) fileHistory(ctx context.Context, caller auth.Caller, id string)
 	if err != nil {
 		return history, err
 	}
-	rows, _ := k.env.DB.Query(ctx, `SELECT substr(detail, 6) FROM audit WHERE memory_id = $1 AND action = 'moved' AND starts_with(detail, 'from ')`, r.ID)
+	rows, _ := k.env.DB.Query(ctx, `SELECT moved_from FROM audit WHERE memory_id = $1 AND moved_from <> ''`, r.ID)
 	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return history, err

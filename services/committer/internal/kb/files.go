@@ -58,7 +58,7 @@ func (r *fileRecord) disagreements(m schema.Memory) []string {
 
 // hasFile reports whether a memory belongs in git.
 func hasFile(r *memories.Record) bool {
-	return r.Status != schema.StatusDeleted && r.Scope != schema.ScopePersonal
+	return r.Status != schema.StatusDeleted && r.Scope != schema.ScopePersonal && !r.Unapproved
 }
 
 // The text column, or a stand-in for it where many rows are read.

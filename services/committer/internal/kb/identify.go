@@ -25,6 +25,8 @@ func (f *folder) parse(file fileRecord) (*finding, error) {
 		return nil, err
 	case m.ID != "" && !validID.Get().MatchString(m.ID):
 		return nil, fmt.Errorf("id %.80q may hold only letters, digits, dots, - and _, 64 at most; or leave it out", m.ID)
+	case m.Status == schema.StatusProposed:
+		return nil, fmt.Errorf("a memory on this branch is approved, so its status cannot be %s", m.Status)
 	case m.Scope == schema.ScopePersonal:
 		return nil, fmt.Errorf("a memory in git is shared, so its scope cannot be %s", m.Scope)
 	}

@@ -3,7 +3,6 @@ package kb
 import (
 	"context"
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -29,6 +28,7 @@ func actor(author string) string {
 
 func (f *folder) importRemovals(ctx context.Context, s *survey, ids []string, removers map[string]string) error {
 	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
+		c.ByPerson()
 		for _, id := range ids {
 			r, err := c.Get(ctx, id)
 			if err != nil {
@@ -53,6 +53,7 @@ func (f *folder) importRemovals(ctx context.Context, s *survey, ids []string, re
 
 func (f *folder) importFiles(ctx context.Context, s *survey, chunk []*finding) error {
 	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
+		c.ByPerson()
 		var records []*fileRecord
 		var ids []string
 		for _, found := range chunk {
@@ -143,7 +144,7 @@ func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, 
 		cause.Action, cause.Detail = memories.Restored, "its file is back"
 		s.result.Added++
 	case r.Path != found.path:
-		cause.Action, cause.Detail = memories.Moved, "from "+r.Path
+		cause.Action, cause.Detail, cause.MovedFrom = memories.Moved, "from "+r.Path, r.Path
 		s.result.Renamed++
 	case len(fields) > 0:
 		s.result.Changed++
@@ -153,10 +154,8 @@ func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, 
 	}
 
 	before := r.Memory
-	copyFields(&r.Memory, &found.memory, fields)
-	if r.Path = found.path; r.Title != before.Title || r.Content != before.Content {
-		r.Vector, r.VectorModel = nil, ""
-	}
+	r.CopyFields(found.memory, fields)
+	r.Path = found.path
 	if found.byHand && len(fields) > 0 {
 		if err := countAsVerified(ctx, c, r, fields); err != nil {
 			return err
@@ -189,14 +188,4 @@ func countAsVerified(ctx context.Context, c *ledger.Change, r *memories.Record, 
 	}
 	r.ConfirmedAt, r.LessonTime = c.Now, c.Now
 	return nil
-}
-
-// copyFields copies the fields that have the given names in JSON.
-func copyFields(to, from *schema.Memory, names []string) {
-	target, source := reflect.ValueOf(to).Elem(), reflect.ValueOf(from).Elem()
-	for i := range target.NumField() {
-		if name, _, _ := strings.Cut(target.Type().Field(i).Tag.Get("json"), ","); slices.Contains(names, name) {
-			target.Field(i).Set(source.Field(i))
-		}
-	}
 }

@@ -35,6 +35,8 @@ func verbFor(r *memories.Record, existed bool, changed []string) string {
 	switch {
 	case r.Status == schema.StatusDeleted:
 		return "Delete"
+	case r.Unapproved:
+		return "Withdraw"
 	case !existed:
 		return "Add"
 	case slices.Contains(changed, "status"):

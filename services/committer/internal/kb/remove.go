@@ -87,6 +87,7 @@ func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema
 
 func (f *folder) retireForGood(ctx context.Context, caller auth.Caller, id string) error {
 	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
+		c.ByPerson()
 		r, err := c.Get(ctx, id)
 		if err != nil {
 			return err

@@ -69,7 +69,7 @@ func (f *folder) compare(ctx context.Context, v *schema.RepoVerification) error 
 			differ(r.Path, r.ID, cause)
 		}
 		return nil
-	}, `m.project = $1 AND m.status <> 'deleted' AND m.scope <> 'personal'`, f.project)
+	}, `m.project = $1 AND m.status <> 'deleted' AND m.scope <> 'personal' AND NOT m.unapproved`, f.project)
 	for path := range unclaimed {
 		data, err := tree.read(path)
 		if err == nil {

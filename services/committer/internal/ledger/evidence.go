@@ -15,9 +15,12 @@ import (
 // AddEvidence records a sighting of a stored memory, and reports whether its witness is a new one.
 // It appends to r.Evidence, but does not save r.
 func (c *Change) AddEvidence(ctx context.Context, r *memories.Record, witness, userID string, e schema.Evidence) (bool, error) {
-	const insert = `INSERT INTO evidence (memory_id, project, witness, event_id, source, session_id, run_id, user_id, quote, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`
-	added, err := c.Tx.Exec(ctx, insert, r.ID, r.Project, witness, e.EventID, e.Source, e.SessionID, e.RunID, userID, e.Quote, c.Now)
+	const insert = `INSERT INTO evidence
+		(memory_id, project, witness, event_id, source, session_id, run_id, user_id, branch, code_commit, quote, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`
+	e.UserID = userID
+	added, err := c.Tx.Exec(ctx, insert,
+		r.ID, r.Project, witness, e.EventID, e.Source, e.SessionID, e.RunID, e.UserID, e.Branch, e.Commit, e.Quote, c.Now)
 	if err != nil {
 		return false, fmt.Errorf("add evidence to %s: %w", r.ID, err)
 	}

@@ -23,11 +23,19 @@ type Ledger struct {
 	unembedded chan struct{}
 	// fullFolders holds the folders known to have reached their limit of files.
 	fullFolders sync.Map
+
+	proposalsChanged chan struct{}
+	mu               sync.Mutex
+	// proposing holds the projects that proposalsChanged is about.
+	proposing map[string]bool
 }
 
 // New returns a Ledger.
 func New(env service.Env) *Ledger {
-	return &Ledger{env: env, unwritten: make(chan struct{}, 1), unembedded: make(chan struct{}, 1)}
+	return &Ledger{
+		env: env, unwritten: make(chan struct{}, 1), unembedded: make(chan struct{}, 1),
+		proposalsChanged: make(chan struct{}, 1), proposing: map[string]bool{},
+	}
 }
 
 // Unwritten is signalled after a commit that left a file to write. It has one reader, the git writer.
@@ -46,6 +54,7 @@ type Change struct {
 
 	ledger      *Ledger
 	globalStamp int64
+	byPerson    bool
 }
 
 // Begin starts a change inside a transaction.

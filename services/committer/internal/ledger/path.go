@@ -32,6 +32,15 @@ func (c *Change) AssignPath(ctx context.Context, r *memories.Record, firstAttemp
 	return fmt.Errorf("choose a path for %s: %d proposals are taken", r.ID, maxPathAttempts)
 }
 
+// followTitle renames a memory that has no file yet, so that a reviewer's better title also names the file.
+func (c *Change) followTitle(ctx context.Context, stored, r *memories.Record, cause Cause) error {
+	sameName := schema.MemoryPath("", stored.Memory, false, 0) == schema.MemoryPath("", r.Memory, false, 0)
+	if sameName || stored.Unwritten || cause.Merged {
+		return nil
+	}
+	return c.AssignPath(ctx, r, 0)
+}
+
 func (c *Change) folderFull(ctx context.Context, folder string) (bool, error) {
 	key := c.Project + "/" + folder
 	if _, known := c.ledger.fullFolders.Load(key); known {

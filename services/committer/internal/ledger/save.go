@@ -32,10 +32,11 @@ type Cause struct {
 	Origin bus.Origin
 	// FromFile says that the memory's file already shows the change, so the row is not marked unwritten for it.
 	FromFile bool
+	// Merged says that the change is the merge of a proposal, whose other files speak for themselves.
+	Merged bool
+	// MovedFrom is the path that the memory's file had, if it has moved.
+	MovedFrom string
 }
-
-// Retired is the action of an announcement whose memory is not active. The others are those of events.MemoryStored.
-const Retired = "retired"
 
 // NewID returns a random memory id.
 func NewID() string {
@@ -48,7 +49,12 @@ func NewID() string {
 func (c *Change) Insert(ctx context.Context, r *memories.Record, cause Cause) error {
 	r.ID, r.Project, r.Revision = cmp.Or(r.ID, NewID()), c.Project, max(r.Revision-1, 0)
 	r.CreatedAt, r.LessonTime, r.ConfirmedAt = cmp.Or(r.CreatedAt, c.Now), cmp.Or(r.LessonTime, c.Now), cmp.Or(r.ConfirmedAt, c.Now)
+	r.Normalize()
+	c.gateNew(r)
 	if err := c.revise(ctx, r, cause, events.ActionCreated, statements().insert); err != nil {
+		return err
+	}
+	if err := c.announceIfProposed(r, cause); err != nil {
 		return err
 	}
 	return c.analyzeWhileYoung(ctx, r.Position)
@@ -67,7 +73,12 @@ func (c *Change) analyzeWhileYoung(ctx context.Context, position int64) error {
 }
 
 // Save stores a new revision of a memory. After changing the title or content, set Vector and VectorModel or clear them.
+// If the change must wait for a reviewer, r is put back as it was.
 func (c *Change) Save(ctx context.Context, r *memories.Record, cause Cause) error {
+	return c.gateChange(ctx, r, cause)
+}
+
+func (c *Change) update(ctx context.Context, r *memories.Record, cause Cause) error {
 	action := events.ActionUpdated
 	if cause.Action == memories.Reinforced {
 		action = events.ActionReinforced
@@ -103,17 +114,18 @@ func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, ac
 			return err
 		}
 	}
-	r.Unwritten = r.Unwritten || shared && !cause.FromFile
+	inGit := shared && !r.Unapproved
+	r.Unwritten = r.Unwritten || inGit && !cause.FromFile
 
 	batch := &pgx.Batch{}
 	if err := c.queueRow(ctx, batch, r, statement); err != nil {
 		return err
 	}
 	c.queueAudit(batch, r, cause)
-	if shared {
+	if inGit || r.Unwritten {
 		reason := ""
 		if r.Status != schema.StatusActive {
-			action, reason = Retired, string(r.Status)
+			action, reason = events.ActionRetired, string(r.Status)
 		}
 		batch.Queue(`INSERT INTO announcements (memory_id, project, revision, action, reason, actor, event_source, event_id, traceparent, tracestate)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
@@ -124,6 +136,9 @@ func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, ac
 }
 
 func (c *Change) queueRow(ctx context.Context, batch *pgx.Batch, r *memories.Record, statement string) (err error) {
+	if err := c.hideUnapprovedRivals(ctx, r); err != nil {
+		return err
+	}
 	r.Change = c.Stamp
 	if r.Scope == schema.ScopeGlobal || r.GlobalChange > 0 {
 		if c.globalStamp == 0 {
@@ -145,9 +160,9 @@ func (c *Change) queueRow(ctx context.Context, batch *pgx.Batch, r *memories.Rec
 }
 
 func (c *Change) queueAudit(batch *pgx.Batch, r *memories.Record, cause Cause) {
-	batch.Queue(`INSERT INTO audit (memory_id, project, at, actor, action, detail, quotes_session, confidence)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		r.ID, r.Project, c.Now, cause.Actor, cause.Action, cause.Detail, cause.QuotesSession, r.CurrentConfidence(c.Now))
+	batch.Queue(`INSERT INTO audit (memory_id, project, at, actor, action, detail, quotes_session, moved_from, confidence)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		r.ID, r.Project, c.Now, cause.Actor, cause.Action, cause.Detail, cause.QuotesSession, cause.MovedFrom, r.CurrentConfidence(c.Now))
 }
 
 func (c *Change) send(ctx context.Context, batch *pgx.Batch, r *memories.Record) error {
