@@ -45,11 +45,11 @@ func accessRules() map[string][]string {
 			"GET activity", "GET stats/daily", "GET memories/{id}/rendered", "POST /v1/sign-in-links",
 			"GET stats", "GET report", "GET failures", "GET repo/status", "PUT subscriptions/{name}", "DELETE subscriptions/{name}",
 			"POST agents/{agent_type}/recall", "POST agents/{agent_type}/search", "POST agents/{agent_type}/learn_from_others", "POST agents/{agent_type}/best_practices",
-			"POST votes", "GET votes/my-reports", "GET votes/my-reports-summary", "PUT votes/report/{vote_id}", "DELETE votes/report/{vote_id}",
+			"POST votes", "GET votes", "GET votes/my-reports", "GET votes/my-reports-summary", "PUT votes/report/{vote_id}", "DELETE votes/report/{vote_id}",
 			"GET sessions", "GET sessions/{id}", "POST sessions/{id}/resume", "POST stores", "POST stores/{memory_id}/retrieve", "POST stores/{memory_id}/close",
 		},
 		"writer": {
-			"POST /v1/events", "POST memories", "PATCH memories/{id}", "POST memories/{id}/wrong", "POST rules", "POST checks", "POST distill", "POST repo/sync",
+			"POST /v1/events", "POST memories", "PATCH memories/{id}", "POST memories/{id}/wrong", "POST memories/{id}/undo", "POST rules", "POST checks", "POST distill", "POST repo/sync",
 			"POST agents/{agent_type}/remember", "POST agents/{agent_type}/apply", "POST agents/{agent_type}/validate",
 			"DELETE sessions/{id}", "POST sessions/{id}/end", "POST sessions/{id}/remember", "POST sessions/{id}/set_goal",
 			"POST sessions/{id}/task_create", "POST sessions/{id}/task_update",

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/period"
 	"github.com/cairn/cairn/internal/protocol/api"
 )
 
@@ -48,9 +48,9 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 				grant.Projects = []string{project}
 			}
 			if lifetime != "" {
-				duration, err := parseLifetime(lifetime)
+				duration, err := period.Parse(lifetime)
 				if err != nil {
-					return err
+					return fmt.Errorf("--expires: %w", err)
 				}
 				grant.ExpiresAt = new(time.Now().Add(duration))
 			}
@@ -69,17 +69,6 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 	flags.StringSliceVar(&grant.Permissions, "permission", nil, "memory_feedback:review or memory:global")
 	flags.StringVar(&lifetime, "expires", "", "its lifetime, such as 12h or 90d (default: no end)")
 	return cmd
-}
-
-func parseLifetime(text string) (time.Duration, error) {
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		return time.Duration(days) * 24 * time.Hour, nil
-	}
-	duration, err := time.ParseDuration(text)
-	if err != nil {
-		return 0, fmt.Errorf("--expires %q is not a lifetime such as 12h or 90d", text)
-	}
-	return duration, nil
 }
 
 func reach(grant api.Grant) string {

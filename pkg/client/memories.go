@@ -19,7 +19,8 @@ func (c *Client) Memory(ctx context.Context, id string) (schema.Memory, error) {
 
 // CreateMemory adds a person's memory, which a search finds as soon as this returns.
 func (c *Client) CreateMemory(ctx context.Context, entry schema.NewMemory) (schema.Memory, error) {
-	return api.CreateMemory.Call(ctx, c.http, entry)
+	saved, err := api.CreateMemory.Call(ctx, c.http, entry)
+	return saved.Memory, err
 }
 
 // EditMemory changes the fields that patch sets.
@@ -27,9 +28,9 @@ func (c *Client) EditMemory(ctx context.Context, id string, patch schema.MemoryP
 	return api.EditMemory.Call(ctx, c.http, patch, id)
 }
 
-// VerifyMemory marks a memory as verified by a person.
+// VerifyMemory marks a memory as verified by a person. It supersedes the unverified memories that it conflicts with.
 func (c *Client) VerifyMemory(ctx context.Context, id string) (schema.Memory, error) {
-	return api.VerifyMemory.Call(ctx, c.http, nil, id)
+	return api.VerifyMemory.Call(ctx, c.http, api.Verification{}, id)
 }
 
 // DeleteMemory stops a memory from being served. RestoreMemory undoes it.

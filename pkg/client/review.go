@@ -58,7 +58,7 @@ func (c *Client) IgnoreReport(ctx context.Context, voteID string) (schema.Vote, 
 	return api.IgnoreVote.Call(ctx, c.http, nil, voteID)
 }
 
-// ReviewQueue lists the memories that await a reviewer, most served first. A limit of 0 means 20.
+// ReviewQueue lists the memories that await a reviewer, the most useful first. A limit of 0 means 20.
 func (c *Client) ReviewQueue(ctx context.Context, limit int) (schema.ReviewQueue, error) {
 	return api.GetReviewQueue.Call(ctx, c.http, api.ReviewQuery{Limit: limit})
 }

@@ -52,6 +52,13 @@ type MemoryFilter struct {
 	Source     Source  `json:"source,omitempty" query:"source"`
 	AgentType  string  `json:"agent_type,omitempty" query:"agent_type"`
 	MinQuality float64 `json:"min_quality,omitempty" query:"min_quality" minimum:"0" maximum:"1"`
+	Unverified bool    `json:"unverified,omitempty" query:"unverified"`
+	Tentative  bool    `json:"tentative,omitempty" query:"tentative"`
+	// OlderThan and NewerThan bound the time since a memory was created. Each is a length such as "12h", "30d" or "2w".
+	OlderThan string `json:"older_than,omitempty" query:"older_than" doc:"Such as 12h, 30d or 2w"`
+	NewerThan string `json:"newer_than,omitempty" query:"newer_than" doc:"Such as 12h, 30d or 2w"`
+	// Count asks for MemoryPage.Total, which takes longer than a page does.
+	Count bool `json:"count,omitempty" query:"count" doc:"Also give the total"`
 	// Q keeps the memories that hold every one of its words.
 	Q      string `json:"q,omitempty" query:"q"`
 	Limit  int    `json:"limit,omitempty" query:"limit" minimum:"0" maximum:"200" doc:"50 by default"`
@@ -62,6 +69,8 @@ type MemoryFilter struct {
 type MemoryPage struct {
 	Memories   []Memory `json:"memories"`
 	NextCursor string   `json:"next_cursor"`
+	// Total counts the memories that match, from the cursor on. It is given only when the filter asks for it.
+	Total *int `json:"total,omitempty"`
 }
 
 // Stats describes a project's active memories.

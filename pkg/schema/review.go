@@ -12,12 +12,14 @@ const (
 	ReviewDoubted = "doubted"
 	// ReviewProposed marks a memory that awaits approval, or one for which a Proposal does.
 	ReviewProposed = "proposed"
+	// ReviewNew marks a memory that is served, that no person has verified, and that has no other reason.
+	ReviewNew = "new"
 )
 
 // ReviewItem is a memory that awaits a reviewer. Verifying or deleting it settles it.
 type ReviewItem struct {
 	Memory  Memory   `json:"memory"`
-	Reasons []string `json:"reasons" doc:"proposed, reported, withheld, conflicting, stale or doubted"`
+	Reasons []string `json:"reasons" doc:"reported, withheld, conflicting, doubted, stale, proposed or new"`
 	Reports []Vote   `json:"reports"`
 	// Conflicts are the memories that disagree with it.
 	Conflicts []Memory `json:"conflicts"`
@@ -27,10 +29,12 @@ type ReviewItem struct {
 	Proposal *Proposal `json:"proposal,omitempty"`
 }
 
-// ReviewQueue holds the most-served memories that await a reviewer, and counts them all.
+// ReviewQueue holds the first of the memories that await a reviewer, and counts them all.
 type ReviewQueue struct {
 	Items []ReviewItem `json:"items"`
 	Total int          `json:"total"`
+	// ByReason counts the memories that have each reason, whichever reason the filter names.
+	ByReason map[string]int `json:"by_reason"`
 }
 
 // Provenance says where a memory came from, what has happened to it, and whose work it touched.

@@ -44,7 +44,13 @@ type Vote struct {
 	UserDisplayName string    `json:"user_display_name"`
 	// Query is what the voter had asked. It is empty once that has expired or been purged.
 	Query string `json:"query"`
-	// FileText is the memory's file. Only listings give it.
+	// MemoryTitle and the three fields below describe the memory as it is now. Reviewers are shown no report on one that is
+	// personal or deleted, and a global one may belong to another project.
+	MemoryTitle   string `json:"memory_title"`
+	MemoryProject string `json:"memory_project"`
+	MemoryScope   Scope  `json:"memory_scope"`
+	MemoryStatus  Status `json:"memory_status"`
+	// FileText is the memory's file. Only listings of reports give it.
 	FileText string `json:"rdc_content,omitempty"`
 }
 

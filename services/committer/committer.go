@@ -32,6 +32,7 @@ type Service struct {
 	ledger     *ledger.Ledger
 	keeper     *kb.Keeper
 	neighbours *neighbours
+	decisions  decisions
 }
 
 // New validates config.
@@ -86,6 +87,8 @@ func (s *Service) lead(ctx context.Context) error {
 	rpc.Handle(commands, ops.CreateMemory, s.create)
 	rpc.Handle(commands, ops.EditMemory, s.edit)
 	rpc.Handle(commands, ops.VerifyMemory, s.verify)
+	rpc.Handle(commands, ops.VerifyAsSeen, s.verifyAsSeen)
+	rpc.Handle(commands, ops.UndoChange, s.undo)
 	rpc.Handle(commands, ops.DeleteMemory, s.remove)
 	rpc.Handle(commands, ops.RestoreMemory, s.restore)
 	rpc.Handle(commands, ops.ApproveMemory, s.approve)

@@ -9,9 +9,11 @@ import (
 	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/agenttype"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/memories"
+	"github.com/cairn/cairn/internal/store/review"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -31,19 +33,19 @@ func mayUseScope(caller auth.Caller, scope schema.Scope) error {
 }
 
 // create stores a person's own entry. It merges only with a memory of the same title, content and audience.
-func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.NewMemory) (schema.Memory, error) {
+func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.NewMemory) (saved api.SavedEntry, err error) {
 	r := &memories.Record{Memory: lesson.FromEntry(entry), Author: caller.UserID, Sightings: 1}
 	r.ContributedBy = caller.UserID
 	s.fillDefaults(caller.Project, r)
 	if err := r.Validate(); err != nil {
-		return schema.Memory{}, apierr.FromValidation(err)
+		return saved, apierr.FromValidation(err)
 	}
 	if err := cmp.Or(mayUseScope(caller, r.Scope), agenttype.Check(ctx, s.env.DB, r.AgentType)); err != nil {
-		return schema.Memory{}, err
+		return saved, err
 	}
 	_ = s.embed(ctx, r) // without the model it is found by keyword, and embedded later
 
-	err := s.ledger.Update(ctx, caller.Project, func(change *ledger.Change) error {
+	err = s.ledger.Update(ctx, caller.Project, func(change *ledger.Change) error {
 		markIfPerson(change, caller)
 		twins, err := memories.Select(ctx, change.Tx, `m.project = $1 AND m.text_hash = $2 AND m.title = $3 AND m.agent_type = $4
 			AND m.scope = $5 AND (m.scope <> 'personal' OR m.author = $6) ORDER BY m.status = 'active' DESC LIMIT 1`,
@@ -56,6 +58,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 		}
 		restatement := r
 		r = twins[0]
+		saved.Merged = true
 		if r.Status == schema.StatusWithheld && !caller.Can(auth.Curate) {
 			return apierr.Conflict("memory %s says the same, and is withheld until a reviewer decides", r.ID)
 		}
@@ -66,15 +69,22 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 		vouch(r, change)
 		return change.Save(ctx, r, causeBy(caller, memories.Restated))
 	})
-	return r.View(s.env.Now()), err
+	saved.Memory = r.View(s.env.Now())
+	return saved, err
 }
 
-// addDetails keeps what a person gave with a restatement, and reports whether any of it was new.
+// addDetails adds what a person gave with a restatement, and reports whether any of it was new.
+// It replaces nothing that another person may have chosen.
 func addDetails(r, given *memories.Record) bool {
 	before := r.Memory
-	r.Tags, r.AffectedFiles = union(r.Tags, given.Tags), union(r.AffectedFiles, given.AffectedFiles)
-	r.Triggers, r.CodeExample = joinTriggers(r.Triggers, given.Triggers), cmp.Or(given.CodeExample, r.CodeExample)
-	if given.Category != "general" {
+	r.Tags = union(r.Tags, given.Tags)
+	r.AffectedFiles = union(r.AffectedFiles, given.AffectedFiles)
+	r.AppliesWhen = union(r.AppliesWhen, given.AppliesWhen)
+	r.Triggers = joinTriggers(r.Triggers, given.Triggers)
+	r.Always = r.Always || given.Always
+	r.CodeExample = cmp.Or(r.CodeExample, given.CodeExample)
+	chosenByPerson := r.Source == schema.SourceManual && r.Category != "general"
+	if given.Category != "general" && !chosenByPerson {
 		r.Category = given.Category
 	}
 	r.Normalize()
@@ -83,13 +93,25 @@ func addDetails(r, given *memories.Record) bool {
 
 // vouch gives a memory the standing of a person's own entry.
 func vouch(r *memories.Record, change *ledger.Change) {
-	r.Confidence, r.HumanVerified = max(r.CurrentConfidence(change.Now), schema.ConfidenceManual), true
+	r.Confidence = max(r.CurrentConfidence(change.Now), schema.ConfidenceManual)
+	r.HumanVerified = true
+	r.Tentative = false
+}
+
+func checkStaysShared(id string, from, to schema.Scope) error {
+	if to == schema.ScopePersonal && from != to {
+		return apierr.Conflict("memory %s is already in the shared repository, so it cannot become personal", id)
+	}
+	return nil
 }
 
 func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (schema.Memory, error) {
-	return s.modify(ctx, caller, edit.ID, func(change *ledger.Change, r *memories.Record) error {
-		if want := edit.Patch.Revision; want != 0 && want != r.Revision {
-			return apierr.Conflict("memory %s is at revision %d, not %d: someone else has changed it", r.ID, r.Revision, want)
+	return s.decide(ctx, caller, edit.ID, func(change *ledger.Change, r *memories.Record, made *decision) (err error) {
+		if r.Status == schema.StatusDeleted {
+			return apierr.Conflict("memory %s is deleted: restore it first", r.ID)
+		}
+		if err := checkRevision(r, edit.Patch.Revision); err != nil {
+			return err
 		}
 		before := r.Memory
 		lesson.Patch(&r.Memory, edit.Patch)
@@ -99,8 +121,8 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 		if err := mayUseScope(caller, r.Scope); err != nil {
 			return err
 		}
-		if r.Scope == schema.ScopePersonal && before.Scope != r.Scope {
-			return apierr.Conflict("memory %s is already in the shared repository, so it cannot become personal", r.ID)
+		if err := checkStaysShared(r.ID, before.Scope, r.Scope); err != nil {
+			return err
 		}
 		if err := r.Validate(); err != nil {
 			return apierr.FromValidation(err)
@@ -114,8 +136,16 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 			vouch(r, change)
 			_ = s.embed(ctx, r)
 		}
+		// A reviewer's word was for the text that they read.
+		rewritten := r.Title != before.Title || r.Content != before.Content || r.CodeExample != before.CodeExample
+		if rewritten && r.HumanVerified && !mayCurate(caller, r) {
+			r.Confidence = min(r.Confidence, schema.ConfidenceManual)
+		}
 		if edit.Patch.Confidence != nil {
 			r.Confidence, r.ConfirmedAt = *edit.Patch.Confidence, change.Now
+		}
+		if made.answered.doubted, err = review.Doubted(ctx, change.Tx, r.ID); err != nil {
+			return err
 		}
 		return change.Save(ctx, r, causeBy(caller, memories.Edited))
 	})

@@ -102,7 +102,7 @@ func TestEveryFieldThatAPersonWritesCanBeEnteredAndPatched(t *testing.T) {
 
 	r, admin := newMergeRig(t), testrig.Caller("admin", auth.Admin)
 	entry := filled[schema.NewMemory](0)
-	created := testrig.Must(ops.CreateMemory.Call(t.Context(), r.Bus.Conn, admin, entry))
+	created := testrig.Must(ops.CreateMemory.Call(t.Context(), r.Bus.Conn, admin, entry)).Memory
 	wantCarried(t, "creating", entry, r.now(created))
 
 	patch := filled[schema.MemoryPatch](1)

@@ -100,7 +100,7 @@ func TestOnlyAPersonsEntryAndAPersonalMemoryDoNotWait(t *testing.T) {
 	runtime := auth.Caller{Project: testrig.Project, Name: "runtime", UserID: "runtime", Kind: auth.Service, Role: auth.Writer}
 	enter := func(caller auth.Caller, text string) schema.Memory {
 		entry := schema.NewMemory{Type: schema.TypeGotcha, Category: "api", Title: text, Content: text}
-		return testrig.Must(ops.CreateMemory.Call(t.Context(), r.Bus.Conn, caller, entry))
+		return testrig.Must(ops.CreateMemory.Call(t.Context(), r.Bus.Conn, caller, entry)).Memory
 	}
 	entered := enter(testrig.Caller("writer", auth.Writer), "Refunds take a day.")
 	r.wantStatus(entered, schema.StatusActive)

@@ -61,5 +61,5 @@ func (s *Service) answerProposal(
 	if !caller.Can(auth.Curate) {
 		return schema.Memory{}, apierr.Forbidden("approving or rejecting needs the reviewer role")
 	}
-	return s.modify(ctx, caller, id, answer)
+	return s.decide(ctx, caller, id, func(change *ledger.Change, r *memories.Record, _ *decision) error { return answer(change, r) })
 }

@@ -15,7 +15,7 @@ import (
 func (r mergeRig) wantQueued(reasons ...string) {
 	r.T.Helper()
 	var queued []string
-	for _, item := range testrig.Must(review.Queue(r.T.Context(), r.DB, r.reviewer, 0, r.Now())).Items {
+	for _, item := range testrig.Must(review.Queue(r.T.Context(), r.DB, r.reviewer, review.Filter{}, r.Now())).Items {
 		queued = append(queued, item.Reasons...)
 	}
 	if !slices.Equal(queued, reasons) {

@@ -21,13 +21,13 @@ import (
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
-// upsertVote leaves a dismissed vote dismissed, unless it now says something else.
+// upsertVote reopens a dismissed report that is made again. Repeated as a plain dislike, it stays dismissed.
 const upsertVote = `INSERT INTO votes AS v (id, memory_id, project, user_id, user_display_name, retrieval_id, conversation_id,
 		vote_type, reason, is_generally_bad, request_review, ignored, created_at)
 	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, false, $12)
 	ON CONFLICT (memory_id, project, user_id) DO UPDATE
 	SET (user_display_name, retrieval_id, conversation_id, vote_type, reason, is_generally_bad, request_review, created_at) = ($5, $6, $7, $8, $9, $10, $11, $12),
-		ignored = v.ignored AND v.vote_type = $8 AND v.reason = $9, position = DEFAULT
+		ignored = v.ignored AND v.vote_type = $8 AND v.reason = $9 AND NOT ($10 OR $11), position = DEFAULT
 	RETURNING id`
 
 func (s *Service) vote(ctx context.Context, caller auth.Caller, cast schema.NewVote) (vote schema.Vote, err error) {
@@ -117,12 +117,12 @@ func (s *Service) changeVote(ctx context.Context, caller auth.Caller, id string,
 
 func (s *Service) editReport(ctx context.Context, caller auth.Caller, in ops.About[schema.ReportPatch]) (schema.Vote, error) {
 	return s.changeVote(ctx, caller, in.ID, true, func(change *ledger.Change, _ *memories.Record, v *schema.Vote) error {
-		before := v.Reason
+		before := *v
 		optional.Set(&v.Reason, in.Argument.Reason)
 		optional.Set(&v.IsGenerallyBad, in.Argument.IsGenerallyBad)
 		optional.Set(&v.RequestReview, in.Argument.RequestReview)
 		v.Reason = strings.TrimSpace(v.Reason)
-		v.Ignored = v.Ignored && v.Reason == before
+		v.Ignored = v.Ignored && *v == before
 		if err := checkVote(v.VoteType, v.Reason, v.IsGenerallyBad || v.RequestReview); err != nil {
 			return err
 		}
@@ -155,16 +155,6 @@ func (s *Service) ignoreVote(ctx context.Context, caller auth.Caller, id string)
 		}
 		return change.Audit(ctx, r, causeBy(caller, memories.ReportDismissed))
 	})
-}
-
-// closeQuestions dismisses the reports that verifying a memory answers, and says whether it was reported or doubted.
-func closeQuestions(ctx context.Context, change *ledger.Change, r *memories.Record, project string) (questioned bool, err error) {
-	const dismiss = `WITH dismissed AS (UPDATE votes v SET ignored = true WHERE v.memory_id = $1 AND v.project = $2 AND ` + review.OpenReportSQL + ` RETURNING 1)
-		SELECT EXISTS (SELECT FROM dismissed) OR EXISTS (SELECT FROM audit a WHERE a.memory_id = $1 AND ` + review.OpenDoubtSQL + `)`
-	if err := change.Tx.QueryRow(ctx, dismiss, r.ID, project).Scan(&questioned); err != nil || !questioned {
-		return false, err
-	}
-	return true, recount(ctx, change, r)
 }
 
 func (s *Service) reportWrong(ctx context.Context, caller auth.Caller, in ops.About[string]) (schema.Memory, error) {

@@ -46,7 +46,19 @@ func (s *Service) addMemoryRoutes() {
 		) (schema.Memory, error) {
 			return ops.EditMemory.Call(ctx, s.env.Bus.Conn, caller, ops.Edit{ID: in.ID, Patch: in.Body})
 		})
-	forwardID(s, api.VerifyMemory, auth.Curate, ops.VerifyMemory)
+	handle(s, api.VerifyMemory, auth.Curate,
+		func(ctx context.Context, caller auth.Caller, in *struct {
+			ID   string `path:"id"`
+			Body *api.Verification
+		},
+		) (schema.Memory, error) {
+			if in.Body == nil || *in.Body == (api.Verification{}) {
+				// A committer that has not been upgraded yet answers this operation too.
+				return ops.VerifyMemory.Call(ctx, s.env.Bus.Conn, caller, in.ID)
+			}
+			return ops.VerifyAsSeen.Call(ctx, s.env.Bus.Conn, caller, ops.About[api.Verification]{ID: in.ID, Argument: *in.Body})
+		})
+	forwardID(s, api.UndoChange, auth.Write, ops.UndoChange)
 	forwardID(s, api.DeleteMemory, auth.Write, ops.DeleteMemory)
 	forwardID(s, api.RestoreMemory, auth.Write, ops.RestoreMemory)
 	forwardID(s, api.ApproveMemory, auth.Curate, ops.ApproveMemory)

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"strings"
 
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
@@ -27,6 +28,12 @@ type wrongReport struct {
 
 func (s *Service) addVoteRoutes() {
 	forward(s, api.CastVote, auth.Read, ops.CastVote)
+	handle(s, api.ListOwnVotes, auth.Read,
+		func(ctx context.Context, caller auth.Caller, in *api.VotesQuery) (page api.VotePage, err error) {
+			ids := strings.FieldsFunc(in.MemoryIDs, func(r rune) bool { return r == ',' })
+			page.Votes, page.NextCursor, err = review.OwnVotes(ctx, s.env.DB, caller, in.VoteType, ids, in.Cursor)
+			return page, err
+		})
 
 	summary := func(own bool) func(context.Context, auth.Caller, *struct{}) (schema.ReportSummary, error) {
 		return func(ctx context.Context, caller auth.Caller, _ *struct{}) (schema.ReportSummary, error) {
@@ -72,7 +79,11 @@ func (s *Service) addReviewRoutes() {
 		})
 	handle(s, api.GetReviewQueue, auth.ReviewFeedback,
 		func(ctx context.Context, caller auth.Caller, in *api.ReviewQuery) (schema.ReviewQueue, error) {
-			return review.Queue(ctx, s.env.DB, caller, in.Limit, s.env.Now())
+			filter := review.Filter{Reason: in.Reason, Offset: in.Offset, MemoryFilter: schema.MemoryFilter{
+				Unverified: in.Unverified, Tentative: in.Tentative, Source: in.Source,
+				OlderThan: in.OlderThan, NewerThan: in.NewerThan, Limit: in.Limit,
+			}}
+			return review.Queue(ctx, s.env.DB, caller, filter, s.env.Now())
 		})
 	handle(s, api.TraceMemory, auth.Read,
 		func(ctx context.Context, caller auth.Caller, in *byID) (schema.Provenance, error) {

@@ -12,6 +12,10 @@ var (
 		ID: "cast-vote", Method: http.MethodPost, Path: "/votes",
 		Summary: "Vote a served memory up or down",
 	}
+	ListOwnVotes = Route[VotesQuery, VotePage]{
+		ID: "list-own-votes", Method: http.MethodGet, Path: "/votes",
+		Summary: "List the caller's votes, newest first",
+	}
 	GetReviewSummary = Route[None, schema.ReportSummary]{
 		ID: "get-review-summary", Method: http.MethodGet, Path: "/votes/review-summary",
 		Summary: "Count the open reports",
@@ -54,7 +58,7 @@ var (
 	}
 	GetReviewQueue = Route[ReviewQuery, schema.ReviewQueue]{
 		ID: "get-review-queue", Method: http.MethodGet, Path: "/review",
-		Summary: "List the memories that await a reviewer, most served first",
+		Summary: "List the memories that await a reviewer, the most useful first",
 	}
 	TraceMemory = Route[None, schema.Provenance]{
 		ID: "trace-memory", Method: http.MethodGet, Path: "/memories/{id}/why",
@@ -76,7 +80,27 @@ type WrongReason struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// ReviewQuery asks for the start of the review queue.
+// VotesQuery selects among one's own votes.
+type VotesQuery struct {
+	MemoryIDs string          `query:"memory_ids" maxLength:"8000" doc:"Whole ids, separated by commas"`
+	VoteType  schema.VoteType `query:"vote_type"`
+	Cursor    string          `query:"cursor"`
+}
+
+// VotePage is one page of votes, newest first. NextCursor is empty on the last.
+type VotePage struct {
+	Votes      []schema.Vote `json:"votes"`
+	NextCursor string        `json:"next_cursor"`
+}
+
+// ReviewQuery asks for a part of the review queue.
 type ReviewQuery struct {
-	Limit int `query:"limit" minimum:"0" maximum:"200" doc:"20 by default"`
+	Reason     string        `query:"reason" doc:"Only the memories that await a reviewer for this reason"`
+	Unverified bool          `query:"unverified"`
+	Tentative  bool          `query:"tentative"`
+	Source     schema.Source `query:"source"`
+	OlderThan  string        `query:"older_than" doc:"Such as 12h, 30d or 2w"`
+	NewerThan  string        `query:"newer_than" doc:"Such as 12h, 30d or 2w"`
+	Limit      int           `query:"limit" minimum:"0" maximum:"200" doc:"20 by default"`
+	Offset     int           `query:"offset" minimum:"0" doc:"How many to skip"`
 }

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
@@ -54,6 +55,21 @@ func (t Token) Caller(project string) Caller {
 	return Caller{Project: project, UserID: t.Name, TokenID: t.ID, Name: t.Name, Kind: t.Kind, Role: t.Role, Permissions: t.Permissions}
 }
 
+// tidyName gives one spelling to names that look the same, since a person is known by theirs.
+func tidyName(name string) string {
+	visible := strings.Map(func(r rune) rune {
+		switch {
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		case unicode.Is(unicode.Cf, r) && !unicode.Is(unicode.Join_Control, r): // some scripts spell with joiners
+			return -1
+		}
+		return r
+	}, name)
+	words := strings.FieldsFunc(strings.TrimSpace(visible), func(r rune) bool { return r == ' ' })
+	return norm.NFC.String(strings.Join(words, " "))
+}
+
 func (g Grant) validate() error {
 	problems := []error{suggest.OneOf("kind", g.Kind, Person, Service), suggest.OneOf("role", g.Role, Roles()...)}
 	if strings.TrimSpace(g.Name) == "" || len(g.Name) > maxNameBytes || strings.ContainsFunc(g.Name, unicode.IsControl) {
@@ -93,6 +109,7 @@ func hash(secret string) []byte {
 
 // Save stores the hash of secret with its grant. A secret that is already stored, or revoked, is left as it is.
 func Save(ctx context.Context, q db.Querier, secret string, grant Grant) (id string, err error) {
+	grant.Name = tidyName(grant.Name)
 	if err := grant.validate(); err != nil {
 		return "", err
 	}

@@ -39,6 +39,7 @@ func (r *Record) columns() []column {
 		{"status_reason", &r.StatusReason},
 		{"superseded_by", &r.SupersededBy},
 		{"conflicts_with", &r.ConflictsWith},
+		{"former_conflicts", &r.FormerConflicts},
 		{"agent_type", &r.AgentType},
 		{"scope", &r.Scope},
 		{"contributed_by", &r.ContributedBy},

@@ -27,9 +27,15 @@ func List(ctx context.Context, q db.Querier, project, userID string, filter sche
 	page := schema.MemoryPage{Memories: []schema.Memory{}}
 	limit := cmp.Or(filter.Limit, defaultPage)
 	args := pgx.NamedArgs{"project": project, "user": userID, "now": now, "limit": limit + 1}
-	conditions, err := conditionsOf(filter, args)
+	conditions, err := conditionsOf(filter, now, args)
 	if err != nil {
 		return page, apierr.FromValidation(err)
+	}
+	if filter.Count {
+		count := `SELECT count(*) FROM memories m WHERE ` + strings.Join(conditions, " AND ")
+		if err := q.QueryRow(ctx, count, pgx.QueryExecModeDescribeExec, args).Scan(&page.Total); err != nil {
+			return page, fmt.Errorf("count memories: %w", err)
+		}
 	}
 	// The plan is made for each call: the best one depends on how rare the filter's values are.
 	records, err := Select(ctx, q, strings.Join(conditions, " AND ")+` ORDER BY m.position DESC LIMIT @limit`, pgx.QueryExecModeDescribeExec, args)
@@ -43,8 +49,12 @@ func List(ctx context.Context, q db.Querier, project, userID string, filter sche
 	return page, err
 }
 
-func conditionsOf(filter schema.MemoryFilter, args pgx.NamedArgs) ([]string, error) {
-	conditions := []string{ownSQL}
+func conditionsOf(filter schema.MemoryFilter, now time.Time, args pgx.NamedArgs) ([]string, error) {
+	narrowed, err := NarrowSQL(filter, now, args)
+	if err != nil {
+		return nil, err
+	}
+	conditions := []string{ownSQL, narrowed}
 	add := func(name, value, condition string) {
 		if value != "" {
 			conditions, args[name] = append(conditions, condition), strings.ToValidUTF8(strings.ReplaceAll(value, "\x00", ""), "")
@@ -54,7 +64,6 @@ func conditionsOf(filter schema.MemoryFilter, args pgx.NamedArgs) ([]string, err
 	add("category", strings.ToLower(filter.Category), `m.category = @category`)
 	add("tag", filter.Tag, `@tag = ANY(m.tags)`)
 	add("status", string(filter.Status), `m.status = @status`)
-	add("source", string(filter.Source), `m.source = @source`)
 	add("agent_type", filter.AgentType, `m.agent_type = @agent_type`)
 	words := strings.Fields(filter.Q)
 	for i, word := range words[:min(len(words), maxQueryWords)] {
@@ -77,8 +86,7 @@ func conditionsOf(filter schema.MemoryFilter, args pgx.NamedArgs) ([]string, err
 	return conditions, cmp.Or(
 		suggest.OneOf("type", cmp.Or(filter.Type, schema.TypeCue), schema.Types()...),
 		suggest.OneOf("status", cmp.Or(filter.Status, schema.StatusActive),
-			schema.StatusActive, schema.StatusProposed, schema.StatusSuperseded, schema.StatusStale, schema.StatusWithheld, schema.StatusDeleted),
-		suggest.OneOf("source", cmp.Or(filter.Source, schema.SourceAgent), schema.SourceAgent, schema.SourceManual, schema.SourceDistiller, schema.SourceImport))
+			schema.StatusActive, schema.StatusProposed, schema.StatusSuperseded, schema.StatusStale, schema.StatusWithheld, schema.StatusDeleted))
 }
 
 // anyCase returns a pattern that matches word literally in any case. The database's own locale may fold only ASCII.

@@ -27,6 +27,9 @@ type Record struct {
 	// Sightings counts the independent sessions and runs that are evidence.
 	Sightings int
 
+	// FormerConflicts are the memories that this one disagreed with when it was retired.
+	FormerConflicts []string
+
 	// LessonTime orders lessons: the event's time, or the moment of a person's entry.
 	LessonTime time.Time
 	// ConfirmedAt is when decay starts counting.

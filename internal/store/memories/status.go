@@ -32,6 +32,7 @@ const (
 	Proposed    Action = "proposed"
 	Approved    Action = "approved"
 	Rejected    Action = "rejected"
+	Undone      Action = "undid a change"
 
 	ReportDismissed Action = "dismissed a report"
 	QuotePurged     Action = "purged a quote"

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/internal/store/memories"
@@ -16,48 +19,123 @@ import (
 
 const defaultQueue = 20
 
-// OpenDoubtSQL is true of an audit row, as a, in which a witness took a memory back and that no person has answered since.
-const OpenDoubtSQL = `a.action = '` + string(memories.Doubted) + `' AND NOT EXISTS (
-	SELECT FROM audit later WHERE later.memory_id = a.memory_id AND later.id > a.id
-	AND later.action IN ('` + string(memories.Verified) + `', '` + string(memories.Edited) + `'))`
+// reasons lists why a memory can await a reviewer.
+func reasons() []string {
+	return []string{
+		schema.ReviewReported, schema.ReviewWithheld, schema.ReviewConflicting, schema.ReviewDoubted,
+		schema.ReviewStale, schema.ReviewProposed, schema.ReviewNew,
+	}
+}
 
-const selectQueue = `WITH flagged (id, reason) AS (
-		SELECT v.memory_id, 'reported' FROM votes v WHERE v.project = @project AND ` + OpenReportSQL + `
+// withQueued gives each memory that awaits a reviewer, with its reasons. A memory is new only if there is no other reason.
+const withQueued = `WITH flagged (id, reason) AS (
+		SELECT v.memory_id, '` + schema.ReviewReported + `' FROM votes v WHERE v.project = @project AND ` + OpenReportSQL + `
 		UNION SELECT id, status FROM memories WHERE project = @project AND status IN ('withheld', 'stale')
-		UNION SELECT id, 'conflicting' FROM memories WHERE project = @project AND conflicts_with <> '{}'
-		UNION SELECT a.memory_id, 'doubted' FROM audit a WHERE a.project = @project AND ` + OpenDoubtSQL + `)
-	SELECT m.id, array_agg(f.reason ORDER BY f.reason), count(*) OVER ()
-	FROM flagged f JOIN memories m USING (id) LEFT JOIN use_counts u ON u.memory_id = m.id
-	WHERE m.status NOT IN ('deleted', 'superseded') AND ` + memories.VisibleSQL + `
-	GROUP BY m.id, u.times_used ORDER BY coalesce(u.times_used, 0) DESC, m.position LIMIT @limit`
+		UNION SELECT id, status FROM memories WHERE project = @project AND status = 'proposed'
+		UNION SELECT memory_id, '` + schema.ReviewProposed + `' FROM proposals WHERE project = @project AND NOT rejected
+		UNION SELECT id, '` + schema.ReviewConflicting + `' FROM memories WHERE project = @project AND conflicts_with <> '{}'
+		UNION SELECT a.memory_id, '` + schema.ReviewDoubted + `' FROM audit a WHERE a.project = @project AND ` + openDoubtSQL + `
+	), queued (id, reasons) AS (
+		SELECT id, array_agg(reason ORDER BY reason) FROM flagged GROUP BY id
+		UNION ALL SELECT id, ARRAY['` + schema.ReviewNew + `'] FROM memories
+		WHERE project = @project AND status = 'active' AND NOT human_verified AND id NOT IN (SELECT id FROM flagged)
+			AND (scope = 'project' OR scope = 'global' AND @curates_global)
+	) `
 
-// Queue returns the memories that await a reviewer, the most served first: 20 unless limit says otherwise.
-func Queue(ctx context.Context, q db.Querier, caller auth.Caller, limit int, now time.Time) (queue schema.ReviewQueue, err error) {
+const (
+	fromQueued = ` FROM queued q JOIN memories m USING (id) LEFT JOIN use_counts u ON u.memory_id = m.id
+		WHERE m.status NOT IN ('deleted', 'superseded') AND ` + memories.VisibleSQL + ` AND `
+	// mostUsefulFirst starts with what someone has challenged. After that come the memories that reach the most agents, or would.
+	mostUsefulFirst = ` ORDER BY q.reasons && @challenges DESC, coalesce(u.times_used, 0) DESC,
+		m.always DESC, m.tentative, m.sightings DESC, m.confidence DESC, m.position`
+)
+
+// Filter selects a part of the queue.
+type Filter struct {
+	// MemoryFilter gives the limit, which is 20 by default, and what memories.NarrowSQL reads.
+	schema.MemoryFilter
+	// Reason keeps the memories that await a reviewer for that reason.
+	Reason string
+	Offset int
+}
+
+// Queue returns the memories that await a reviewer, those on which a decision is most useful first.
+func Queue(ctx context.Context, q db.Querier, caller auth.Caller, filter Filter, now time.Time) (schema.ReviewQueue, error) {
 	args := argsOf(caller)
-	args["limit"] = min(cmp.Or(limit, defaultQueue), maxListed)
-	rows, _ := q.Query(ctx, selectQueue, args)
-	queue.Items, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (item schema.ReviewItem, err error) {
-		err = row.Scan(&item.Memory.ID, &item.Reasons, &queue.Total)
+	args["curates_global"] = caller.Can(auth.WriteGlobal)
+	args["challenges"] = []string{schema.ReviewReported, schema.ReviewWithheld, schema.ReviewConflicting, schema.ReviewDoubted}
+	args["reason"] = filter.Reason
+	args["limit"] = min(cmp.Or(filter.Limit, defaultQueue), maxListed)
+	args["offset"] = filter.Offset
+	narrowed, err := memories.NarrowSQL(filter.MemoryFilter, now, args)
+	if err = cmp.Or(err, suggest.OneOf("reason", cmp.Or(filter.Reason, schema.ReviewNew), reasons()...)); err != nil {
+		return schema.ReviewQueue{}, apierr.FromValidation(err)
+	}
+
+	queue, err := countQueued(ctx, q, narrowed, filter.Reason, args)
+	if err != nil {
+		return queue, fmt.Errorf("count the review queue: %w", err)
+	}
+	page := withQueued + `SELECT m.id, q.reasons` + fromQueued + narrowed + ` AND (@reason = '' OR @reason = ANY(q.reasons))` +
+		mostUsefulFirst + ` LIMIT @limit OFFSET @offset`
+	err = collect(ctx, q, page, args, &queue.Items, func(row pgx.CollectableRow) (item schema.ReviewItem, err error) {
+		err = row.Scan(&item.Memory.ID, &item.Reasons)
 		return item, err
 	})
 	if err != nil {
 		return queue, fmt.Errorf("read the review queue: %w", err)
 	}
-	for i := range queue.Items {
-		item := &queue.Items[i]
-		r, err := memories.Find(ctx, q, caller.Project, caller.UserID, item.Memory.ID)
-		if err != nil {
-			return queue, err
+	return queue, fillItems(ctx, q, caller, queue.Items, now)
+}
+
+// countQueued counts the queue by reason, and totals the part of it that has one reason, or with none all of it.
+func countQueued(ctx context.Context, q db.Querier, narrowed, reason string, args pgx.NamedArgs) (schema.ReviewQueue, error) {
+	queue := schema.ReviewQueue{ByReason: map[string]int{}}
+	var combination []string
+	var count int
+	rows, _ := q.Query(ctx, withQueued+`SELECT q.reasons, count(*)`+fromQueued+narrowed+` GROUP BY q.reasons`, args)
+	_, err := pgx.ForEachRow(rows, []any{&combination, &count}, func() error {
+		for _, each := range combination {
+			queue.ByReason[each] += count
 		}
-		item.Memory = r.ViewFrom(caller.Project, now)
-		if item.Reports, err = reportsOn(ctx, q, caller, r.ID); err != nil {
-			return queue, err
+		if reason == "" || slices.Contains(combination, reason) {
+			queue.Total += count
 		}
-		if item.Conflicts, err = visible(ctx, q, caller, `m.id = ANY(@value)`, r.ConflictsWith, now); err != nil {
-			return queue, err
+		return nil
+	})
+	return queue, err
+}
+
+// fillItems gives items that hold only an id and reasons their memories, reports and conflicts.
+func fillItems(ctx context.Context, q db.Querier, caller auth.Caller, items []schema.ReviewItem, now time.Time) error {
+	var ids []string
+	for _, item := range items {
+		ids = append(ids, item.Memory.ID)
+	}
+	found, err := visible(ctx, q, caller, `m.id = ANY(@value)`, ids, now)
+	if err != nil {
+		return err
+	}
+	for _, m := range found {
+		item := &items[slices.Index(ids, m.ID)]
+		item.Memory, item.Reports, item.Conflicts = m, []schema.Vote{}, []schema.Memory{}
+		if slices.Contains(item.Reasons, schema.ReviewReported) {
+			if item.Reports, err = reportsOn(ctx, q, caller, m.ID); err != nil {
+				return err
+			}
+		}
+		if slices.Contains(item.Reasons, schema.ReviewProposed) {
+			if err := addProposal(ctx, q, item, now); err != nil {
+				return err
+			}
+		}
+		if len(m.ConflictsWith) > 0 {
+			if item.Conflicts, err = visible(ctx, q, caller, `m.id = ANY(@value)`, m.ConflictsWith, now); err != nil {
+				return err
+			}
 		}
 	}
-	return queue, nil
+	return nil
 }
 
 // visible returns the memories that the caller may see and that meet a condition on @value, newest first.

@@ -3,14 +3,19 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/internal/store/memories"
@@ -43,10 +48,12 @@ func selectVotes(ctx context.Context, q db.Querier, condition string, args pgx.N
 	var position int64
 	votes = []schema.Vote{}
 	rows, _ := q.Query(ctx, `SELECT v.position, v.id, v.retrieval_id, v.memory_id, v.vote_type, v.reason, v.is_generally_bad, v.request_review,
-		v.conversation_id, m.path, v.created_at, v.ignored, v.user_id, v.user_display_name, `+voteQuery+fromVotes+condition, args)
+		v.conversation_id, m.path, v.created_at, v.ignored, v.user_id, v.user_display_name,
+		m.title, m.project, m.scope, m.status, `+voteQuery+fromVotes+condition, args)
 	_, err = pgx.ForEachRow(rows, []any{
 		&position, &v.VoteID, &v.RetrievalID, &v.MemoryID, &v.VoteType, &v.Reason, &v.IsGenerallyBad, &v.RequestReview,
-		&v.ConversationID, &v.FilePath, &v.CreatedAt, &v.Ignored, &v.UserID, &v.UserDisplayName, &v.Query,
+		&v.ConversationID, &v.FilePath, &v.CreatedAt, &v.Ignored, &v.UserID, &v.UserDisplayName,
+		&v.MemoryTitle, &v.MemoryProject, &v.MemoryScope, &v.MemoryStatus, &v.Query,
 	}, func() error {
 		v.EventID, v.CreatedAt = v.RetrievalID, v.CreatedAt.UTC()
 		votes, positions = append(votes, v), append(positions, position)
@@ -97,21 +104,46 @@ func countPending(ctx context.Context, q db.Querier, caller auth.Caller, own boo
 // Reports returns a page of the project's open reports, or with own only the caller's, each with its file's text.
 func Reports(ctx context.Context, q db.Querier, caller auth.Caller, own bool, cursor string) (page schema.ReportPage, err error) {
 	args := argsOf(caller)
-	args["own"], args["limit"], args["before"] = own, maxListed+1, int64(math.MaxInt64)
-	if cursor != "" {
-		if args["before"], err = strconv.ParseInt(cursor, 36, 64); err != nil {
-			return page, apierr.Invalid("cursor %.40q is not a next_cursor", cursor)
-		}
-	}
-	votes, positions, err := selectVotes(ctx, q, isOpen+maybeOwn+` AND v.position < @before ORDER BY v.position DESC LIMIT @limit`, args)
-	if err != nil {
+	args["own"] = own
+	page.OwnReportsOnly = own
+	if page.Entries, page.NextCursor, err = pageOfVotes(ctx, q, isOpen+maybeOwn, args, cursor); err != nil {
 		return page, err
 	}
-	if len(votes) > maxListed {
-		votes, page.NextCursor = votes[:maxListed], strconv.FormatInt(positions[maxListed-1], 36)
+	return page, addFileTexts(ctx, q, caller, page.Entries)
+}
+
+// OwnVotes returns a page of the caller's votes, whether or not they are open reports, and the next page's cursor.
+// An empty kind, or no memoryIDs, stands for any.
+func OwnVotes(ctx context.Context, q db.Querier, caller auth.Caller, kind schema.VoteType, memoryIDs []string, cursor string,
+) ([]schema.Vote, string, error) {
+	if err := suggest.OneOf("vote_type", cmp.Or(kind, schema.VoteLike), schema.VoteLike, schema.VoteDislike); err != nil {
+		return nil, "", apierr.FromValidation(err)
 	}
-	page.Entries, page.OwnReportsOnly = votes, own
-	return page, addFileTexts(ctx, q, caller, votes)
+	args := argsOf(caller)
+	args["kind"] = kind
+	condition := ` AND v.user_id = @user AND @kind IN ('', v.vote_type)`
+	if len(memoryIDs) > 0 {
+		condition += ` AND v.memory_id = ANY(@ids)`
+		args["ids"] = slices.DeleteFunc(slices.Clone(memoryIDs), func(id string) bool {
+			return !utf8.ValidString(id) || strings.ContainsRune(id, 0) // Postgres would refuse the query
+		})
+	}
+	return pageOfVotes(ctx, q, condition, args, cursor)
+}
+
+func pageOfVotes(ctx context.Context, q db.Querier, condition string, args pgx.NamedArgs, cursor string,
+) (votes []schema.Vote, next string, err error) {
+	args["limit"], args["before"] = maxListed+1, int64(math.MaxInt64)
+	if cursor != "" {
+		if args["before"], err = strconv.ParseInt(cursor, 36, 64); err != nil {
+			return nil, "", apierr.Invalid("cursor %.40q is not a next_cursor", cursor)
+		}
+	}
+	votes, positions, err := selectVotes(ctx, q, condition+` AND v.position < @before ORDER BY v.position DESC LIMIT @limit`, args)
+	if len(votes) > maxListed {
+		votes, next = votes[:maxListed], strconv.FormatInt(positions[maxListed-1], 36)
+	}
+	return votes, next, err
 }
 
 // Pending groups the open reports by file, the most reported first.

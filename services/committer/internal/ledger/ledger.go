@@ -55,6 +55,8 @@ type Change struct {
 	ledger      *Ledger
 	globalStamp int64
 	byPerson    bool
+	// watched collects the memories that are revised during Watch.
+	watched *[]Revised
 }
 
 // Begin starts a change inside a transaction.

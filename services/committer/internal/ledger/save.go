@@ -107,6 +107,9 @@ func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, ac
 	if err := r.Validate(); err != nil {
 		return apierr.FromValidation(err)
 	}
+	if err := c.beforeRevising(ctx, r); err != nil {
+		return err
+	}
 	r.Revision, r.UpdatedAt, r.TextHash = r.Revision+1, c.Now, memories.TextHash(r.Content)
 	shared := r.Scope != schema.ScopePersonal
 	if shared && r.Path == "" {
