@@ -66,14 +66,19 @@ def encode(value: Any) -> bytes:
     return json.dumps(value, allow_nan=False, separators=(",", ":")).encode()
 
 
-def refusal(response: httpx.Response) -> CairnError:
-    status = response.status_code
+def stated_reason(response: httpx.Response) -> str | None:
+    """Gives the reason in one of Cairn's own refusals. A proxy's page has none."""
     try:
         problem = response.json()
         causes = [f"{cause.get('location', '')}: {cause['message']}" for cause in problem.get("errors") or []]
-        message = "; ".join([problem["detail"], *causes])
+        return "; ".join([problem["detail"], *causes])
     except (ValueError, TypeError, LookupError, AttributeError):
-        message = f"{response.url} answered {status} {response.reason_phrase}"
+        return None
+
+
+def refusal(response: httpx.Response) -> CairnError:
+    status = response.status_code
+    message = stated_reason(response) or f"{response.url} answered {status} {response.reason_phrase}"
     passing = status in (408, 429) or status >= 500
     return (CairnUnavailableError if passing else CairnError)(message, status)
 

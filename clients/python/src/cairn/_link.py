@@ -11,12 +11,12 @@ from typing import Any
 
 import httpx
 
-from ._calls import Call, encode, present, refusal, segment
+from ._calls import Call, encode, present, refusal, segment, stated_reason
 from ._discovery import Server, find_server, state_folder
 from ._errors import CairnError, CairnUnavailableError
 from ._project import project_of
 from ._scrub import Scrubber
-from ._spool import Spool
+from ._spool import InvalidEventError, Spool
 
 _SEND_TIMEOUT = 10.0
 
@@ -80,14 +80,21 @@ class Link:
         return present(**{"Content-Type": content_type, "Authorization": authorization})
 
     def _send_event(self, event: bytes) -> None:
+        """Returns only if Cairn itself accepts the event, and calls it invalid only if Cairn itself does."""
         self._sender = self._sender or httpx.Client(timeout=_SEND_TIMEOUT, **self.http_options())
         headers = self._headers("application/cloudevents+json")
         try:
             response = self._sender.post(f"{self.server.url}/v1/events", content=event, headers=headers)
         except httpx.HTTPError as error:
             raise self.unreachable(error) from error
-        if not response.is_success:
-            raise refusal(response)
+        status = response.status_code
+        if status == 202:
+            return
+        if response.is_success:  # a sign-in page in front of the server answers 200, and has kept nothing
+            raise CairnError(f"{self.server.url} answered {status}, which Cairn would not: check the address", status)
+        if status in (400, 413, 422) and (reason := stated_reason(response)):
+            raise InvalidEventError(reason, status)
+        raise refusal(response)
 
     def close(self) -> None:
         if self.spool.close() and self._sender is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import logging
 import os
 import tempfile
 import threading
@@ -18,6 +19,10 @@ from ._errors import CairnError, CairnUnavailableError
 _MAX_BYTES = 256 << 20
 _FIRST_RETRY, _LAST_RETRY = 0.25, 30.0
 CLOSE_TIMEOUT = 2.0
+
+
+class InvalidEventError(CairnError):
+    """Cairn will never accept the event."""
 
 
 class Spool:
@@ -36,6 +41,7 @@ class Spool:
         self._thread: threading.Thread | None = None
         self._asked = self._tried = 0  # rounds of sending that were asked for, and that are over
         self._bytes = 0
+        self._last_failure = ""
         self._closed = False
 
     def add(self, event: bytes) -> None:
@@ -114,16 +120,23 @@ class Spool:
                 self._send(path.read_bytes())
             except FileNotFoundError:  # another process sent it
                 continue
-            except (CairnError, OSError) as error:
-                if not (isinstance(error, CairnError) and error.status in (400, 413, 422)):
-                    log.info("keeping unsent turns in %s: %s", self._folder, error)
-                    self._bytes = sum(_size(path) for path in self._waiting())
-                    return False
+            except InvalidEventError as error:
                 log.warning("Cairn refused a turn, which is dropped: %s", error)
+            except (CairnError, OSError) as error:
+                self._report(error)
+                self._bytes = sum(_size(path) for path in self._waiting())
+                return False
             with contextlib.suppress(OSError):
                 path.unlink()
         self._bytes = 0
+        self._last_failure = ""
         return True
+
+    def _report(self, error: Exception) -> None:
+        # An outage is expected and passes. Anything else needs someone to act, and is said once.
+        is_news = not isinstance(error, CairnUnavailableError) and str(error) != self._last_failure
+        self._last_failure = str(error)
+        log.log(logging.WARNING if is_news else logging.INFO, "keeping unsent turns in %s: %s", self._folder, error)
 
 
 def _size(path: Path) -> int:
