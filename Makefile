@@ -1,6 +1,6 @@
 # Bare `make` lists the targets.
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-python test-browser test-race test-upgrade faults lint vulncheck api-check dist eval bench deps model
+.PHONY: help build run test test-python test-browser test-race test-upgrade faults lint generate generate-check vulncheck api-check dist eval bench deps model
 
 # The evaluation sets and samples, for `make eval` and `make bench`.
 export CAIRN_SHARED ?= $(abspath ../shared)
@@ -37,6 +37,15 @@ faults: deps model ## Check the guarantees on a cluster under faults; SEED, SEED
 
 lint: ## Run gofmt, go vet, golangci-lint and ruff, and build for each target platform
 	scripts/lint.sh
+
+generate: bin/openapi.json ## Rewrite the generated files: Python's models and blocking client, event schemas, references
+	go run ./internal/generate -openapi bin/openapi.json
+
+generate-check: bin/openapi.json ## Fail if a generated file is out of date
+	go run ./internal/generate -openapi bin/openapi.json -check
+
+bin/openapi.json: deps model
+	@scripts/openapi.sh bin/cairn >$@
 
 vulncheck: ## Run govulncheck, if its database can be reached
 	scripts/vulncheck.sh

@@ -14,10 +14,7 @@ describe() (
 	cd "$1"
 	apidiff -m -w "$scratch/$2.api" github.com/cairn/cairn
 	go build -ldflags='-s -w' -o "$scratch/$2" ./cmd/cairn
-	export CAIRN_DATA_DIR="$scratch/$2-data"
-	trap '"$scratch/$2" down >/dev/null' EXIT
-	url=$("$scratch/$2" up --detach --http 127.0.0.1:0 --nats 127.0.0.1:0 --json | sed -n 's/.*"url": "\(.*\)".*/\1/p')
-	curl -fsS "$url/v1/openapi.json" -o "$scratch/$2.json"
+	"$here/scripts/openapi.sh" "$scratch/$2" >"$scratch/$2.json"
 )
 
 mkdir "$scratch/source"

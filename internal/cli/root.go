@@ -44,6 +44,9 @@ func MainContext(ctx context.Context, args []string, stdin io.Reader, stdout, st
 	return 0
 }
 
+// Commands gives the tree of commands, for their reference to be written from.
+func Commands() *cobra.Command { return (&app{}).root() }
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use: "cairn", Short: "Shared, long-term memory for a team's coding agents", Version: version.String(),

@@ -1,7 +1,9 @@
 import asyncio
+import http.server
 import re
 import socket
 import stat
+import threading
 import time
 
 import pytest
@@ -66,6 +68,46 @@ def test_a_server_that_hangs_does_not_hold_up_a_prompt():
             cairn.publish_turn("Nobody is listening.")
             assert cairn.cues("anything").text == asyncio.run(ask(url)).text == ""
         assert time.monotonic() - began < PATIENCE / 4
+
+
+@pytest.mark.parametrize("status", [200, 302, 400, 413])
+def test_a_turn_waits_until_cairn_itself_answers(status, tmp_path, caplog):
+    accepted = []
+
+    class Proxy(http.server.BaseHTTPRequestHandler):
+        answer = status
+
+        def do_POST(self):
+            event = self.rfile.read(int(self.headers["Content-Length"]))
+            if self.answer == 202:
+                accepted.append(event)
+            self.send_response(self.answer)
+            self.end_headers()
+            self.wfile.write(b"<html>Sign in</html>")
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        with Cairn(f"http://127.0.0.1:{proxy.server_port}", "token", project="shop") as cairn:
+            cairn.publish_turn("The lighthouse keeps its lamp lit.")
+            assert not cairn.flush(PATIENCE)
+            assert len(list(tmp_path.rglob("*.json"))) == 1
+            assert f"answered {status}" in caplog.text
+            Proxy.answer = 202
+            assert cairn.flush(PATIENCE)
+        proxy.shutdown()
+    assert b"lighthouse" in accepted[0]
+
+
+def test_a_lesson_says_when_it_applies(cairn):
+    lesson = cairn.agent("builder").remember(RULE, applies_when=["add a price"], always=True)
+    assert (lesson.applies_when, lesson.always, lesson.triggers.paths) == (["add a price"], True, [])
+    assert lesson.evidence[0].source == "/agents/builder"
+
+
+def test_remarks_travel_with_a_turn(cairn, caplog):
+    cairn.publish_turn("Done.", remarks=["Looking at the lamp."] * 1001)
+    assert cairn.flush(PATIENCE)
+    assert "1001 remarks" in caplog.text
 
 
 def test_a_refused_turn_does_not_block_the_next(server, cairn, caplog):

@@ -7,20 +7,18 @@ from ._models import (
     Context,
     Cue,
     Cues,
-    Entry,
     Episode,
-    Key,
+    Evidence,
     Memory,
     SessionChange,
     SessionSummary,
-    Step,
     Stored,
     Task,
-    TaskStatus,
-    Tier,
+    Triggers,
     WorkingMemory,
 )
 from ._sync import Agent, Cairn, Session, Store, SubAgentSession
+from ._values import Entry, Key, Step, TaskStatus, Tier
 
 __all__ = [
     "Agent",
@@ -38,6 +36,7 @@ __all__ = [
     "Cues",
     "Entry",
     "Episode",
+    "Evidence",
     "Key",
     "Memory",
     "Session",
@@ -50,5 +49,6 @@ __all__ = [
     "Task",
     "TaskStatus",
     "Tier",
+    "Triggers",
     "WorkingMemory",
 ]

@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeVar
 from ._asker import Asker
 from ._calls import Call, present, segment
 from ._errors import CairnError
-from ._models import Memory, load
+from ._models import Memory
+from ._values import load
 
 T = TypeVar("T")
 
@@ -53,8 +54,13 @@ def remember(
     memory_type: Literal["semantic", "procedural", "episodic"] | None = None,
     metadata: Mapping[str, Any] | None = None,
     all_types: bool | None = None,
+    applies_when: Sequence[str] | None = None,
+    always: bool | None = None,
 ) -> Call[Memory]:
-    """Saves a lesson for agents of this type, or for all."""
+    """Saves a lesson for agents of this type, or for all.
+
+    `applies_when` names the tasks that it bears on, and `always` says that nearly every session needs it.
+    """
     return _write(
         self,
         "remember",
@@ -66,6 +72,8 @@ def remember(
         memory_type=memory_type,
         metadata=metadata,
         all_types=all_types,
+        applies_when=applies_when,
+        always=always,
     )
 
 

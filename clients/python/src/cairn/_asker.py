@@ -12,7 +12,8 @@ from functools import partial
 from ._calls import Call, encode, log, present
 from ._errors import CairnError
 from ._link import Link
-from ._models import Briefing, Cues, SessionSummary, Step, load
+from ._models import Briefing, Cues, SessionSummary
+from ._values import Step, load
 
 
 class Asker:
@@ -32,6 +33,7 @@ class Asker:
         *,
         prompt: str | None = None,
         steps: Sequence[Step] | None = None,
+        remarks: Sequence[str] | None = None,
         session_id: str | None = None,
         run_id: str | None = None,
         branch: str | None = None,
@@ -42,6 +44,7 @@ class Asker:
     ) -> str:
         """Hands a turn over to be learnt from, and gives its event's id.
 
+        `remarks` are what the agent said between its tool calls.
         It waits for no network and raises for no outage: the turn is kept on disk until Cairn has it.
         """
         event_id = event_id or uuid.uuid4().hex
@@ -49,6 +52,7 @@ class Asker:
             text=text,
             prompt=prompt,
             steps=steps,
+            remarks=remarks,
             session_id=session_id,
             run_id=run_id,
             branch=branch,

@@ -1,4 +1,4 @@
-"""The asyncio client."""
+"""The asyncio client. `make generate` makes the blocking client, _sync.py, from this file."""
 
 from __future__ import annotations
 
@@ -19,7 +19,11 @@ T = TypeVar("T")
 
 
 class AsyncCairn(_asker.Asker):
-    """As `Cairn`, for asyncio. `publish_turn` is not a coroutine, since it never waits."""
+    """A connection to one project, for asyncio.
+
+    Without arguments it finds the server, token and project as the `cairn` command does. Reads for a prompt
+    give up after `prompt_timeout` seconds and return nothing; everything else raises `CairnError`.
+    """
 
     def __init__(
         self,

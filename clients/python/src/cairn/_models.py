@@ -1,34 +1,35 @@
-"""What Cairn's replies become. Fields that a newer server adds are ignored."""
+"""What Cairn's replies become. Generated from the Go types by `make generate`: do not edit."""
 
 from __future__ import annotations
 
-import dataclasses
-import functools
-import re
-import typing
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-
-Key = str | Mapping[str, Any]
-Tier = Literal["working", "episodic", "semantic"]
-TaskStatus = Literal["pending", "in_progress", "completed", "blocked"]
+from ._values import Key, TaskStatus
 
 
-class _StepTool(TypedDict):
-    tool: str
+@dataclass(frozen=True, kw_only=True)
+class Triggers:
+    """The paths, commands and errors that call a memory up."""
+
+    paths: list[str] = field(default_factory=list)
+    commands: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
 
 
-class Step(_StepTool, total=False):
-    """One tool call of a turn."""
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """One sighting of a lesson."""
 
-    command: str
-    files: Sequence[str]
-    exit_code: int
-    output: str
+    event_id: str = ""
+    source: str = ""
+    session_id: str = ""
+    run_id: str = ""
+    quote: str = ""
+    user_id: str = ""
+    branch: str = ""
+    commit: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,18 +41,30 @@ class Memory:
     category: str
     title: str
     content: str
+    project: str = ""
     path: str = ""
+    revision: int = 0
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
     code_example: str = ""
     affected_files: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
     facets: dict[str, str] = field(default_factory=dict)
     memory_type: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
+    triggers: Triggers = field(default_factory=Triggers)
+    applies_when: list[str] = field(default_factory=list)
+    always: bool = False
+    tentative: bool = False
+    guard: bool = False
     confidence: float = 0.0
     human_verified: bool = False
     source: str = ""
     basis: str = ""
     status: str = ""
+    status_reason: str = ""
+    superseded_by: str = ""
+    conflicts_with: list[str] = field(default_factory=list)
     agent_type: str = ""
     scope: str = ""
     contributed_by: str = ""
@@ -60,8 +73,8 @@ class Memory:
     validation_count: int = 0
     application_count: int = 0
     success_rate: float = 0.0
-    created_at: datetime | None = None
-    updated_at: datetime | None = None
+    last_validated: datetime | None = None
+    evidence: list[Evidence] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +82,7 @@ class Cue(Memory):
     """A memory that fits a prompt."""
 
     score: float = 0.0
+    explain: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -92,6 +106,7 @@ class Briefing:
     memories: list[Memory] = field(default_factory=list)
     omitted: int = 0
     text: str = ""
+    retrieval_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -160,49 +175,9 @@ class SessionSummary:
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A value in the tiered store. The server sets the last three fields."""
-
-    key: Key
-    content: Any
-    tier: Tier = "working"
-    tags: Sequence[str] = ()
-    source: str = ""
-    score: float = 1.0
-    ttl: int = 0
-    created_at: datetime | None = None
-    updated_at: datetime | None = None
-    similarity: float | None = None
-
-
-@dataclass(frozen=True)
 class Stored:
     """The keys of a batch that were stored, an error for each other entry, and how many lost a secret."""
 
     stored: list[Key] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     redacted: int = 0
-
-
-_hints = functools.cache(typing.get_type_hints)
-
-
-def load(model: type[T], data: Mapping[str, Any]) -> T:
-    """Builds one of this module's classes from a JSON object."""
-    hints = _hints(typing.cast(Any, model))
-    return model(**{name: _convert(hints[name], value) for name, value in data.items() if name in hints})
-
-
-def _convert(hint: Any, value: Any) -> Any:
-    inner = typing.get_args(hint)
-    if value is not None and datetime in (hint, *inner):
-        return _parse_time(value)
-    if typing.get_origin(hint) is list and isinstance(inner[0], type) and dataclasses.is_dataclass(inner[0]):
-        return [load(inner[0], item) for item in value]
-    return value
-
-
-def _parse_time(text: str) -> datetime:
-    # Python 3.10 reads neither "Z" nor a fraction of any length but three or six.
-    padded = re.sub(r"\.(\d+)", lambda match: "." + match[1].ljust(6, "0")[:6], text)
-    return datetime.fromisoformat(padded.replace("Z", "+00:00"))

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from ._calls import Call, present, segment
-from ._models import Context, SessionChange, TaskStatus, WorkingMemory, load
+from ._models import Context, SessionChange, WorkingMemory
+from ._values import TaskStatus, load
 
 
 class SessionBase:

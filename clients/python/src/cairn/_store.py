@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 from ._calls import Call, present, segment
 from ._errors import CairnError
-from ._models import Entry, Key, Stored, Tier, load
+from ._models import Stored
+from ._values import Entry, Key, Tier, load
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""The blocking client."""
+"""The blocking client. Generated from _async.py by `make generate`: do not edit."""
 
 from __future__ import annotations
 
