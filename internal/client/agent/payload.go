@@ -10,7 +10,6 @@ import (
 
 	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/lib/clip"
-	"github.com/cairn/cairn/internal/lib/textfile"
 )
 
 // Fields are the top-level members of a hook's input.
@@ -50,7 +49,7 @@ type Payload struct {
 
 // Parse reads the input of one of this agent's hooks. variable looks up the hook's environment.
 func (a Agent) Parse(input []byte, variable func(string) string) (Payload, error) {
-	text := textfile.Decode(input)
+	text := strings.ToValidUTF8(strings.TrimPrefix(string(input), "\ufeff"), "\ufffd")
 	if !json.Valid([]byte(text)) {
 		return Payload{}, errors.New("the input is not JSON")
 	}

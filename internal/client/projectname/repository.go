@@ -4,8 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/cairn/cairn/internal/lib/textfile"
 )
 
 // Repository is a git checkout.
@@ -144,5 +142,5 @@ func from(base, path string) string {
 // readText gives "" for a missing file: every git file read here is optional.
 func readText(path string) string {
 	raw, _ := os.ReadFile(path)
-	return strings.TrimSpace(textfile.Decode(raw))
+	return strings.TrimSpace(string(raw))
 }

@@ -5,8 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/cairn/cairn/internal/lib/textfile"
 )
 
 // Origin is where a session ran.
@@ -45,7 +43,7 @@ func originOf(path string) (Origin, bool) {
 		return Origin{}, false
 	}
 	defer release()
-	lines := newLineReader(textfile.NewReader(plain))
+	lines := newLineReader(plain)
 	for i := 0; i < openingRecords && err == nil; i++ {
 		var line []byte
 		line, _, err = lines.next()

@@ -10,13 +10,11 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 
 	"github.com/cairn/cairn/internal/client/turn"
-	"github.com/cairn/cairn/internal/lib/textfile"
 )
 
 const (
@@ -67,7 +65,7 @@ func Read(r io.Reader, name string, emit func(turn.Turn) error) (Stats, error) {
 		claude = claudeReader{all: all, seen: map[uint64]struct{}{}}
 		codex  = codexReader{all: all}
 	)
-	for lines := newLineReader(textfile.NewReader(plain)); err == nil && all.err == nil; {
+	for lines := newLineReader(plain); err == nil && all.err == nil; {
 		var line []byte
 		var shortened bool
 		line, shortened, err = lines.next()
@@ -105,10 +103,7 @@ func Read(r io.Reader, name string, emit func(turn.Turn) error) (Stats, error) {
 type record map[string]gjson.Result
 
 func parse(line []byte) record {
-	text := string(line)
-	if !utf8.ValidString(text) {
-		text = textfile.Decode(line)
-	}
+	text := strings.ToValidUTF8(string(line), "\ufffd")
 	return members(gjson.Parse(text))
 }
 

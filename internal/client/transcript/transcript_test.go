@@ -105,7 +105,7 @@ func TestBothCodexDialectsGiveTheSameTurn(t *testing.T) {
 
 func TestDamageIsCountedAndTheRestIsRead(t *testing.T) {
 	t.Parallel()
-	want, _ := read(t, strings.NewReader(claudeSession()))
+	want, _ := read(t, strings.NewReader(strings.ReplaceAll(claudeSession(), "é", "\ufffd")))
 	damaged := "\xef\xbb\xbf" + `{"type":"novel"}` + "\n42\n[" + strings.Repeat("1,", 5<<20) + "1]\n" +
 		strings.ReplaceAll(strings.ReplaceAll(claudeSession(), "\n", "\r\n"), "é", "\xe9") + `{"type":"user","mess`
 	var packed bytes.Buffer

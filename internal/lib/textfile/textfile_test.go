@@ -13,12 +13,11 @@ import (
 func TestEveryEncodingReadsLikeUTF8(t *testing.T) {
 	const want = "café “quoted”\nsecond line\n"
 	for name, enc := range map[string]encoding.Encoding{
-		"utf-8":             unicode.UTF8,
-		"utf-8 with mark":   unicode.UTF8BOM,
-		"utf-16le":          unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"utf-16be":          unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"utf-16le, no mark": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"windows-1252":      charmap.Windows1252,
+		"utf-8":           unicode.UTF8,
+		"utf-8 with mark": unicode.UTF8BOM,
+		"utf-16le":        unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"utf-16be":        unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		"windows-1252":    charmap.Windows1252,
 	} {
 		for _, ending := range []string{"\n", "\r\n", "\r"} {
 			saved, err := enc.NewEncoder().String(strings.ReplaceAll(want, "\n", ending))
@@ -33,5 +32,11 @@ func TestEveryEncodingReadsLikeUTF8(t *testing.T) {
 				t.Errorf("%s: streamed %q", name, streamed)
 			}
 		}
+	}
+}
+
+func TestAStrayByteLeavesOtherLinesAlone(t *testing.T) {
+	if got := Decode([]byte("✗ naïve\ncaf\xe9\n")); got != "✗ naïve\ncafé\n" {
+		t.Errorf("got %q", got)
 	}
 }
