@@ -60,7 +60,9 @@ func (s *Server) start(settings *config.Settings) {
 		Settings: settings, Log: s.T.Output(), NoFsync: true, Model: testrig.Model(s.T), Now: s.Clock.Now,
 		Started: func(info server.Info) { started <- info },
 	}
-	go func() { ended <- server.Run(ctx, run) }()
+	go func() {
+		ended <- testrig.Watch(ctx, s.T, func(ctx context.Context) error { return server.Run(ctx, run) })
+	}()
 	select {
 	case err := <-ended:
 		cancel()

@@ -72,13 +72,13 @@ func New(t testing.TB, tweaks ...func(*config.Settings)) *Rig {
 	return r
 }
 
-// Go runs work until stop is called or the test ends, and fails the test if it returns an error.
+// Go runs work until stop is called or the test ends, and fails the test if it returns an error or leaves a goroutine behind.
 func (r *Rig) Go(work func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := work(ctx); err != nil {
+		if err := Watch(ctx, r.T, work); err != nil {
 			r.T.Errorf("background work failed: %v", err)
 		}
 	}()
