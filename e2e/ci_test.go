@@ -24,10 +24,6 @@ import (
 	"github.com/cairn/cairn/pkg/schema"
 )
 
-func ciShell(t *testing.T, s *servertest.Server, env ...string) *shell {
-	return newShell(t, append(env, "CAIRN_URL="+s.URL, "CAIRN_TOKEN="+s.AdminToken, "CAIRN_PROJECT="+testrig.Project)...)
-}
-
 // ciLog is the path of a real tool's output.
 func ciLog(name string) string {
 	return filepath.Join(packageDir, "..", "internal", "domain", "failure", "testdata", name+".log")
@@ -45,7 +41,7 @@ func ciExitStatus(err error) int {
 func TestCIAFixedFailureIsAnsweredWithItsFix(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	sh := ciShell(t, s)
+	sh := shellOn(s, s.AdminToken)
 	tools := []string{"gotest", "pytest", "tsc", "cargo"}
 	for _, tool := range tools {
 		sh.run("run", "--log", ciLog(tool+"-red"), "--job", tool, "--commit", "red")
@@ -88,7 +84,7 @@ func TestCITheActionKeepsMatrixJobsApartAndWritesTheSummary(t *testing.T) {
 	s := servertest.Start(t)
 	summary := filepath.Join(t.TempDir(), "summary.md")
 	const secret = "only-this-job-knows"
-	sh := ciShell(t, s, "PATH="+filepath.Dir(cairnBinary(t))+":"+os.Getenv("PATH"), "GITHUB_ACTIONS=true", "GITHUB_JOB=test",
+	sh := shellOn(s, s.AdminToken, "PATH="+filepath.Dir(cairnBinary(t))+":"+os.Getenv("PATH"), "GITHUB_ACTIONS=true", "GITHUB_JOB=test",
 		"GITHUB_REF_NAME=main", "GITHUB_STEP_SUMMARY="+summary, "DEPLOY_TOKEN="+secret, "RUNNER_TEMP="+t.TempDir())
 	step := func(commit, version, log, status string) (string, int) {
 		action := exec.Command("bash", filepath.Join(packageDir, "..", "action", "run.sh"))
@@ -154,7 +150,7 @@ func TestCIALogOverTheLimitIsRefusedAndRunSendsItsEnd(t *testing.T) {
 	if found, err := s.Client.ExplainLog(t.Context(), ""); err != nil || found == nil || len(found) > 0 {
 		t.Errorf("an empty log gives %v, %v", found, err)
 	}
-	_, stderr, _ := ciShell(t, s).try(log, "run", "--log", "-", "--timeout", "2m")
+	_, stderr, _ := shellOn(s, s.AdminToken).try(log, "run", "--log", "-", "--timeout", "2m")
 	mustContain(t, stderr, "only its end", "as a failure")
 	s.Settle()
 	if o := testrig.Must(s.Client.Failures(t.Context())); len(o.Failures) != 1 || !strings.Contains(o.Failures[0].Title, "undeclared") {

@@ -43,7 +43,7 @@ func BenchmarkTargetMemoriesPageOpens(b *testing.B) {
 			start := time.Now()
 			var reply []byte
 			for _, path := range []string{"/v1/sign-in", "/v1/projects", fmt.Sprintf("/v1/projects/of%d/memories?limit=24", size)} {
-				reply = testrig.Must(io.ReadAll(dashboardRequest(b, s, http.MethodGet, path, "", "Cookie", cookie.Name+"="+cookie.Value).Body))
+				reply = testrig.Must(io.ReadAll(sendRequest(b, http.MethodGet, s.URL+path, "", "Cookie", cookie.Name+"="+cookie.Value).Body))
 			}
 			times[size] = append(times[size], time.Since(start))
 			if cards := strings.Count(string(reply), `"title"`); cards != 24 {

@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"bufio"
-	"context"
 	"io"
 	"net/http"
 	"strings"
@@ -21,30 +20,14 @@ import (
 
 const dashboardProject = "/v1/projects/" + testrig.Project
 
-// dashboardRequest takes headers as name, value, name, value. The reply is closed when the test ends.
-func dashboardRequest(t testing.TB, s *servertest.Server, method, path, body string, headers ...string) *http.Response {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	request := testrig.Must(http.NewRequestWithContext(ctx, method, s.URL+path, strings.NewReader(body)))
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	response := testrig.Must(http.DefaultClient.Do(request))
-	t.Cleanup(func() {
-		response.Body.Close()
-		cancel()
-	})
-	return response
-}
-
 func dashboardCookie(t testing.TB, s *servertest.Server, token string) *http.Cookie {
-	return dashboardRequest(t, s, http.MethodPost, "/v1/sign-in", `{"token":"`+token+`"}`, "Cairn-Dashboard", "1").Cookies()[0]
+	return sendRequest(t, http.MethodPost, s.URL+"/v1/sign-in", `{"token":"`+token+`"}`, "Cairn-Dashboard", "1").Cookies()[0]
 }
 
 // activityUntil reads a new stream up to the first line that holds end.
 func activityUntil(t *testing.T, s *servertest.Server, token, end string, headers ...string) string {
 	t.Helper()
-	response := dashboardRequest(t, s, http.MethodGet, dashboardProject+"/activity", "", append(headers, "Authorization", "Bearer "+token)...)
+	response := sendRequest(t, http.MethodGet, s.URL+dashboardProject+"/activity", "", append(headers, "Authorization", "Bearer "+token)...)
 	var read strings.Builder
 	for lines := bufio.NewScanner(response.Body); lines.Scan(); {
 		if read.WriteString(lines.Text() + "\n"); strings.Contains(lines.Text(), end) {
@@ -86,12 +69,12 @@ func TestDashboardActivityKeepsWhatIsPrivate(t *testing.T) {
 			return !strings.Contains(activityUntil(t, s, author, `"last"`), "the prompt")
 		})
 		for _, path := range []string{"/", "/ui/", "/ui/app.js", "/v1/sign-in"} {
-			if status := dashboardRequest(t, s, http.MethodGet, path, "").StatusCode; status != http.StatusNotFound {
+			if status := sendRequest(t, http.MethodGet, s.URL+path, "").StatusCode; status != http.StatusNotFound {
 				t.Errorf("with the dashboard off, %s gave %d", path, status)
 			}
 		}
 
-		stream := dashboardRequest(t, s, http.MethodGet, dashboardProject+"/activity", "", "Authorization", "Bearer "+author)
+		stream := sendRequest(t, http.MethodGet, s.URL+dashboardProject+"/activity", "", "Authorization", "Bearer "+author)
 		if err := s.HTTP.Do(t.Context(), http.MethodDelete, "/v1/tokens/"+cloudevent.TokenID(author), nil, nil); err != nil {
 			t.Fatal(err)
 		}
@@ -112,7 +95,7 @@ func TestDashboardCookiesCannotBeForgedAndEnd(t *testing.T) {
 	}
 	want := func(status int, method, path, body string, headers ...string) {
 		t.Helper()
-		if got := dashboardRequest(t, s, method, path, body, append(headers, "Cookie", cookie.Name+"="+cookie.Value)...).StatusCode; got != status {
+		if got := sendRequest(t, method, s.URL+path, body, append(headers, "Cookie", cookie.Name+"="+cookie.Value)...).StatusCode; got != status {
 			t.Errorf("%s %s with %q gave %d, want %d", method, path, headers, got, status)
 		}
 	}
@@ -141,7 +124,7 @@ func TestDashboardCookiesCannotBeForgedAndEnd(t *testing.T) {
 	want(200, "GET", "/v1/me", "")
 	s.Clock.Advance(auth.Cookie.Lifetime)
 	want(401, "GET", "/v1/me", "")
-	mustContain(t, dashboardRequest(t, s, http.MethodGet, "/", "").Header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';")
+	mustContain(t, sendRequest(t, http.MethodGet, s.URL+"/", "").Header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';")
 }
 
 func TestDashboardCountsByTheReadersDay(t *testing.T) {

@@ -27,7 +27,7 @@ func TestLearningFromRealTranscriptsBriefsTheThirdSession(t *testing.T) {
 			t.Fatalf("could not import session %s from %s", session, folder)
 		}
 		s.Settle()
-		briefing := learningCall[schema.Briefing](s, http.MethodPost, "/briefing", schema.BriefingRequest{})
+		briefing := mustCall[schema.Briefing](s, http.MethodPost, "/briefing", schema.BriefingRequest{})
 		if named := strings.Contains(briefing.Text, "Use `bun run test`"); named != (i == 1) {
 			t.Errorf("after %d sessions the briefing is %q", i+1, briefing.Text)
 		}

@@ -23,14 +23,6 @@ func learningMemories(s *servertest.Server, project string, status schema.Status
 	return testrig.Must(s.ClientFor(s.AdminToken, project).Memories(s.T.Context(), schema.MemoryFilter{Status: status, Limit: 100})).Memories
 }
 
-func learningCall[Out any](s *servertest.Server, method, path string, in any) (out Out) {
-	s.T.Helper()
-	if err := s.HTTP.Do(s.T.Context(), method, path, in, &out); err != nil {
-		s.T.Fatal(err)
-	}
-	return out
-}
-
 func TestLearningIgnoresItsOwnCues(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
@@ -55,7 +47,7 @@ func TestLearningIgnoresItsOwnCues(t *testing.T) {
 
 	for round := range 10 {
 		session := fmt.Sprint("round-", round)
-		reply := learningCall[schema.CueReply](s, http.MethodPost, "/cues", schema.CueRequest{Query: "the login loops and the session cookie is lost", SessionID: session})
+		reply := mustCall[schema.CueReply](s, http.MethodPost, "/cues", schema.CueRequest{Query: "the login loops and the session cookie is lost", SessionID: session})
 		if len(reply.Cues) != 3 {
 			t.Fatalf("served %d cues of %d memories, want 3", len(reply.Cues), len(before))
 		}
@@ -164,17 +156,17 @@ func TestLearningBriefsTheThirdSessionOnACommandAndReportsIt(t *testing.T) {
 	}
 	stumble("first")
 	stumble("second")
-	if briefing := learningCall[schema.Briefing](s, http.MethodPost, "/briefing", schema.BriefingRequest{SessionID: "third"}); !strings.Contains(briefing.Text, "Use `just test`") {
+	if briefing := mustCall[schema.Briefing](s, http.MethodPost, "/briefing", schema.BriefingRequest{SessionID: "third"}); !strings.Contains(briefing.Text, "Use `just test`") {
 		t.Errorf("briefing = %q", briefing.Text)
 	}
 	for command, want := range map[string]int{"quiet just test --all": 1, "just test": 0} {
-		if reply := learningCall[schema.CueReply](s, http.MethodPost, "/cues", schema.CueRequest{Command: command}); len(reply.Cues) != want {
+		if reply := mustCall[schema.CueReply](s, http.MethodPost, "/cues", schema.CueRequest{Command: command}); len(reply.Cues) != want {
 			t.Errorf("%q called up %d cues, want %d", command, len(reply.Cues), want)
 		}
 	}
 	stumble("third")
 
-	report := learningCall[api.Report](s, http.MethodGet, "/report", nil)
+	report := mustCall[api.Report](s, http.MethodGet, "/report", nil)
 	if report.Turns.Seen != 3 || report.Turns.Kept != 2 || len(report.Turns.Skipped) != 1 || report.Turns.Skipped[0].Reason != "progress" ||
 		report.Memories.Created != 1 || report.Served.Cues != 1 || report.Served.Briefings != 1 || report.Served.Tokens == 0 ||
 		len(report.Recurrences) != 1 || report.Recurrences[0].Times != 1 {
@@ -199,7 +191,7 @@ func TestLearningServesAnAmendmentBeforeItsRule(t *testing.T) {
 			servertest.Turn(talk.session+"-2", events.ResponsePersisted{SessionID: talk.session, Prompt: "Right.", Text: talk.recap}),
 		)
 	}
-	reply := learningCall[schema.CueReply](s, http.MethodPost, "/cues", schema.CueRequest{Query: "apply_coupons gives a negative total when they stack"})
+	reply := mustCall[schema.CueReply](s, http.MethodPost, "/cues", schema.CueRequest{Query: "apply_coupons gives a negative total when they stack"})
 	var sessions []string
 	for _, cue := range reply.Cues {
 		sessions = append(sessions, cue.Evidence[0].SessionID)

@@ -23,10 +23,6 @@ import (
 	"github.com/cairn/cairn/pkg/schema"
 )
 
-func repoShell(s *servertest.Server) *shell {
-	return newShell(s.T, "CAIRN_URL="+s.URL, "CAIRN_TOKEN="+s.AdminToken, "CAIRN_PROJECT="+testrig.Project)
-}
-
 func repoMemory(s *servertest.Server, title string) schema.Memory {
 	defer s.Settle()
 	return testrig.Must(s.Client.CreateMemory(s.T.Context(), schema.NewMemory{Type: schema.TypeConvention, Category: "api", Title: title, Content: title + ", always."}))
@@ -36,7 +32,7 @@ func TestRepoCommandsFollowATeammate(t *testing.T) {
 	t.Parallel()
 	remote := gittest.Bare(t)
 	s := servertest.Start(t, func(settings *config.Settings) { settings.Remote = remote.Dir })
-	sh, m := repoShell(s), repoMemory(s, "Money is kept in cents")
+	sh, m := shellOn(s, s.AdminToken), repoMemory(s, "Money is kept in cents")
 	sh.run("repo", "sync")
 	teammate := remote.CloneTo(t.TempDir())
 	teammate.Replace(m.Path, ", always.", " as int64, never as a float.")
@@ -104,7 +100,7 @@ func TestRepoRemovesOnlyFilesInsideTheKnowledgeFolder(t *testing.T) {
 func TestRepoBackupUnderLoadHoldsEveryAcceptedEvent(t *testing.T) {
 	t.Parallel()
 	old := servertest.Start(t)
-	sh, kept, reader := repoShell(old), repoMemory(old, "Money is kept in cents"), old.Person("reader", auth.Reader)
+	sh, kept, reader := shellOn(old, old.AdminToken), repoMemory(old, "Money is kept in cents"), old.Person("reader", auth.Reader)
 	sh.run("version") // builds the program before the load begins
 	var accepted atomic.Int64
 	var done atomic.Bool
@@ -145,7 +141,7 @@ func TestRepoBackupUnderLoadHoldsEveryAcceptedEvent(t *testing.T) {
 	if _, err := s.ClientFor(reader, testrig.Project).Memory(t.Context(), kept.ID); err != nil {
 		t.Errorf("with an old token: %v", err)
 	}
-	mustContain(t, repoShell(s).run("repo", "verify"), "agree")
+	mustContain(t, shellOn(s, s.AdminToken).run("repo", "verify"), "agree")
 	if verified := s.Count(`SELECT count(*) FROM memories WHERE human_verified`); verified != 1 {
 		t.Errorf("%d memories are verified: restored files were taken for people's edits", verified)
 	}

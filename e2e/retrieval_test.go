@@ -23,7 +23,7 @@ func TestRetrievalRoutesAndCommands(t *testing.T) {
 	}))
 	s.Publish(servertest.Turn("turn-1", events.ResponsePersisted{SessionID: "first", Prompt: "why is the checkout page slow?", Text: "I will look."}))
 
-	sh := newShell(t, "CAIRN_URL="+s.URL, "CAIRN_TOKEN="+s.AdminToken, "CAIRN_PROJECT="+testrig.Project)
+	sh := shellOn(s, s.AdminToken)
 	mustContain(t, sh.run("cues", "how do we store money amounts?", "--explain"), m.Path+": Money is kept", "meaning")
 	mustContain(t, sh.run("cues", "--file", "src/billing/tax.ts"), m.Path)
 	mustContain(t, sh.run("brief"), "## schema\n📖 Money is kept")

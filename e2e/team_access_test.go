@@ -2,9 +2,7 @@ package e2e_test
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"io"
 	"maps"
 	"net/http"
 	"regexp"
@@ -71,34 +69,12 @@ func accessRules() map[string][]string {
 	}
 }
 
-// teamRequest returns a reply's status and body, or of a stream only the status.
-func teamRequest(t *testing.T, method, url, token, body string) (int, string) {
-	t.Helper()
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	request := testrig.Must(http.NewRequestWithContext(ctx, method, url, strings.NewReader(body)))
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Accept", "application/json, text/event-stream")
-	if strings.Contains(body, "specversion") {
-		request.Header.Set("Content-Type", cloudevent.Structured)
-	}
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	response := testrig.Must(http.DefaultClient.Do(request))
-	defer response.Body.Close()
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		return response.StatusCode, ""
-	}
-	return response.StatusCode, string(testrig.Must(io.ReadAll(response.Body)))
-}
-
 // teamRoutes lists the OpenAPI document's routes, as accessRules writes them.
 func teamRoutes(t *testing.T, s *servertest.Server) (routes []string) {
 	var document struct {
 		Paths map[string]map[string]json.RawMessage
 	}
-	if _, text := teamRequest(t, http.MethodGet, s.URL+"/v1/openapi.json", "", ""); json.Unmarshal([]byte(text), &document) != nil {
+	if _, text := requestAs(t, http.MethodGet, s.URL+"/v1/openapi.json", "", ""); json.Unmarshal([]byte(text), &document) != nil {
 		t.Fatalf("the OpenAPI document is %.200s", text)
 	}
 	for path, operations := range document.Paths {
@@ -169,7 +145,7 @@ func TestEveryRouteKeepsItsAccessRule(t *testing.T) {
 		}
 		call := func(token, id string) (int, string) {
 			method, url := teamAddress(s, route, testrig.Project, id)
-			return teamRequest(t, method, url, token, cmp.Or(map[string]string{"POST /v1/events": turn}[route], "{}"))
+			return requestAs(t, method, url, token, cmp.Or(map[string]string{"POST /v1/events": turn}[route], "{}"))
 		}
 		if rule == accessOpen || rule == accessOwnProof {
 			status, text := call("", memory.ID)

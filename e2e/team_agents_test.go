@@ -153,7 +153,7 @@ func TestUnknownAgentTypesAreRefusedUntilAdded(t *testing.T) {
 	if briefing := testrig.Must(s.Client.Briefing(ctx, schema.BriefingRequest{AgentType: "docs-writer", AgentTypeDetected: true})); len(briefing.Memories) != 2 {
 		t.Errorf("a sub-agent of an unknown type is briefed with:\n%s", briefing.Text)
 	}
-	learningCall[schema.AgentType](s, http.MethodPut, "/v1/agent-types/docs-writer", map[string]string{"description": "Writes the manual"})
+	mustCall[schema.AgentType](s, http.MethodPut, "/v1/agent-types/docs-writer", map[string]string{"description": "Writes the manual"})
 	if got := testrig.Must(testrig.Must(s.Client.Agent("docs-writer")).Recall(ctx, schema.RecallRequest{})); len(got.Memories) != 2 {
 		t.Errorf("the added type recalls %v", got)
 	}

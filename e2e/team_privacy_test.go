@@ -73,7 +73,7 @@ func (w *privateWorld) served(token, agentType, userID string) map[string]string
 		if !strings.HasPrefix(path, "/") {
 			path = "/v1/projects/" + testrig.Project + "/" + path
 		}
-		status, text := teamRequest(w.t, method, w.URL+path+query, token, strings.NewReplacer("TOPIC", privateTopic, "TYPE", agentType).Replace(body))
+		status, text := requestAs(w.t, method, w.URL+path+query, token, strings.NewReplacer("TOPIC", privateTopic, "TYPE", agentType).Replace(body))
 		if replies[name] = text; status != http.StatusOK {
 			w.t.Errorf("%s gave %d: %s", name, status, text)
 		}
@@ -101,7 +101,7 @@ func (w *privateWorld) browsed(token string) string {
 		if strings.HasPrefix(route, "GET ") && route != "GET /v1/backup" && route != "GET /v1/openapi.json" {
 			for _, id := range []string{w.shared.ID, w.personal.ID, w.personal.ID[:4], "private"} {
 				method, url := teamAddress(w.Server, route, testrig.Project, id)
-				_, text := teamRequest(w.t, method, url, token, "")
+				_, text := requestAs(w.t, method, url, token, "")
 				fmt.Fprintln(&all, route, text)
 			}
 		}
@@ -252,14 +252,14 @@ func TestPurgeErasesASessionAndNamesWhatRemains(t *testing.T) {
 		t.Errorf("a subscriber can still replay %+v", announced)
 	}
 
-	mustContain(t, teamShell(w.Server, w.AdminToken).run("purge", "private"), "turns 1", p.Commits[0], "cairn forget")
+	mustContain(t, shellOn(w.Server, w.AdminToken).run("purge", "private"), "turns 1", p.Commits[0], "cairn forget")
 	mustNotContain(t, teamDatabase(t, w.Server), "keptword")
 }
 
 func TestWhyListsTheSessionsThatContextTold(t *testing.T) {
 	s, ctx := servertest.Start(t), t.Context()
 	m := testrig.Must(s.Client.CreateMemory(ctx, schema.NewMemory{Type: "pattern", Category: "ui", Title: "Icons", Content: "Icons are drawn on a 24 pixel grid."}))
-	learningCall[schema.ContextReply](s, http.MethodPost, "/context", schema.ContextRequest{SessionID: "unasked", Query: "speed up the nightly database backup"})
+	mustCall[schema.ContextReply](s, http.MethodPost, "/context", schema.ContextRequest{SessionID: "unasked", Query: "speed up the nightly database backup"})
 	if served := testrig.Must(s.Client.Why(ctx, m.ID)).Served; len(served) != 1 || served[0].SessionID != "unasked" {
 		t.Errorf("it was shown to %+v", served)
 	}

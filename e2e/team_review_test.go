@@ -18,10 +18,6 @@ func teamMemory(c *client.Client, t *testing.T, title, content string) schema.Me
 	return testrig.Must(c.CreateMemory(t.Context(), schema.NewMemory{Type: "convention", Category: "general", Title: title, Content: content}))
 }
 
-func teamShell(s *servertest.Server, token string) *shell {
-	return newShell(s.T, "CAIRN_URL="+s.URL, "CAIRN_TOKEN="+token, "CAIRN_PROJECT="+testrig.Project)
-}
-
 func TestDownVotesLowerAMemoryAndCountOncePerPerson(t *testing.T) {
 	s, ctx := servertest.Start(t), t.Context()
 	teamMemory(s.Client, t, "Webhook retries are logged", "Webhook retries are written to the delivery log.")
@@ -121,7 +117,7 @@ func TestReportsAreListedEditedDismissedAndDeleted(t *testing.T) {
 		t.Errorf("dismissing a report changed the memory to %+v", after)
 	}
 	s.Settle()
-	learningCall[schema.FileRemoval](s, http.MethodDelete, "/memory/"+testrig.Project+"/"+npm.Path, nil)
+	mustCall[schema.FileRemoval](s, http.MethodDelete, "/memory/"+testrig.Project+"/"+npm.Path, nil)
 	counts(0, 0, 0)
 	if left := s.Count(`SELECT count(*) FROM votes WHERE memory_id = $1`, npm.ID); left != 0 {
 		t.Errorf("%d votes outlived their file", left)
@@ -131,7 +127,7 @@ func TestReportsAreListedEditedDismissedAndDeleted(t *testing.T) {
 func TestAReviewerWalksTheQueueAndTracesAWrongLesson(t *testing.T) {
 	s, ctx := servertest.Start(t), t.Context()
 	writerToken := s.Person("writer", auth.Writer)
-	writerClient, writer, reviewer := s.ClientFor(writerToken, testrig.Project), teamShell(s, writerToken), teamShell(s, s.Person("reviewer", auth.Reviewer))
+	writerClient, writer, reviewer := s.ClientFor(writerToken, testrig.Project), shellOn(s, writerToken), shellOn(s, s.Person("reviewer", auth.Reviewer))
 	s.Publish(servertest.Turn("taught", events.ResponsePersisted{SessionID: "teaching", Prompt: "From now on, always deploy from the release branch."}))
 	deploy := testrig.Must(s.Client.Memories(ctx, schema.MemoryFilter{})).Memories[0]
 	icons := teamMemory(s.Client, t, "Icons", "Icons are drawn on a 24 pixel grid.")

@@ -78,7 +78,7 @@ func TestA2EShakesHandsOnlyWithTheProjectsTokens(t *testing.T) {
 		url := func(route string) string { return s.URL + strings.Replace(address, "ROUTE", route, 1) }
 		for name, token := range tokens {
 			var opened map[string]string
-			if _, text := teamRequest(t, http.MethodPost, url("session"), "", ""); json.Unmarshal([]byte(text), &opened) != nil {
+			if _, text := requestAs(t, http.MethodPost, url("session"), "", ""); json.Unmarshal([]byte(text), &opened) != nil {
 				t.Fatalf("%s gave %s", url("session"), text)
 			}
 			replies := teamOpen(t, http.MethodGet, url("stream"), "X-Session-Id", opened["session_id"], "")

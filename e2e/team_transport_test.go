@@ -65,7 +65,7 @@ func TestTLSWithAPrivateAuthority(t *testing.T) {
 	byName := strings.NewReplacer("127.0.0.1", "localhost").Replace
 	url, natsURL := byName(s.URL), byName(s.NATSURL)
 
-	if status, _ := teamRequest(t, http.MethodGet, strings.Replace(url, "https:", "http:", 1)+"/healthz", "", ""); status == http.StatusOK {
+	if status, _ := requestAs(t, http.MethodGet, strings.Replace(url, "https:", "http:", 1)+"/healthz", "", ""); status == http.StatusOK {
 		t.Error("HTTP is answered without TLS")
 	}
 	if conn, err := events.Connect(strings.Replace(natsURL, "tls:", "nats:", 1), s.AdminToken); err == nil {

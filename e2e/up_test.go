@@ -73,7 +73,7 @@ func TestAFailedStartNamesTheNextStep(t *testing.T) {
 func TestCuratingFromTheCommandLine(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	admin := newShell(t, "CAIRN_URL="+s.URL, "CAIRN_TOKEN="+s.AdminToken, "CAIRN_PROJECT=shop")
+	admin := shellOn(s, s.AdminToken)
 	sh := newShell(t, "CAIRN_PROJECT=shop", "EDITOR=sed -i.bak s/cents/pence/")
 	if stdout, stderr, err := sh.try(admin.run("token", "create", "reviewer", "--role", "reviewer", "--expires", "2d"), "login", s.URL+"/"); err != nil {
 		t.Fatal(stdout, stderr)

@@ -62,7 +62,7 @@ func TestOnlyTheSameJobOnTheSameBranchFixesAFailure(t *testing.T) {
 	}
 }
 
-func TestAVerdictWithoutACauseTeachesNothing(t *testing.T) {
+func TestOfBareVerdictsOnlyOneThatNamesItsCommandTeaches(t *testing.T) {
 	r := newRig(t)
 	const verdict = "##[error]Process completed with exit code 1.\n"
 	for job, log := range map[string]string{

@@ -1,17 +1,13 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
-	"io"
 	"net/http"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
-	"github.com/cairn/cairn/internal/platform/ops"
-	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/internal/protocol/mcpserver"
 	"github.com/cairn/cairn/internal/store/auth"
@@ -20,10 +16,7 @@ import (
 // defaultMCPSession holds the working memory of a caller who names no session.
 const defaultMCPSession = "mcp"
 
-func (s *Service) addCodingAgentRoutes() {
-	forward(s, api.ImportRules, auth.Write, ops.ImportRules)
-	forward(s, api.ReportCheck, auth.Write, ops.ApplyCheck)
-
+func (s *Service) addMCPRoute() {
 	// Stateless, so that any replica can answer any request. The token, not the Host header, keeps web pages out.
 	transport := mcp.NewStreamableHTTPHandler(s.mcpServer, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: defaultMaxBody,
@@ -53,25 +46,3 @@ func (s *Service) mcpServer(request *http.Request) *mcp.Server {
 		Session: func() string { return cmp.Or(query.Get("session_id"), defaultMCPSession) },
 	})
 }
-
-// inProcess answers a client's requests without a connection.
-type inProcess http.HandlerFunc
-
-func (serve inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	if request.Body == nil {
-		request.Body = http.NoBody
-	}
-	reply := &bufferedReply{response: http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Request: request}}
-	serve(reply, request)
-	reply.response.Status, reply.response.Body = http.StatusText(reply.response.StatusCode), io.NopCloser(&reply.Buffer)
-	return &reply.response, nil
-}
-
-type bufferedReply struct {
-	bytes.Buffer
-	response http.Response
-}
-
-func (r *bufferedReply) Header() http.Header    { return r.response.Header }
-func (r *bufferedReply) WriteHeader(status int) { r.response.StatusCode = status }

@@ -63,4 +63,7 @@ func (s *Service) addMemoryRoutes() {
 	forwardID(s, api.RestoreMemory, auth.Write, ops.RestoreMemory)
 	forwardID(s, api.ApproveMemory, auth.Curate, ops.ApproveMemory)
 	forwardID(s, api.RejectMemory, auth.Curate, ops.RejectMemory)
+
+	forward(s, api.ImportRules, auth.Write, ops.ImportRules)
+	forward(s, api.ReportCheck, auth.Write, ops.ApplyCheck)
 }

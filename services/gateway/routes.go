@@ -19,6 +19,7 @@ func (s *Service) addRoutes() {
 	s.addTokenRoutes()
 	s.addDeadLetterRoutes()
 	s.addProjectRoutes()
-	s.addCodingAgentRoutes()
+	s.addMCPRoute()
+	s.addBackupRoute()
 	s.addDashboardRoutes()
 }

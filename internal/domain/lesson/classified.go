@@ -67,7 +67,6 @@ type Retraction struct {
 // The outcomes of a use.
 const (
 	Successful = "successful"
-	Partial    = "partial"
 	Failed     = "failed"
 )
 

@@ -51,14 +51,10 @@ func (f *tensorFile) read(into []float32, first int, name string, shape ...int) 
 	if entry.Type != "F32" || !slices.Equal(entry.Shape, shape) {
 		return fmt.Errorf("tensor %s is %s %v, not F32 %v", name, entry.Type, entry.Shape, shape)
 	}
+	// The file is little-endian, as is every target platform.
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(into))), 4*len(into))
 	if _, err := f.file.ReadAt(bytes, f.start+entry.Offsets[0]+4*int64(first)); err != nil {
 		return fmt.Errorf("read tensor %s: %w", name, err)
-	}
-	if bigEndian := binary.NativeEndian.Uint16([]byte{0, 1}) == 1; bigEndian {
-		for value := range slices.Chunk(bytes, 4) {
-			slices.Reverse(value)
-		}
 	}
 	return nil
 }

@@ -1,4 +1,3 @@
-// Package ops declares the operations that services answer for one another, a file for each subject.
 package ops
 
 import (

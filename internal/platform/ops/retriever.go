@@ -23,3 +23,13 @@ var RepeatedCues = rpc.Op[schema.CueRequest, schema.CueReply]{Name: "retriever.r
 
 // TopPatterns gives the memories of type pattern that a briefing would put first, and records nothing.
 var TopPatterns = rpc.Op[schema.BriefingRequest, []schema.Memory]{Name: "retriever.patterns"}
+
+// RecordShown has the retriever record memories that another service chose and put before a session.
+var RecordShown = rpc.Op[Shown, rpc.Empty]{Name: "retriever.shown"}
+
+// Shown is some memories and the session that was shown them.
+type Shown struct {
+	SessionID string   `json:"session_id"`
+	AgentType string   `json:"agent_type"`
+	MemoryIDs []string `json:"memory_ids"`
+}

@@ -33,7 +33,8 @@ func TestCheckFindsAWrongKernel(t *testing.T) {
 	}
 }
 
-func TestBestIsTheFastestSupported(t *testing.T) {
+// Best passes over a set that fails its check, which would otherwise show only as lost speed.
+func TestTheFirstSupportedSetIsNotPassedOver(t *testing.T) {
 	if got, want := Best().Name, Supported()[0].Name; got != want {
 		t.Errorf("chose %s, not %s", got, want)
 	}
