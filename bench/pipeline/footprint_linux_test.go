@@ -71,8 +71,7 @@ func BenchmarkTargetBacklog(b *testing.B) {
 		pid, stop := up(b, binary, dir)
 		defer stop()
 		time.Sleep(watchTime)
-		_, peak, _ := strings.Cut(string(testrig.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))), "VmHWM:")
-		return testrig.Must(strconv.ParseFloat(strings.Fields(peak)[0], 64)) / 1024
+		return memoryMiB(pid, "VmHWM")
 	}
 	small, large := peakMiB(10_000), peakMiB(100_000)
 	b.ReportMetric(small, "MiB-at-10000")

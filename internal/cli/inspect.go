@@ -62,6 +62,9 @@ func (a *app) configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := server.CheckSettings(settings); err != nil {
+				return err
+			}
 			entries, byKey := settings.Entries(a.projectFlag), map[string]any{}
 			for _, entry := range entries {
 				byKey[entry.Key] = entry.Value

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -31,21 +32,19 @@ func (a *app) publishCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "publish [FILE]", Short: "Publish a turn, or CloudEvents from a file or standard input", Args: cobra.MaximumNArgs(1),
 		Long: "Publish one turn given by --prompt and --text, or else the CloudEvents in FILE or on standard input:\n" +
-			"one JSON event, an array of them, or one a line. Input is limited to 256 MiB.",
+			"one JSON event, an array of them, or one a line. Each names its own project. Input is limited to 256 MiB.",
 		Example: `  cairn publish --prompt "Never edit the files in gen/ by hand." --wait`,
-		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) (err error) {
-			batch := make([]event.Event, 1)
-			if turn.Project = c.Project(); turn.Text == "" && turn.Prompt == "" {
-				batch, err = a.readEvents(args)
-			} else {
-				if id == "" {
-					id = rand.Text()
-				}
-				batch[0], err = events.New(events.TypeResponsePersisted, "/cairn/cli", id, turn)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			batch, project, err := a.eventsToPublish(args, turn, id)
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				err = publishInChunks(ctx, c, batch)
+			c, err := client.New(client.Config{Project: project})
+			if err != nil {
+				return err
 			}
+			ctx := cmd.Context()
+			err = publishInChunks(ctx, c, batch)
 			if err == nil && wait {
 				err = awaitSettled(ctx, c)
 			}
@@ -53,7 +52,7 @@ func (a *app) publishCommand() *cobra.Command {
 				return err
 			}
 			return a.print(map[string]int{"accepted": len(batch)}, func(w io.Writer) { fmt.Fprintf(w, "Accepted %d.\n", len(batch)) })
-		}),
+		},
 	}
 	cmd.Flags().StringVar(&turn.Prompt, "prompt", "", "what the person said")
 	cmd.Flags().StringVar(&turn.Text, "text", "", "what the agent answered")
@@ -61,6 +60,25 @@ func (a *app) publishCommand() *cobra.Command {
 	cmd.Flags().StringVar(&id, "id", "", "the event's id, which makes a repeat harmless (default: random)")
 	cmd.Flags().BoolVar(&wait, "wait", false, "wait until the server has nothing pending")
 	return cmd
+}
+
+// eventsToPublish returns the turn that the flags give, or else the input's events, and the project of the first.
+func (a *app) eventsToPublish(args []string, turn events.ResponsePersisted, id string) (batch []event.Event, project string, err error) {
+	if turn.Text == "" && turn.Prompt == "" {
+		if batch, err = a.readEvents(args); err != nil {
+			return nil, "", err
+		}
+		var data struct{ Project string }
+		if json.Unmarshal(batch[0].Data(), &data) != nil || data.Project == "" {
+			return nil, "", errors.New("event 1: its data must be a JSON object that names a project")
+		}
+		return batch, data.Project, nil
+	}
+	if turn.Project, err = a.project(); err != nil {
+		return nil, "", err
+	}
+	e, err := events.New(events.TypeResponsePersisted, "/cairn/cli", cmp.Or(id, rand.Text()), turn)
+	return []event.Event{e}, turn.Project, err
 }
 
 func (a *app) readEvents(args []string) ([]event.Event, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/services/classifier"
 	"github.com/cairn/cairn/services/committer"
@@ -38,6 +39,9 @@ func (p *process) build(name string, env service.Env) (runner, error) {
 		return nil, fmt.Errorf("unknown service %q", name)
 	}
 }
+
+// CheckSettings reports a mistake in the files that the settings name, which would stop a service from starting.
+func CheckSettings(settings *config.Settings) error { return distiller.CheckSettings(settings) }
 
 // needsModel reports whether a service embeds text.
 func needsModel(name string) bool { return name != "ingest" && name != "gateway" }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/cairn/cairn/internal/lib/jsonlimit"
 	"github.com/cairn/cairn/internal/lib/suggest"
 )
 
@@ -64,6 +65,7 @@ func (m *Memory) Normalize() {
 	if metadata := string(bytes.TrimSpace(m.Metadata)); metadata == "" || metadata == "null" || metadata == "{}" {
 		m.Metadata = nil
 	}
+	m.Metadata = jsonlimit.Flatten(m.Metadata)
 }
 
 // Validate names the first field of a normalized memory that cannot be stored.

@@ -43,7 +43,7 @@ func (s *Service) remember(ctx context.Context, caller auth.Caller, in ops.About
 		return schema.Memory{}, apierr.Invalid("content is required")
 	}
 	deriveLabels(&m)
-	err := cmp.Or(agenttype.Check(ctx, s.env.DB, in.ID), apierr.FromValidation(m.Validate()),
+	err := cmp.Or(agenttype.Check(ctx, s.env.DB, in.ID), apierr.FromValidation(m.Validate()), checkNewGlobs(m.Triggers.Paths, nil),
 		checkSize("agent_id", request.AgentID, maxNameBytes), checkSize("session_id", request.SessionID, maxNameBytes))
 	if err != nil {
 		return schema.Memory{}, err

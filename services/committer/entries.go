@@ -40,7 +40,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 	if err := r.Validate(); err != nil {
 		return saved, apierr.FromValidation(err)
 	}
-	if err := cmp.Or(mayUseScope(caller, r.Scope), agenttype.Check(ctx, s.env.DB, r.AgentType)); err != nil {
+	if err := cmp.Or(checkNewGlobs(r.Triggers.Paths, nil), mayUseScope(caller, r.Scope), agenttype.Check(ctx, s.env.DB, r.AgentType)); err != nil {
 		return saved, err
 	}
 	_ = s.embed(ctx, r) // without the model it is found by keyword, and embedded later
@@ -126,6 +126,9 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 		}
 		if err := r.Validate(); err != nil {
 			return apierr.FromValidation(err)
+		}
+		if err := checkNewGlobs(r.Triggers.Paths, before.Triggers.Paths); err != nil {
+			return err
 		}
 		if r.AgentType != before.AgentType {
 			if err := agenttype.Check(ctx, change.Tx, r.AgentType); err != nil {

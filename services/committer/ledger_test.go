@@ -48,3 +48,15 @@ func TestAFirstBurstFindsRowsWithoutReadingTheWholeProject(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestASecretThatAStageBroughtTogetherIsNotStored(t *testing.T) {
+	r := newMergeRig(t)
+	candidate := stated("a", "The login failed with password=otter417creek in the staging job.")
+	candidate.Evidence.EventID = "1"
+	candidate.Memory.Title = "Login failed: password=otter417creek"
+	candidate.Memory.Triggers.Errors = []string{"login failed password=otter417creek"}
+	m := r.now(r.learn(candidate).Memory)
+	if stored := fmt.Sprintf("%+v", m); strings.Contains(stored, "otter417creek") || m.Title != "Login failed: password=[REDACTED]" {
+		t.Errorf("stored %s", stored)
+	}
+}

@@ -12,7 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/lib/schedule"
 	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
@@ -44,26 +46,33 @@ func New(c Config) (*Service, error) {
 	if c.tick == 0 {
 		c.tick = time.Minute
 	}
-	schedule, err := cron.ParseStandard(c.Settings.DistillSchedule)
-	if err != nil {
-		return nil, fmt.Errorf("distill_schedule %q is not a cron expression: %w", c.Settings.DistillSchedule, err)
+	s := &Service{env: c, wakeFetcher: make(chan struct{}, 1)}
+	return s, s.load(c.Settings, c.Now())
+}
+
+// CheckSettings reports the mistake in the schedule or the rules files that would stop the start.
+func CheckSettings(settings *config.Settings) error { return new(Service).load(settings, time.Now()) }
+
+func (s *Service) load(settings *config.Settings, now time.Time) (err error) {
+	if s.schedule, err = schedule.Parse(settings.DistillSchedule); err != nil {
+		return fmt.Errorf("distill_schedule %q is not a cron expression: %w", settings.DistillSchedule, err)
 	}
-	if schedule.Next(c.Now()).IsZero() {
-		return nil, fmt.Errorf("distill_schedule %q names a day that never comes", c.Settings.DistillSchedule)
+	if s.schedule.Next(now).IsZero() {
+		return fmt.Errorf("distill_schedule %q names a day that never comes", settings.DistillSchedule)
 	}
-	s := &Service{env: c, schedule: schedule, rules: map[string]rules.Set{}, wakeFetcher: make(chan struct{}, 1)}
-	files := []string{c.Settings.DistillRules}
-	for _, project := range c.Settings.Projects {
+	files := []string{settings.DistillRules}
+	for _, project := range settings.Projects {
 		files = append(files, project.DistillRules)
 	}
+	s.rules = map[string]rules.Set{}
 	for _, file := range files {
 		if _, loaded := s.rules[file]; !loaded {
-			if s.rules[file], err = rules.Load(besideSettings(c.Settings.File, file)); err != nil {
-				return nil, err
+			if s.rules[file], err = rules.Load(besideSettings(settings.File, file)); err != nil {
+				return err
 			}
 		}
 	}
-	return s, nil
+	return nil
 }
 
 // besideSettings resolves a relative path against the folder of cairn.yaml.

@@ -4,17 +4,19 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"iter"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/nats-io/nats.go"
 
 	"github.com/cairn/cairn/internal/domain/admit"
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/jsonedit"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
@@ -27,6 +29,8 @@ const (
 	maxEventBody = 128 << 20
 	// maxLogOnBus is small enough to fit a message even with every byte escaped.
 	maxLogOnBus = 1 << 20
+	// logPieceBytes is how much of a larger log is decoded and redacted at a time.
+	logPieceBytes = 1 << 20
 	// envelopeRoom is kept free in a message for what later stages add.
 	envelopeRoom = 4 << 10
 )
@@ -58,49 +62,16 @@ func (s *Service) publishEvents(w http.ResponseWriter, request *http.Request, ca
 	if err != nil {
 		return err
 	}
-	admitted := make([]*admit.Event, len(received))
+	admitted := make([]admittedEvent, len(received))
 	for i, e := range received {
 		if admitted[i], err = s.admitEvent(ctx, e, caller); err != nil {
 			return inBatch(err, i, len(received))
 		}
 	}
-	if err := s.publishAdmitted(ctx, admitted...); err != nil {
+	if err := s.publishAdmitted(ctx, admitted); err != nil {
 		return err
 	}
 	return writeJSON(w, http.StatusAccepted, map[string]int{"accepted": len(admitted)})
-}
-
-func readEvents(request *http.Request) ([]event.Event, error) {
-	batched := strings.HasPrefix(strings.ToLower(request.Header.Get("Content-Type")), "application/cloudevents-batch")
-	batchTooLarge := apierr.TooLarge("the batch is too large: the limits are %d events and 64 MiB", events.MaxBatchEvents)
-	if batched && request.ContentLength > events.MaxBatchBytes {
-		return nil, batchTooLarge
-	}
-	document, err := readBody(request)
-	if err != nil {
-		return nil, err
-	}
-	if !batched {
-		e, err := cloudevent.Decode(request.Header, document)
-		if err != nil {
-			return nil, apierr.New(http.StatusBadRequest, "%v", err)
-		}
-		return []event.Event{e}, nil
-	}
-	var members []json.RawMessage
-	if err := json.Unmarshal(document, &members); err != nil {
-		return nil, apierr.New(http.StatusBadRequest, "malformed JSON: a batch is an array of events: %v", err)
-	}
-	if len(members) > events.MaxBatchEvents || len(document) > events.MaxBatchBytes {
-		return nil, batchTooLarge
-	}
-	batch := make([]event.Event, len(members))
-	for i, member := range members {
-		if batch[i], err = cloudevent.DecodeStructured(member); err != nil {
-			return nil, inBatch(apierr.New(http.StatusBadRequest, "%v", err), i, len(members))
-		}
-	}
-	return batch, nil
 }
 
 func inBatch(err error, index, size int) error {
@@ -110,44 +81,75 @@ func inBatch(err error, index, size int) error {
 	return apierr.New(apierr.Status(err), "event %d of %d: %v; none was published", index+1, size, err)
 }
 
-func (s *Service) admitEvent(ctx context.Context, e event.Event, sender auth.Caller) (*admit.Event, error) {
-	admitted, err := admit.Parse(e)
+// admittedEvent is valid and redacted.
+type admittedEvent struct {
+	*admit.Event
+	// largeLog, if set, stands in for the run's log. It is decoded and redacted as it is read.
+	largeLog iter.Seq[string]
+}
+
+func (s *Service) admitEvent(ctx context.Context, e receivedEvent, sender auth.Caller) (admittedEvent, error) {
+	parsed, err := admit.Parse(e.Event)
 	if err != nil {
-		return nil, err
+		return admittedEvent{}, err
 	}
-	caller, err := s.enter(ctx, accessOf(ctx).token, admitted.Origin.Project)
+	caller, err := s.enter(ctx, accessOf(ctx).token, parsed.Origin.Project)
 	if err != nil {
-		return nil, err
+		return admittedEvent{}, err
 	}
-	if _, err := admitted.Clean(caller.Project, s.env.Redactors.For(caller.Project)); err != nil {
-		return nil, err
+	redactor := s.env.Redactors.For(caller.Project)
+	if _, err := parsed.Clean(caller.Project, redactor); err != nil {
+		return admittedEvent{}, err
 	}
-	admitted.Origin.Traceparent = cmp.Or(admitted.Origin.Traceparent, sender.Traceparent)
-	if admitted.Response != nil {
-		admitted.Response.UserID = sender.ActingFor(admitted.Response.UserID).UserID
+	parsed.Origin.Traceparent = cmp.Or(parsed.Origin.Traceparent, sender.Traceparent)
+
+	admitted := admittedEvent{Event: parsed}
+	switch {
+	case parsed.Response != nil:
+		parsed.Response.UserID = sender.ActingFor(parsed.Response.UserID).UserID
+	case e.escapedLog != nil:
+		admitted.largeLog = redactor.Pieces(jsonedit.Pieces(e.escapedLog, logPieceBytes))
+		parsed.Run.Log = ""
+		return admitted, checkLogSize(e.escapedLog)
+	case len(parsed.Run.Log) > maxLogOnBus: // it came in Base64, or grew with its markers
+		admitted.largeLog = slices.Values([]string{parsed.Run.Log})
+		parsed.Run.Log = ""
 	}
 	return admitted, nil
 }
 
-// publishAdmitted returns once every event is durable. The events must have been cleaned.
-func (s *Service) publishAdmitted(ctx context.Context, admitted ...*admit.Event) error {
+func checkLogSize(escaped []byte) error {
+	if len(escaped) <= events.MaxLogBytes {
+		return nil
+	}
+	size := 0
+	for piece := range jsonedit.Pieces(escaped, logPieceBytes) {
+		size += len(piece)
+	}
+	if size > events.MaxLogBytes {
+		return apierr.TooLarge("log is too large: %d bytes, and the limit is 64 MiB", size)
+	}
+	return nil
+}
+
+// publishAdmitted returns once every event is durable.
+func (s *Service) publishAdmitted(ctx context.Context, admitted []admittedEvent) error {
 	messages := make([]*nats.Msg, len(admitted))
 	for i, a := range admitted {
 		eventType := events.TypeResponsePersisted
 		if a.Run != nil {
 			eventType = events.TypeRunCompleted
 		}
-		if a.Run != nil && len(a.Run.Log) > maxLogOnBus {
-			if err := largelog.Put(ctx, s.env.DB, a.Origin.Key(), a.Run.Log); err != nil {
+		if a.largeLog != nil {
+			if err := largelog.Put(ctx, s.env.DB, a.Origin.Key(), a.largeLog); err != nil {
 				return err
 			}
-			a.Run.Log = ""
 		}
 		e, err := a.Encode(eventType, s.env.Now())
-		if err == nil {
-			messages[i], err = bus.Encode(events.Subject(a.Origin.Project, eventType), e)
-		}
 		if err != nil {
+			return err
+		}
+		if messages[i], err = bus.Encode(events.Subject(a.Origin.Project, eventType), e); err != nil {
 			return err
 		}
 		if size := len(messages[i].Data); size > events.MaxMessageBytes-envelopeRoom {

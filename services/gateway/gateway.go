@@ -13,8 +13,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cairn/cairn/internal/lib/loop"
+	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/internal/store/auth"
 )
@@ -36,7 +38,9 @@ type Service struct {
 
 	mux    *http.ServeMux
 	api    huma.API
-	limits rateLimits
+	limits rpc.RateLimits
+	// inFlight counts the bytes of the request bodies in hand.
+	inFlight *semaphore.Weighted
 	// routes holds every route by its mux pattern.
 	routes map[string]route
 	// closing is closed when shutdown begins, to end streams that would otherwise hold it up.
@@ -56,6 +60,7 @@ func New(config Config) (*Service, error) {
 	s := &Service{
 		env: config.Env, listener: config.Listener, readiness: config.Readiness,
 		mux: http.NewServeMux(), routes: map[string]route{}, closing: make(chan struct{}),
+		limits: rpc.RateLimits{Of: "token"}, inFlight: semaphore.NewWeighted(maxBytesInFlight),
 	}
 	s.api = s.newAPI()
 	s.addRoutes()

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -15,6 +14,7 @@ import (
 	"github.com/cairn/cairn/internal/domain/admit"
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/jsonlimit"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -39,15 +39,21 @@ func (s *Service) guard(r route, pattern string, next http.HandlerFunc) http.Han
 	parameters := pathParameters(pattern)
 	inProject := strings.Contains(pattern, "{project}")
 	return func(w http.ResponseWriter, request *http.Request) {
+		body := request.Body.(*meteredBody) // from serve
 		var granted access
 		var err error
 		if r.Needs != public {
-			granted, err = s.authorize(request, r.Needs, inProject)
+			if granted, err = s.authorize(request, r.Needs, inProject); err != nil {
+				s.writeProblem(w, err)
+				return
+			}
+			defer body.discardRest(r.MaxBody)
 		}
-		if err == nil {
-			err = s.cleanInput(w, request, r, parameters, &granted.caller)
+		if err := boundBody(w, request, r, body); err != nil {
+			s.writeProblem(w, err)
+			return
 		}
-		if err != nil {
+		if err := s.cleanInput(request, r, parameters, &granted.caller); err != nil {
 			s.writeProblem(w, err)
 			return
 		}
@@ -73,7 +79,7 @@ func (s *Service) admitToken(ctx context.Context, secret string) (auth.Token, er
 	if err != nil {
 		return token, err
 	}
-	return token, s.limits.take(token.ID, s.env.Settings.RateLimit)
+	return token, s.limits.Take(token.ID, s.env.Settings.RateLimit)
 }
 
 func (s *Service) authorize(request *http.Request, needs auth.Permission, inProject bool) (access, error) {
@@ -106,8 +112,21 @@ func (s *Service) enter(ctx context.Context, token auth.Token, name string) (aut
 	return token.Caller(project), nil
 }
 
-// cleanInput bounds and redacts a request, and applies the user_id that a service gives in its query or body.
-func (s *Service) cleanInput(w http.ResponseWriter, request *http.Request, r route, parameters []string, caller *auth.Caller) error {
+// boundBody applies the route's limit. A known caller's body gets its room at once, so that several large ones do not
+// all fail half way. A stranger's gets room only as it comes.
+func boundBody(w http.ResponseWriter, request *http.Request, r route, body *meteredBody) error {
+	if request.ContentLength > r.MaxBody {
+		return bodyTooLarge(r.MaxBody)
+	}
+	if r.Needs != public && !body.reserve(request.ContentLength) {
+		return errTooMuchInFlight
+	}
+	request.Body = http.MaxBytesReader(w, body, r.MaxBody)
+	return nil
+}
+
+// cleanInput redacts a request, and applies the user_id that a service gives in its query or body.
+func (s *Service) cleanInput(request *http.Request, r route, parameters []string, caller *auth.Caller) error {
 	redactor := s.env.Redactors.For(caller.Project)
 	query, _ := url.QueryUnescape(request.URL.RawQuery)
 	if address := request.URL.Path + query; !utf8.ValidString(address) || strings.ContainsRune(address, 0) {
@@ -120,14 +139,10 @@ func (s *Service) cleanInput(w http.ResponseWriter, request *http.Request, r rou
 			request.SetPathValue(name, redactor.Text(value))
 		}
 	}
-	if request.ContentLength > r.MaxBody {
-		return bodyTooLarge(r.MaxBody)
-	}
-	request.Body = http.MaxBytesReader(w, request.Body, r.MaxBody)
 
 	userID := redactor.Text(request.URL.Query().Get("user_id"))
 	if !r.raw && request.Method != http.MethodGet {
-		document, err := readBody(request)
+		document, err := readJSON(request, &jsonlimit.Scanner{})
 		if err != nil {
 			return err
 		}
@@ -164,22 +179,4 @@ func takeUserID(document []byte) (userID string, rest []byte) {
 	encoder.SetEscapeHTML(false) // escaping could grow the body past a limit
 	_ = encoder.Encode(members)  // it was valid JSON
 	return userID, encoded.Bytes()
-}
-
-// readBody reads a body that the guard has bounded.
-func readBody(request *http.Request) ([]byte, error) {
-	var document bytes.Buffer
-	document.Grow(int(min(max(request.ContentLength, 0), 1<<20)) + bytes.MinRead)
-	_, err := document.ReadFrom(request.Body)
-	if past, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, bodyTooLarge(past.Limit)
-	}
-	if err != nil {
-		return nil, apierr.New(http.StatusBadRequest, "read the request: %v", err)
-	}
-	return document.Bytes(), nil
-}
-
-func bodyTooLarge(limit int64) error {
-	return apierr.TooLarge("the request is over this route's limit of %d MiB", limit>>20)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"path"
+	"strconv"
 	"strings"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
@@ -13,6 +14,7 @@ import (
 
 // serve routes a request, and answers one that fits no route with a problem in place of the mux's plain text.
 func (s *Service) serve(w http.ResponseWriter, request *http.Request) {
+	defer s.meter(w, request).release()
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if allowEmbedding(w, request) {
 		return
@@ -46,12 +48,19 @@ func (s *Service) writeProblem(w http.ResponseWriter, err error) {
 	if shown.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	if shown.Status == http.StatusTooManyRequests {
+	switch shown.Status {
+	case http.StatusTooManyRequests:
 		w.Header().Set("Retry-After", "1")
+	case http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "2")
 	}
+	problem, _ := json.Marshal(schema.Problem{Status: shown.Status, Title: http.StatusText(shown.Status), Detail: shown.Detail})
+	problem = append(problem, '\n')
 	w.Header().Set("Content-Type", "application/problem+json")
+	// With its length, the answer is complete for the client even while the rest of a refused body is being read.
+	w.Header().Set("Content-Length", strconv.Itoa(len(problem)))
 	w.WriteHeader(shown.Status)
-	_ = json.NewEncoder(w).Encode(schema.Problem{Status: shown.Status, Title: http.StatusText(shown.Status), Detail: shown.Detail})
+	_, _ = w.Write(problem) // the client has gone
 }
 
 // writeJSON answers a raw route. A failed write means that the client has gone, so there is no one to tell.

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -43,11 +42,8 @@ func (s *Service) addRunRoutes() {
 // explainLog shows the caller their own text and keeps none of it, so it redacts nothing.
 func (s *Service) explainLog(w http.ResponseWriter, request *http.Request, _ auth.Caller) error {
 	found, err := failure.Find(request.Body)
-	if past, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return bodyTooLarge(past.Limit)
-	}
 	if err != nil {
-		return apierr.New(http.StatusBadRequest, "%v", err)
+		return bodyError(err)
 	}
 	failures := []schema.LogFailure{}
 	for _, f := range found {

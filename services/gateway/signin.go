@@ -106,7 +106,7 @@ func (s *Service) admitCookie(request *http.Request, secret string) (auth.Token,
 	if err != nil {
 		return token, err
 	}
-	return token, s.limits.take(token.ID, s.env.Settings.RateLimit)
+	return token, s.limits.Take(token.ID, s.env.Settings.RateLimit)
 }
 
 // refuseForgery does not rely on SameSite, to which every port of localhost is one site.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"net/http"
 	"reflect"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/jsonlimit"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/protocol/api"
@@ -87,7 +89,10 @@ func handleStore[In, Out any](s *Service, declared api.Route[In, Out], needs aut
 
 // decodeExactly refuses an unknown member, since a misspelt filter would select more than was meant.
 func decodeExactly(request *http.Request, in any) (userID string, err error) {
-	document, err := readBody(request)
+	// Entries stay undecoded here, and the session service reports each one that is past a limit of its own.
+	document, err := readJSON(request, &jsonlimit.Scanner{
+		Depth: 1 << 20, Containers: math.MaxInt, Values: math.MaxInt, Lists: map[string]int{"entries": schema.MaxEntries}, ListDepth: 1,
+	})
 	if document = bytes.TrimSpace(bytes.TrimPrefix(document, []byte("\ufeff"))); err != nil || len(document) == 0 {
 		return "", err
 	}

@@ -17,6 +17,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/jsonlimit"
 	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/store/auth"
@@ -25,9 +27,8 @@ import (
 
 const (
 	// endpointsVersion is that of the public endpoints' JSON, which only ever gains fields.
-	endpointsVersion  = "1.0.0"
-	maxPublicInFlight = 64
-	publicTimeout     = 30 * time.Second
+	endpointsVersion = "1.0.0"
+	publicTimeout    = 30 * time.Second
 )
 
 // endpoint answers the JSON of one public request.
@@ -43,37 +44,14 @@ func endpointOf[In, Out any](handler func(context.Context, auth.Caller, In) (Out
 	}
 }
 
-// inFlight bounds the requests in hand, and lets shutdown wait for them.
-type inFlight struct {
-	slots   chan struct{}
-	closing <-chan struct{}
-}
-
-// start runs work once there is room, unless the service is closing.
-func (f inFlight) start(work func()) {
-	select {
-	case f.slots <- struct{}{}:
-		go func() {
-			defer func() { <-f.slots }()
-			work()
-		}()
-	case <-f.closing:
-	}
-}
-
-// wait takes every slot, so nothing is running when it returns and nothing can start.
-func (f inFlight) wait() {
-	for range cap(f.slots) {
-		f.slots <- struct{}{}
-	}
-}
-
 // servePublic answers cairn.rpc.<project>.cues, .briefing and .history until ctx ends.
 func (s *Service) servePublic(ctx context.Context, listening func()) error {
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	requests := inFlight{make(chan struct{}, maxPublicInFlight), ctx.Done()}
-	defer requests.wait()
+	slots := rpc.NewSlots()
+	defer slots.Close()
+	// NATS does not say who sent a message, so the limit that HTTP has for each token is here for each project.
+	limits := &rpc.RateLimits{Of: "project"}
 	for ctx.Err() == nil {
 		// A micro service stops itself when NATS drops messages that it was too slow for, so it is added again.
 		stopped := make(chan struct{})
@@ -87,9 +65,21 @@ func (s *Service) servePublic(ctx context.Context, listening func()) error {
 		}
 		for name, handle := range map[string]endpoint{"cues": endpointOf(s.cues), "briefing": endpointOf(s.briefing), "history": endpointOf(s.history)} {
 			handler := micro.HandlerFunc(func(request micro.Request) {
-				if rpc.IsInbox(request.Reply()) {
-					timer := prometheus.NewTimer(s.env.Bus.Metrics.NATS.WithLabelValues(name))
-					requests.start(func() { s.replyPublic(working, request, handle); timer.ObserveDuration() })
+				if !rpc.IsInbox(request.Reply()) {
+					return
+				}
+				timer := prometheus.NewTimer(s.env.Bus.Metrics.NATS.WithLabelValues(name))
+				project := cloudevent.SubjectProject(request.Subject())
+				err := limits.Take(project, s.env.Settings.RateLimit)
+				if err == nil {
+					err = slots.Go(working, project, len(request.Data()), func() {
+						answer, err := s.answerPublic(working, request, handle)
+						s.replyPublic(request, answer, err)
+						timer.ObserveDuration()
+					})
+				}
+				if err != nil {
+					s.replyPublic(request, nil, err)
 				}
 			})
 			if err := service.AddEndpoint(name, handler, micro.WithEndpointSubject("cairn.rpc.*."+name)); err != nil {
@@ -108,10 +98,10 @@ func (s *Service) servePublic(ctx context.Context, listening func()) error {
 }
 
 // replyPublic publishes the reply itself, because a micro.Request may not be answered after its handler has returned.
-func (s *Service) replyPublic(ctx context.Context, request micro.Request, handle endpoint) {
+func (s *Service) replyPublic(request micro.Request, answer []byte, err error) {
 	reply := nats.NewMsg(request.Reply())
-	var err error
-	if reply.Data, err = s.answerPublic(ctx, request, handle); err != nil {
+	reply.Data = answer
+	if err != nil {
 		shown := rpc.Public(err, s.env.Logger.With("subject", request.Subject()))
 		reply.Header.Set(micro.ErrorCodeHeader, strconv.Itoa(shown.Status))
 		reply.Header.Set(micro.ErrorHeader, strings.Join(strings.Fields(shown.Detail), " "))
@@ -128,7 +118,7 @@ func (s *Service) answerPublic(ctx context.Context, request micro.Request, handl
 	}()
 	ctx, cancel := context.WithTimeout(ctx, publicTimeout)
 	defer cancel()
-	project := strings.Split(request.Subject(), ".")[2]
+	project := cloudevent.SubjectProject(request.Subject())
 	if err := schema.ValidateProject(project); err != nil {
 		return nil, apierr.FromValidation(err)
 	}
@@ -136,6 +126,9 @@ func (s *Service) answerPublic(ctx context.Context, request micro.Request, handl
 	body := bytes.TrimSpace(bytes.TrimPrefix(request.Data(), []byte("\ufeff")))
 	if len(body) == 0 {
 		body = []byte("{}")
+	}
+	if err := jsonlimit.Check(body); err != nil {
+		return nil, apierr.TooLarge("%v", err)
 	}
 	if body, _, err = s.env.Redactors.For(project).JSON(body); err != nil {
 		return nil, apierr.Invalid("the request is not JSON: %v", err)

@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/internal/domain/redact"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
+	"github.com/cairn/cairn/internal/lib/jsonlimit"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/events"
@@ -45,6 +46,13 @@ func Parse(e event.Event) (*Event, error) {
 	if media, _, _ := mime.ParseMediaType(e.DataContentType()); e.DataContentType() != "" && !strings.HasSuffix(media, "json") {
 		return nil, apierr.Invalid("data must be JSON, and its content type is %.80q", e.DataContentType())
 	}
+	// An absent time is the zero time, and a later stage could not write an earlier one as RFC 3339.
+	if e.Time().Before(time.Time{}) {
+		return nil, apierr.Invalid("the event's time, %s, is before the year 1", e.Time().Format(time.RFC3339))
+	}
+	if _, err := Limits(1).Write(e.Data()); err != nil {
+		return nil, apierr.TooLarge("%v", err)
+	}
 	admitted := &Event{original: e}
 	if err := admitted.decode(e.Data()); err != nil {
 		return nil, err
@@ -57,6 +65,15 @@ func Parse(e event.Event) (*Event, error) {
 		}
 	}
 	return admitted, apierr.FromValidation(admitted.data().Validate())
+}
+
+// maxValues bounds the items of all an event's lists together.
+const maxValues = 200_000
+
+// Limits returns what can be checked of an event before it is decoded. dataDepth counts the objects and lists that
+// stand around the members of its data.
+func Limits(dataDepth int) *jsonlimit.Scanner {
+	return &jsonlimit.Scanner{Values: maxValues, Lists: map[string]int{"steps": events.MaxSteps}, ListDepth: dataDepth}
 }
 
 // Traceparent returns value, or "" if it is malformed: W3C Trace Context asks that the trace be dropped, not the work.

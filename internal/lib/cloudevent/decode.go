@@ -26,6 +26,9 @@ const (
 
 // Decode reads one event in structured or binary mode. Header names may have any case.
 func Decode(header map[string][]string, body []byte) (event.Event, error) {
+	if !IsBinary(header) {
+		return DecodeStructured(body)
+	}
 	attributes, contentType := map[string]string{}, ""
 	for name, values := range header {
 		if name = strings.ToLower(name); len(values) > 0 && name == "content-type" {
@@ -34,10 +37,23 @@ func Decode(header map[string][]string, body []byte) (event.Event, error) {
 			attributes[attribute] = values[0]
 		}
 	}
-	if len(attributes) == 0 || strings.HasPrefix(strings.ToLower(contentType), "application/cloudevents") {
-		return DecodeStructured(body)
-	}
 	return decodeBinary(attributes, contentType, body)
+}
+
+// IsBinary reports whether an event's attributes are in its headers, and so its body is the data alone.
+func IsBinary(header map[string][]string) bool {
+	hasAttributes := false
+	for name, values := range header {
+		if len(values) == 0 {
+			continue
+		}
+		name = strings.ToLower(name)
+		if name == "content-type" && strings.HasPrefix(strings.ToLower(values[0]), "application/cloudevents") {
+			return false
+		}
+		hasAttributes = hasAttributes || strings.HasPrefix(name, "ce-")
+	}
+	return hasAttributes
 }
 
 // DecodeStructured reads one event in the JSON format.

@@ -4,9 +4,12 @@ package jsonlimit
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/cairn/cairn/internal/lib/clip"
 )
 
 const (
@@ -14,7 +17,7 @@ const (
 	MaxDepth = 200
 	// MaxContainers bounds the objects and lists of a document. Each takes two bytes to send and a hundred to decode.
 	MaxContainers = 100_000
-	// MaxValues bounds the members and items of a document, unless a Scanner sets fewer.
+	// MaxValues bounds the members and items of a document.
 	MaxValues = 1_000_000
 
 	longestKey = 16
@@ -30,7 +33,7 @@ func Check(document []byte) error {
 }
 
 // Flatten returns a document that is nested too deeply as {"too_deep": "<its text>"}, and any other as it is.
-// It is for what was stored without a limit.
+// It is for what was stored without a limit. The text is cut at 20 KiB, since its escapes could otherwise break a size limit.
 func Flatten(document []byte) []byte {
 	if len(document) <= 2*MaxDepth {
 		return document
@@ -39,7 +42,7 @@ func Flatten(document []byte) []byte {
 	if _, err := s.Write(document); err == nil || len(s.open) <= MaxDepth {
 		return document
 	}
-	flat, _ := json.Marshal(map[string]string{"too_deep": string(document)}) // strings always encode
+	flat, _ := json.Marshal(map[string]string{"too_deep": clip.Start(string(document), 20<<10)}) // strings always encode
 	return flat
 }
 
@@ -47,8 +50,8 @@ func Flatten(document []byte) []byte {
 type Scanner struct {
 	// Batch, if set, applies the limits to each item of the outermost list, and bounds their number.
 	Batch int
-	// Values replaces MaxValues.
-	Values int
+	// Depth, Containers and Values replace the general limits.
+	Depth, Containers, Values int
 	// Lists bounds the lists that have these keys, and stand inside exactly ListDepth objects and lists.
 	Lists     map[string]int
 	ListDepth int
@@ -142,11 +145,11 @@ func (s *Scanner) enter(isList bool) error {
 	s.open = append(s.open, entered)
 	s.key = s.key[:0]
 	s.containers++
-	if len(s.open) > MaxDepth {
-		return fmt.Errorf("the JSON is %w: it is nested deeper than the limit of %d levels", ErrOverLimit, MaxDepth)
+	if most := cmp.Or(s.Depth, MaxDepth); len(s.open) > most {
+		return fmt.Errorf("the JSON is %w: it is nested deeper than the limit of %d levels", ErrOverLimit, most)
 	}
-	if s.containers > MaxContainers {
-		return fmt.Errorf("the JSON is %w: it has more than the limit of %d objects and lists", ErrOverLimit, MaxContainers)
+	if most := cmp.Or(s.Containers, MaxContainers); s.containers > most {
+		return fmt.Errorf("the JSON is %w: it has more than the limit of %d objects and lists", ErrOverLimit, most)
 	}
 	return nil
 }
@@ -159,10 +162,7 @@ func (s *Scanner) nextValue() error {
 	inner.commas++
 	s.key = s.key[:0]
 	s.values++
-	mostValues := MaxValues
-	if s.Values > 0 {
-		mostValues = s.Values
-	}
+	mostValues := cmp.Or(s.Values, MaxValues)
 	switch nextInBatch := s.Batch > 0 && len(s.open) == 1; {
 	case nextInBatch && inner.commas >= s.Batch:
 		return fmt.Errorf("the batch is %w: the limit is %d events", ErrOverLimit, s.Batch)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -41,12 +42,12 @@ func (s setting) variable() string {
 	return "CAIRN_" + strings.ToUpper(strings.ReplaceAll(s.key, ".", "_"))
 }
 
-// decode sets s from a node, taking a bare number as seconds and a lone string as a list of one.
+// decode sets s from a node, taking a number, quoted or not, as seconds and a lone string as a list of one.
 func (s setting) decode(node *yaml.Node) error {
 	switch s.value.Interface().(type) {
 	case time.Duration:
 		text := strings.ReplaceAll(node.Value, " ", "")
-		if node.Tag == "!!int" || node.Tag == "!!float" {
+		if _, err := strconv.ParseFloat(text, 64); err == nil {
 			text += "s"
 		}
 		node = &yaml.Node{Kind: yaml.ScalarNode, Value: text}

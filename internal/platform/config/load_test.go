@@ -18,7 +18,7 @@ func load(t *testing.T, file string, environ ...string) (*Settings, error) {
 }
 
 func TestFlagsBeatVariablesWhichBeatTheFile(t *testing.T) {
-	const file = "\xef\xbb\xbfhttp: 127.0.0.1:1\r\nnats: 127.0.0.1:1\r\nmax_facts: 7\r\npush_timeout: 45\r\nfetch_interval: 2 m\r\n" +
+	const file = "\xef\xbb\xbfhttp: 127.0.0.1:1\r\nnats: 127.0.0.1:1\r\nmax_facts: 7\r\npush_timeout: \"45\"\r\nfetch_interval: 2 m\r\n" +
 		"llm:\r\n  provider: openai\r\nllm.model: small\r\nfacets_hint: {owner: all}\r\nextra_sensitive_patterns: 'ACME-\\d+'\r\n" +
 		"projects:\r\n  shop:\r\n    commit_enabled: no\r\n    facets_hint: {owner: shop}\r\n"
 	s, err := load(t, file, "CAIRN_HTTP=127.0.0.1:2", "CAIRN_NATS=127.0.0.1:2", "CAIRN_MAX_TODOS=9", "CAIRN_UI_ENABLED=0",
@@ -43,6 +43,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"projects:\n  shop:\n    push_timeout: 1s":    ":3: push_timeout cannot be set for one project",
 		"max_facts: many":                             `:1: max_facts must be a whole number, not "many"`,
 		"\n\ndistill_schedule: at three":              `:3: distill_schedule "at three" is not a cron expression`,
+		"distill_schedule: TZ=UTC":                    ":1: distill_schedule \"TZ=UTC\" is not a cron expression: it needs five fields",
 		"kb_base_dir: ../out":                         `:1: kb_base_dir "../out" must be a folder inside the repository`,
 		"projects:\n  shop:\n    history_days: 0":     ":2: projects.shop: history_days must be at least 1",
 		"extra_sensitive_patterns: ['(']":             ":1: extra_sensitive_patterns: error parsing regexp",

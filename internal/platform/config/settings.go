@@ -20,7 +20,8 @@ type Settings struct {
 	HTTP string `yaml:"http"`
 	NATS string `yaml:"nats"`
 	TLS  TLS    `yaml:"tls"`
-	// RateLimit is how many HTTP requests a second each token may make of each gateway; 5,000 by default, and no limit at 0.
+	// RateLimit is how many requests a second each token may make of a gateway over HTTP, and each project of a
+	// retriever over NATS; 5,000 by default, and no limit at 0.
 	RateLimit int `yaml:"rate_limit"`
 	// DatabaseURL and NATSURL select outside servers in place of the embedded ones.
 	DatabaseURL string `yaml:"database_url" secret:"true"`

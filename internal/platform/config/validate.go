@@ -7,8 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/robfig/cron/v3"
-
+	"github.com/cairn/cairn/internal/lib/schedule"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -30,7 +29,7 @@ func (s *Settings) validate() error {
 		atLeast("fetch_interval", s.FetchInterval, 1),
 		atLeast("llm.daily_token_budget", s.LLM.DailyTokenBudget, 0),
 	}
-	if _, err := cron.ParseStandard(s.DistillSchedule); err != nil {
+	if _, err := schedule.Parse(s.DistillSchedule); err != nil {
 		problems = append(problems, fmt.Errorf("distill_schedule %q is not a cron expression: %w", s.DistillSchedule, err))
 	}
 	if (s.TLS.CertFile == "") != (s.TLS.KeyFile == "") {

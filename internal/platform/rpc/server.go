@@ -22,40 +22,36 @@ import (
 	"github.com/cairn/cairn/internal/store/auth"
 )
 
-// maxInFlight bounds the requests of one operation that a replica works on at once.
-const maxInFlight = 64
-
 // Server answers a service's operations. Replicas share the requests.
 type Server struct {
 	conn     *nats.Conn
 	logger   *slog.Logger
-	handlers map[string]func(*nats.Msg) ([]byte, error)
-	// abandoned ends when the time to drain is up.
-	abandoned context.Context
+	handlers map[string]handler
 }
+
+// handler answers one operation. Its context ends when the time to drain is up.
+type handler func(ctx context.Context, caller auth.Caller, request []byte) (reply []byte, err error)
 
 // NewServer returns a Server with no operations.
 func NewServer(conn *nats.Conn, logger *slog.Logger) *Server {
-	return &Server{conn: conn, logger: logger, handlers: map[string]func(*nats.Msg) ([]byte, error){}}
+	return &Server{conn: conn, logger: logger, handlers: map[string]handler{}}
 }
 
 // Handle adds an operation. Call it before Run.
-func Handle[In, Out any](s *Server, op Op[In, Out], handler func(context.Context, auth.Caller, In) (Out, error)) {
-	s.handlers[op.subject()] = func(request *nats.Msg) (reply []byte, err error) {
+func Handle[In, Out any](s *Server, op Op[In, Out], handle func(context.Context, auth.Caller, In) (Out, error)) {
+	s.handlers[op.subject()] = func(ctx context.Context, caller auth.Caller, request []byte) (reply []byte, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 			}
 		}()
-		var caller auth.Caller
 		var in In
-		if err := errors.Join(json.Unmarshal([]byte(request.Header.Get(callerHeader)), &caller), json.Unmarshal(request.Data, &in)); err != nil {
+		if err := json.Unmarshal(request, &in); err != nil {
 			return nil, apierr.Invalid("decode %s: %v", op.Name, err)
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(op.Timeout, defaultTimeout))
+		ctx, cancel := context.WithTimeout(ctx, cmp.Or(op.Timeout, defaultTimeout))
 		defer cancel()
-		defer context.AfterFunc(s.abandoned, cancel)()
-		out, err := handler(ctx, caller, in)
+		out, err := handle(ctx, caller, in)
 		if err != nil {
 			return nil, err
 		}
@@ -65,26 +61,23 @@ func Handle[In, Out any](s *Server, op Op[In, Out], handler func(context.Context
 
 // Run answers requests until ctx ends, and then finishes those in hand. It calls ready once it is listening.
 func (s *Server) Run(ctx context.Context, ready func()) error {
-	var abandon context.CancelFunc
-	s.abandoned, abandon = context.WithCancel(context.Background())
+	working, abandon := context.WithCancel(context.Background())
 	defer abandon()
-	var running sync.WaitGroup
-	defer running.Wait()
-	for subject, handler := range s.handlers {
-		slots := make(chan struct{}, maxInFlight)
-		subscription, err := s.conn.QueueSubscribe(subject, "cairn", func(request *nats.Msg) {
-			slots <- struct{}{}
-			running.Go(func() {
-				defer func() { <-slots }()
-				s.answer(request, handler)
-			})
-		})
+	stopping, stop := context.WithCancel(ctx)
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	defer stop()
+	for subject, handle := range s.handlers {
+		slots := NewSlots()
+		subscription, err := s.conn.QueueSubscribe(subject, "cairn", func(request *nats.Msg) { s.take(working, slots, request, handle) })
 		if err != nil {
 			return fmt.Errorf("subscribe to %s: %w", subject, err)
 		}
-		running.Add(1)
-		subscription.SetClosedHandler(func(string) { running.Done() })
-		defer func() { _ = subscription.Unsubscribe() }()
+		listening.Go(func() {
+			<-stopping.Done()
+			_ = subscription.Unsubscribe() // it fails only when the connection is gone
+			slots.Close()
+		})
 	}
 	_ = s.conn.Flush() // while NATS is down, the subscriptions are sent on reconnecting
 	ready()
@@ -93,18 +86,34 @@ func (s *Server) Run(ctx context.Context, ready func()) error {
 	return nil
 }
 
-func (s *Server) answer(request *nats.Msg, handler func(*nats.Msg) ([]byte, error)) {
+// take answers a request in one of its project's slots.
+func (s *Server) take(ctx context.Context, slots *Slots, request *nats.Msg, handle handler) {
 	if !IsInbox(request.Reply) {
 		return
 	}
-	body, err := handler(request)
+	var caller auth.Caller
+	if err := json.Unmarshal([]byte(request.Header.Get(callerHeader)), &caller); err != nil {
+		s.reply(request, nil, apierr.Invalid("decode the caller of %s: %v", request.Subject, err))
+		return
+	}
+	err := slots.Go(ctx, caller.Project, len(request.Data), func() {
+		body, err := handle(ctx, caller, request.Data)
+		s.reply(request, body, err)
+	})
+	if err != nil {
+		s.reply(request, nil, err)
+	}
+}
+
+func (s *Server) reply(request *nats.Msg, body []byte, err error) {
 	if err == nil && int64(len(body)) > s.conn.MaxPayload() {
 		err = apierr.TooLarge("the reply is %d bytes, and the limit is 8 MiB: ask for less", len(body))
 	}
 	reply := &nats.Msg{Data: body}
 	if err != nil {
 		shown := Public(err, s.logger.With("operation", request.Subject))
-		reply.Header, reply.Data = nats.Header{statusHeader: {strconv.Itoa(shown.Status)}}, []byte(shown.Detail)
+		reply.Header = nats.Header{statusHeader: {strconv.Itoa(shown.Status)}}
+		reply.Data = []byte(shown.Detail)
 	}
 	_ = request.RespondMsg(reply) // the caller times out
 }

@@ -3,32 +3,57 @@ package largelog
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"iter"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/pkg/events"
 )
 
 // Consumer is the name of the consumer whose inbox shows that a log has been taken.
 const Consumer = "distiller"
 
-// Put stores a redacted log under its event's key. The event then travels with an empty log.
-func Put(ctx context.Context, q db.Querier, key, log string) error {
-	if _, err := q.Exec(ctx, `INSERT INTO large_logs (key, log) VALUES ($1, $2) ON CONFLICT DO NOTHING`, key, []byte(log)); err != nil {
+// Put stores a redacted log, in parts, under its event's key. The event then travels with an empty log.
+// A repeat of the event changes nothing.
+func Put(ctx context.Context, pool *pgxpool.Pool, key string, parts iter.Seq[string]) error {
+	const insert = `INSERT INTO large_logs (key, part, log) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+	err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
+		number := 0
+		for part := range parts {
+			saved, err := tx.Exec(ctx, insert, key, number, []byte(part))
+			if err != nil || saved.RowsAffected() == 0 {
+				return err
+			}
+			number++
+		}
+		return nil
+	})
+	if err != nil {
 		return fmt.Errorf("save a large log: %w", err)
 	}
 	return nil
 }
 
-// Get returns the log that waits under an event's key, or nil.
+// Get returns the log that waits under an event's key, or nil. If markers have made it longer than the limit,
+// it returns the end, where a log tells of its failure.
 func Get(ctx context.Context, q db.Querier, key string) ([]byte, error) {
 	var log []byte
-	if err := q.QueryRow(ctx, `SELECT log FROM large_logs WHERE key = $1`, key).Scan(&log); err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	var part pgtype.DriverBytes // read in place
+	var size int
+	rows, _ := q.Query(ctx, `SELECT log, (SELECT sum(length(log)) FROM large_logs WHERE key = $1) FROM large_logs WHERE key = $1 ORDER BY part`, key)
+	_, err := pgx.ForEachRow(rows, []any{&part, &size}, func() error {
+		log = append(slices.Grow(log, size-len(log)), part...)
+		return nil
+	})
+	if err != nil {
 		return nil, fmt.Errorf("read a large log: %w", err)
 	}
-	return log, nil
+	return log[max(0, len(log)-events.MaxLogBytes):], nil
 }
 
 // Collect deletes the logs that have been taken, and any that have waited longer than days.

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/jsonlimit"
 	"github.com/cairn/cairn/internal/store/db"
 )
 
@@ -33,6 +34,7 @@ func Each(ctx context.Context, q db.Querier, visit func(*Record) error, conditio
 			return fmt.Errorf("read a memory: %w", err)
 		}
 		r.CreatedAt, r.UpdatedAt = r.CreatedAt.UTC(), r.UpdatedAt.UTC()
+		r.Metadata = jsonlimit.Flatten(r.Metadata)
 		if err := visit(r); err != nil {
 			return err
 		}

@@ -19,6 +19,7 @@ func (c *Change) AddEvidence(ctx context.Context, r *memories.Record, witness, u
 		(memory_id, project, witness, event_id, source, session_id, run_id, user_id, branch, code_commit, quote, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING`
 	e.UserID = userID
+	e.Quote = c.ledger.env.Redactors.For(c.Project).Text(e.Quote)
 	added, err := c.Tx.Exec(ctx, insert,
 		r.ID, r.Project, witness, e.EventID, e.Source, e.SessionID, e.RunID, e.UserID, e.Branch, e.Commit, e.Quote, c.Now)
 	if err != nil {

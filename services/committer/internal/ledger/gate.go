@@ -168,6 +168,7 @@ func (c *Change) approve(ctx context.Context, r *memories.Record, cause Cause) e
 // holdBack sets aside what a reviewer must decide, puts those fields back in r, and stores the rest.
 func (c *Change) holdBack(ctx context.Context, stored, r *memories.Record, waiting *memories.Proposal, cause Cause) error {
 	r.EraseStatusQuote() // A proposal may be shown outside Cairn. The audit trail has the session's words.
+	c.redact(r)
 	r.Normalize()
 	if err := r.Validate(); err != nil {
 		return apierr.FromValidation(err)

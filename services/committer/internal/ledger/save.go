@@ -103,6 +103,7 @@ func (c *Change) Audit(ctx context.Context, r *memories.Record, cause Cause) err
 }
 
 func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, action, statement string) error {
+	c.redact(r)
 	r.Normalize()
 	if err := r.Validate(); err != nil {
 		return apierr.FromValidation(err)
