@@ -27,9 +27,10 @@ type generator func() (string, error)
 
 func run(check bool, openAPI string) error {
 	generators := map[string]generator{
-		pythonPackage + "_models.py": pythonModels,
-		pythonPackage + "_sync.py":   pythonBlockingClient,
-		"docs/reference/commands.md": commandReference,
+		pythonPackage + "_models.py":  pythonModels,
+		pythonPackage + "_sync.py":    pythonBlockingClient,
+		"docs/reference/commands.md":  commandReference,
+		"docs/developing/packages.md": packageList,
 	}
 	for _, e := range memoryEvents() {
 		generators["pkg/events/schemas/"+e.name+".json"] = e.jsonSchema
