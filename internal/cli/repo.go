@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -83,7 +84,14 @@ func (a *app) printRepoSync(result schema.RepoSync, err error) error {
 		fmt.Fprintf(w, "From the files: %d added, %d changed, %d renamed, %d removed.\n", result.Added, result.Changed, result.Renamed, result.Removed)
 		describeRepoTrouble(w, status)
 	})
-	if remote := status.Remote; err == nil && (status.Error+status.Question != "" || (remote != nil && remote.FetchError+remote.PushError != "")) {
+	trouble := status.Error + status.Question
+	if status.Remote != nil {
+		trouble += status.Remote.FetchError + status.Remote.PushError
+	}
+	if status.Proposals != nil {
+		trouble += status.Proposals.Error
+	}
+	if err == nil && trouble != "" {
 		return exitStatus(1)
 	}
 	return err
@@ -113,6 +121,9 @@ func describeRepo(w io.Writer, status schema.RepoStatus) {
 		state += ", fetched " + remote.FetchedAt.Local().Format(time.DateTime)
 	}
 	fmt.Fprintf(w, "Remote   %s (%s)\n", remote.URL, state)
+	if proposals := status.Proposals; proposals != nil {
+		fmt.Fprintln(w, strings.TrimSpace("Review   "+cmp.Or(proposals.Branch, "nothing is proposed")+" "+proposals.PullRequest))
+	}
 }
 
 func describeRepoTrouble(w io.Writer, status schema.RepoStatus) {
@@ -130,6 +141,9 @@ func describeRepoTrouble(w io.Writer, status schema.RepoStatus) {
 		} else {
 			say("The last push failed", remote.PushError)
 		}
+	}
+	if status.Proposals != nil {
+		say("The proposals are not up to date", status.Proposals.Error)
 	}
 	if len(status.Problems) > 0 {
 		fmt.Fprintln(w, "\nFiles that need mending:")

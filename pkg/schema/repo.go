@@ -21,6 +21,17 @@ type RepoStatus struct {
 	Problems []FileProblem `json:"problems"`
 	// Remote is nil if the repository has none.
 	Remote *RemoteStatus `json:"remote,omitempty"`
+	// Proposals is nil unless review_mode is pull_request.
+	Proposals *ProposalStatus `json:"proposals,omitempty"`
+}
+
+// ProposalStatus describes the branch on which a project's proposals collect.
+type ProposalStatus struct {
+	// Branch is empty while nothing is proposed. PullRequest is its pull request's address, if Cairn opened one.
+	Branch      string `json:"branch,omitempty"`
+	PullRequest string `json:"pull_request,omitempty"`
+	// Error says why the branch or the pull request is not up to date.
+	Error string `json:"error,omitempty"`
 }
 
 // RemoteStatus describes the exchange with a repository's remote.

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -79,7 +80,7 @@ func (c Client) Jobs(ctx context.Context, run WorkflowRun) ([]Job, error) {
 
 // CopyLog writes a job's log to w.
 func (c Client) CopyLog(ctx context.Context, w io.Writer, run WorkflowRun, job Job) error {
-	body, err := c.get(ctx, fmt.Sprintf("/repos/%s/actions/jobs/%d/logs", run.Repository, job.ID))
+	body, err := c.call(ctx, http.MethodGet, fmt.Sprintf("/repos/%s/actions/jobs/%d/logs", run.Repository, job.ID), nil)
 	if err != nil {
 		return err
 	}
@@ -127,21 +128,33 @@ func (c Client) MergedPullRequest(ctx context.Context, run WorkflowRun) (*PullRe
 }
 
 func (c Client) getJSON(ctx context.Context, path string, into any) error {
-	body, err := c.get(ctx, path)
+	return c.callJSON(ctx, http.MethodGet, path, nil, into)
+}
+
+func (c Client) callJSON(ctx context.Context, method, path string, fields map[string]string, into any) error {
+	body, err := c.call(ctx, method, path, fields)
 	if err != nil {
 		return err
 	}
 	defer body.Close()
 	if err := json.NewDecoder(io.LimitReader(body, maxJSON)).Decode(into); err != nil {
-		return fmt.Errorf("GET %s: %w", path, err)
+		return fmt.Errorf("%s %s: %w", method, path, err)
 	}
 	return nil
 }
 
-func (c Client) get(ctx context.Context, path string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(c.BaseURL, "/")+path, nil)
+// call sends fields, if there are any, as a JSON object.
+func (c Client) call(ctx context.Context, method, path string, fields map[string]string) (io.ReadCloser, error) {
+	var sent []byte
+	if fields != nil {
+		sent, _ = json.Marshal(fields) // Strings always encode.
+	}
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.BaseURL, "/")+path, bytes.NewReader(sent))
 	if err != nil {
 		return nil, err
+	}
+	if fields != nil {
+		request.Header.Set("Content-Type", "application/json")
 	}
 	request.Header.Set("Accept", "application/vnd.github+json")
 	request.Header.Set("X-GitHub-Api-Version", "2022-11-28")
@@ -153,13 +166,13 @@ func (c Client) get(ctx context.Context, path string) (io.ReadCloser, error) {
 		err = failed.Err // the address of a log holds a credential
 	}
 	if err != nil {
-		return nil, fmt.Errorf("GET %s: %w", path, err)
+		return nil, fmt.Errorf("%s %s: %w", method, path, err)
 	}
-	if reply.StatusCode == http.StatusOK {
+	if reply.StatusCode == http.StatusOK || reply.StatusCode == http.StatusCreated {
 		return reply.Body, nil
 	}
 	defer reply.Body.Close()
-	return nil, fmt.Errorf("GET %s: %s: %w", path, reply.Status, refusal(reply))
+	return nil, fmt.Errorf("%s %s: %s: %w", method, path, reply.Status, refusal(reply))
 }
 
 // keepTokenHome follows a redirect, without the token once it leaves the API's host and port.
@@ -175,6 +188,7 @@ func keepTokenHome(next *http.Request, via []*http.Request) error {
 
 func refusal(reply *http.Response) error {
 	code := reply.StatusCode
+	said, _ := io.ReadAll(io.LimitReader(reply.Body, 4096))
 	if code == http.StatusForbidden || code == http.StatusTooManyRequests {
 		if seconds, err := strconv.Atoi(reply.Header.Get("Retry-After")); err == nil {
 			return pause(time.Duration(seconds) * time.Second)
@@ -182,9 +196,19 @@ func refusal(reply *http.Response) error {
 		if reset, err := strconv.ParseInt(reply.Header.Get("X-RateLimit-Reset"), 10, 64); err == nil && reply.Header.Get("X-RateLimit-Remaining") == "0" {
 			return pause(time.Until(time.Unix(reset, 0)))
 		}
-		if said, _ := io.ReadAll(io.LimitReader(reply.Body, 4096)); code == http.StatusTooManyRequests || strings.Contains(string(said), "rate limit") {
+		if code == http.StatusTooManyRequests || strings.Contains(string(said), "rate limit") {
 			return pause(time.Minute)
 		}
+	}
+	var problem struct {
+		Message string
+		Errors  []struct{ Message string }
+	}
+	if reply.Request.Method != http.MethodGet && json.Unmarshal(said, &problem) == nil && code < http.StatusInternalServerError {
+		for _, detail := range problem.Errors {
+			problem.Message += ": " + detail.Message
+		}
+		return fmt.Errorf("%s\n  The token in github.token needs to write the repository's pull requests", problem.Message)
 	}
 	switch code {
 	case http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusUnprocessableEntity:

@@ -98,3 +98,8 @@ func ReplacedBy(ctx context.Context, q db.Querier, proposedID string) ([]*Record
 	const replaced = `m.id IN (SELECT memory_id FROM proposed_replacements WHERE successor_id = $1)`
 	return Select(ctx, q, replaced+` AND m.status = 'active' ORDER BY m.position`, proposedID)
 }
+
+// SupersededBy returns the approved memories that gave way to one.
+func SupersededBy(ctx context.Context, q db.Querier, id string) ([]*Record, error) {
+	return Select(ctx, q, `m.superseded_by <> '' AND m.superseded_by = $1 AND m.status = 'superseded' AND NOT m.unapproved`, id)
+}

@@ -147,15 +147,19 @@ func (r *Repo) Fetch(ctx context.Context, up *Upstream) (string, error) {
 	if _, err := r.seen(ctx, up); err != nil {
 		return "", err
 	}
+	return r.fetchTo(ctx, up, up.Branch, up.trackingRef())
+}
+
+func (r *Repo) fetchTo(ctx context.Context, up *Upstream, branch, ref string) (string, error) {
 	_, err := r.network(ctx, up, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
-		up.Remote, "+refs/heads/"+up.Branch+":"+up.trackingRef())
+		up.Remote, "+refs/heads/"+branch+":"+ref)
 	if err != nil {
 		if strings.Contains(err.Error(), "couldn't find remote ref") {
 			return "", nil
 		}
 		return "", err
 	}
-	return r.resolve(ctx, up.trackingRef())
+	return r.resolve(ctx, ref)
 }
 
 // seen returns the remote's last known commit. A clone that is new to Cairn starts from what it shares with the remote.
@@ -221,13 +225,16 @@ func (r *Repo) Push(ctx context.Context, up *Upstream) error {
 		}
 	}
 	out, err := r.network(ctx, up, "push", "--porcelain", "--no-follow-tags", up.Remote, head+":refs/heads/"+up.Branch)
-	if err != nil {
-		if strings.Contains(out, "[rejected]") || strings.Contains(out, "(failed to update ref)") {
+	if err == nil {
+		return r.markSeen(ctx, up, head)
+	}
+	// Each server words a lost race in its own way, so ask whether the branch has moved.
+	if strings.Contains(out, "rejected]") {
+		if now, fetchErr := r.Fetch(ctx, up); fetchErr == nil && now != tip {
 			return ErrRejected
 		}
-		return err
 	}
-	return r.markSeen(ctx, up, head)
+	return err
 }
 
 func (r *Repo) checkRewritten(ctx context.Context, up *Upstream, tip string) error {

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
@@ -132,10 +133,7 @@ func summarise(output string) string {
 			kept = append(kept, line)
 		}
 	}
-	text := strings.Join(kept, " ")
-	if len(text) > maxErrorBytes {
-		text = text[:maxErrorBytes] + "…"
-	}
+	text := clip.Bytes(strings.Join(kept, " "), maxErrorBytes)
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
 }
 

@@ -82,7 +82,8 @@ func (f *folder) status(ctx context.Context) (schema.RepoStatus, error) {
 		}
 	})
 	status.Problems = status.Problems[:min(len(status.Problems), maxReported)]
-	return status, nil
+	status.Proposals, err = f.proposalStatus(ctx)
+	return status, err
 }
 
 // sync writes what is waiting, exchanges changes, and writes what those brought about. What fails shows in the status.
@@ -92,7 +93,7 @@ func (f *folder) sync(ctx context.Context, options scanOptions) (schema.RepoSync
 		return schema.RepoSync{}, err
 	}
 	_, _ = f.flush(ctx)
-	if err := f.repo.network.hold(ctx, func() error { f.repo.push(ctx, found); return nil }); err != nil {
+	if err := f.repo.pushNow(ctx, found); err != nil {
 		return schema.RepoSync{}, err
 	}
 	result := found[f.project]
@@ -114,7 +115,7 @@ func (f *folder) resume(ctx context.Context, request schema.RepoResume) (schema.
 	}
 	f.repo.locked(func() {
 		f.repo.exchange.PushFailures, f.repo.exchange.PushSuspended = 0, false
-		f.repo.reportPushState()
+		f.repo.updatePushMetrics()
 	})
 	return f.sync(ctx, scanOptions{answer: request.Answer})
 }

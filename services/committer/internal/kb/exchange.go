@@ -12,21 +12,43 @@ import (
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
+const (
+	// gatherProposals is how long a burst of proposals may gather into one commit on their branch.
+	gatherProposals = time.Second
+	// pushTries is how often one attempt tries, while others keep pushing first.
+	pushTries = 3
+	// maxRacePause bounds the random pause before the next attempt after that.
+	maxRacePause = 2 * time.Second
+)
+
 // tally adds up what the scans of one exchange found, by project.
 type tally map[string]schema.RepoSync
 
-// exchangeLoop pushes after each commit, and looks for people's changes every fetch_interval.
+// exchangeLoop pushes after each commit, and syncs every fetch_interval and when proposals change.
+// The errors that it ignores only say that ctx has ended. The others are kept for the status.
 func (r *repository) exchangeLoop(ctx context.Context) {
 	interval := r.env.Settings.FetchInterval
 	// The first look comes soon, and at a random moment so that many repositories do not all look at once.
 	due := time.NewTimer(min(interval, time.Second+rand.N(4*time.Second)))
 	defer due.Stop()
+	var gathered, pushAgain <-chan time.Time
 	for {
 		select {
 		case <-r.committed:
-			_ = r.network.hold(ctx, func() error { r.push(ctx, tally{}); return nil }) // it fails only as ctx ends
+			_ = r.pushNow(ctx, tally{})
+		case <-r.outrun:
+			pushAgain = time.After(rand.N(maxRacePause))
+		case <-pushAgain:
+			_ = r.pushNow(ctx, tally{})
+		case <-r.proposed:
+			if gathered == nil {
+				gathered = time.After(gatherProposals)
+			}
+		case <-gathered:
+			gathered = nil
+			_, _ = r.sync(ctx, scanOptions{})
 		case <-due.C:
-			_, _ = r.sync(ctx, scanOptions{}) // as above
+			_, _ = r.sync(ctx, scanOptions{})
 			due.Reset(interval)
 		case <-ctx.Done():
 			return
@@ -34,22 +56,41 @@ func (r *repository) exchangeLoop(ctx context.Context) {
 	}
 }
 
-// sync takes in people's changes from the work tree and the remote, and pushes. What goes wrong is kept for the status.
+// sync takes in people's changes from the work tree and the remote, pushes, and tends the branches of proposals.
+// What goes wrong is kept for the status.
 func (r *repository) sync(ctx context.Context, options scanOptions) (tally, error) {
 	found := tally{}
 	return found, r.network.hold(ctx, func() error {
-		r.upstreamOf = "" // people may have changed the clone's remotes
+		r.upstreamOf = "" // People may have changed the clone's remotes.
 		r.scanAll(ctx, options, found)
-		err := r.pull(ctx, options, found)
-		r.locked(func() {
-			if cause := describeError(ctx, err); cause != r.exchange.FetchError {
-				if r.exchange.FetchError = cause; cause != "" {
-					r.env.Logger.Warn("cannot take in the remote's changes", "repository", r.dir, "error", err)
-				}
+		var reviews []*review
+		for _, f := range r.allFolders() {
+			if v, err := f.beginReview(ctx); err != nil {
+				f.reportReview(ctx, err)
+			} else if v != nil {
+				reviews = append(reviews, v)
 			}
-		})
+		}
+		err := r.pull(ctx, options, found)
+		r.reportPull(ctx, err)
 		r.push(ctx, found)
+		if err == nil {
+			for _, v := range reviews {
+				v.reportReview(ctx, v.finish(ctx))
+			}
+		}
 		return ctx.Err()
+	})
+}
+
+// reportPull keeps the outcome for the status, and logs a failure once however often it repeats.
+func (r *repository) reportPull(ctx context.Context, err error) {
+	cause := describeError(ctx, err)
+	r.locked(func() {
+		if cause != "" && cause != r.exchange.FetchError {
+			r.env.Logger.Warn("cannot take in the remote's changes", "repository", r.dir, "error", err)
+		}
+		r.exchange.FetchError = cause
 	})
 }
 
@@ -170,63 +211,4 @@ func (r *repository) release(ctx context.Context, paths []string) error {
 		loop.Signal(f.wake)
 	}
 	return nil
-}
-
-// push makes one attempt: if the remote is ahead, it pulls and tries once more.
-func (r *repository) push(ctx context.Context, found tally) {
-	clone, up, err := r.findUpstream(ctx)
-	if err != nil || up == nil {
-		return // the next sync reports any error
-	}
-	unpushed, err := clone.Unpushed(ctx, up)
-	r.locked(func() { r.exchange.Unpushed = unpushed })
-	if err != nil || unpushed == 0 || !r.mayPush() {
-		return
-	}
-	if err = clone.Push(ctx, up); errors.Is(err, git.ErrRejected) {
-		r.scanAll(ctx, scanOptions{}, found)
-		if err = r.pull(ctx, scanOptions{}, found); err == nil {
-			if !r.mayPush() {
-				return
-			}
-			err = clone.Push(ctx, up)
-		}
-	}
-	if ctx.Err() != nil || r.noteRewrite(errors.Is(err, git.ErrRewritten)) {
-		return
-	}
-	r.locked(func() {
-		defer r.reportPushState()
-		status := &r.exchange
-		if err == nil {
-			status.Unpushed, status.PushFailures, status.PushError = 0, 0, ""
-			return
-		}
-		status.PushFailures++
-		status.PushError, status.PushSuspended = err.Error(), status.PushFailures >= r.env.Settings.PushMaxConsecutiveFailures
-		if status.PushSuspended {
-			r.env.Logger.Error("pushing is suspended until `cairn repo resume`", "repository", r.dir, "failures", status.PushFailures, "error", err)
-		} else {
-			r.env.Logger.Warn("push failed", "repository", r.dir, "failures", status.PushFailures, "error", err)
-		}
-	})
-}
-
-// mayPush is false while a question is open, so that a doubtful change spreads no further.
-func (r *repository) mayPush() (may bool) {
-	r.locked(func() { may = r.pushEnabled && !r.exchange.PushSuspended && !r.rewritten })
-	for _, f := range r.allFolders() {
-		f.locked(func() { may = may && !errors.As(f.failure, new(question)) })
-	}
-	return may
-}
-
-// reportPushState updates the metrics. The caller holds the lock.
-func (r *repository) reportPushState() {
-	suspended := 0.0
-	if r.exchange.PushSuspended {
-		suspended = 1
-	}
-	r.env.Bus.Metrics.PushFailures.WithLabelValues(r.dir).Set(float64(r.exchange.PushFailures))
-	r.env.Bus.Metrics.PushSuspended.WithLabelValues(r.dir).Set(suspended)
 }

@@ -1,6 +1,7 @@
 package kb
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -175,4 +176,23 @@ func TestTheRemoteIsFetchedOnSchedule(t *testing.T) {
 	teammate.Replace(m.Path, "The lesson.", "Corrected.")
 	teammate.Publish("Correct")
 	testrig.Eventually(t, "the edit arrives", func() bool { return r.get(m.ID).Content == "Corrected." })
+}
+
+func TestLosingRacesToABusyRemoteIsNoFailure(t *testing.T) {
+	t.Parallel()
+	r, _, teammate := newTeam(t, func(s *config.Settings) { s.PushMaxConsecutiveFailures = 1 })
+	// The teammate pushes between Cairn's look at the remote and its push, more often than one attempt tries.
+	r.tree.Hook("pre-push", fmt.Sprintf(`unset GIT_DIR GIT_INDEX_FILE; cd %q
+		[ "$(git rev-list --count HEAD)" -gt %d ] && exit 0
+		git -c user.name=teammate -c user.email=t@example.com commit -q --allow-empty -m Busy && git push -q`, teammate.Dir, 2*pushTries+1))
+	m := r.add("Second")
+	testrig.Eventually(t, "Cairn's commit is pushed unasked", func() bool {
+		remote := r.status().Remote
+		if remote.PushFailures > 0 {
+			t.Fatalf("remote: %+v", remote)
+		}
+		_, err := gittest.At(t, r.Settings.Remote).Try("cat-file", "-e", "main:"+m.Path)
+		return err == nil
+	})
+	want(t, "races lost", teammate.Git("rev-list", "--count", "--grep=Busy", "HEAD"), fmt.Sprint(2*pushTries+1))
 }

@@ -50,10 +50,14 @@ type folder struct {
 	// wantsReadme is set while the folder has no committed memory.
 	wantsReadme bool
 
-	mu       sync.Mutex
-	failure  error
-	problems []schema.FileProblem
-	scanCost time.Duration
+	// The repository's network lock guards this.
+	gitHubPausedUntil time.Time
+
+	mu            sync.Mutex
+	failure       error
+	reviewFailure string
+	problems      []schema.FileProblem
+	scanCost      time.Duration
 }
 
 // place is where a project's files stand.

@@ -25,8 +25,10 @@ func (f *folder) follow(ctx context.Context, s *survey, now *place) error {
 		return err
 	}
 	keep := s.replaced || s.answer == schema.AnswerKeep
-	if gone := len(s.vacated); gone > fewRemovals && 2*gone > s.files() && !keep && s.answer == "" {
-		return question{fmt.Sprintf("%d of the %d memories' files are gone from %s", gone, s.files(), f.repo.dir)}
+	if !keep && s.answer == "" {
+		if err := f.askAboutRemovals(ctx, s); err != nil {
+			return err
+		}
 	}
 	removers, err := f.attribute(ctx, s)
 	if err != nil {
@@ -56,6 +58,19 @@ func (f *folder) follow(ctx context.Context, s *survey, now *place) error {
 		f.logger.Info("followed changes to the files", "added", r.Added, "changed", r.Changed, "renamed", r.Renamed, "removed", r.Removed)
 	}
 	return nil
+}
+
+// askAboutRemovals stops at a change that would delete most of the project's memories.
+func (f *folder) askAboutRemovals(ctx context.Context, s *survey) error {
+	tooMany := func(gone int) bool { return gone > fewRemovals && 2*gone > s.files() }
+	if !tooMany(len(s.vacated)) {
+		return nil
+	}
+	reverted, err := f.countReverted(ctx, s)
+	if err != nil || !tooMany(len(s.vacated)-reverted) {
+		return err
+	}
+	return question{fmt.Sprintf("%d of the %d memories' files are gone from %s", len(s.vacated), s.files(), f.repo.dir)}
 }
 
 // scope returns paths that cover the survey's files: the files themselves while they are few, since git then looks at no others.
@@ -174,13 +189,14 @@ func (s *survey) handEdits() (paths []string, notes []note) {
 			}
 		}
 		if len(paths) > count {
-			notes = append(notes, note{verb, &found.memory})
+			notes = append(notes, note{verb: verb, memory: &found.memory})
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.vacated)) {
 		if file := s.vacated[id].path; s.uncommitted[file] {
 			paths = append(paths, file)
-			notes = append(notes, note{"Delete", &schema.Memory{Type: s.stored[id].memoryType, Title: s.stored[id].title}})
+			removed := &schema.Memory{Type: s.stored[id].memoryType, Title: s.stored[id].title}
+			notes = append(notes, note{verb: "Delete", memory: removed})
 		}
 	}
 	return paths, notes

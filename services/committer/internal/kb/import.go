@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/store/agenttype"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
@@ -115,28 +116,37 @@ func importNew(ctx context.Context, c *ledger.Change, found *finding) error {
 	return c.Insert(ctx, r, ledger.Cause{Actor: actor(found.author), Action: memories.Created, Detail: "from " + found.path, FromFile: hasFile(r)})
 }
 
-// importChange applies the fields that the file changed since Cairn last saw it. So the file wins any conflict,
-// and Cairn's unwritten changes to other fields survive.
+// importChange follows a change to the file of a stored memory.
 func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, found *finding) error {
 	r, err := c.Get(ctx, found.memoryID)
 	if err != nil {
 		return err
 	}
-	base := r.Memory
-	if found.before != nil {
-		last, err := loadFiles(ctx, c.Tx, f.project, withText, `path = $2 AND memory_id = $3`, found.before.path, r.ID)
-		if err != nil {
-			return err
-		}
-		if file := last[found.before.path]; file != nil {
-			if parsed, err := schema.ParseMarkdown(file.path, file.text); err == nil {
-				base = parsed
-			}
-		}
+	match, err := matchOffers(ctx, c, found)
+	switch {
+	case err != nil:
+		return err
+	case r.Unapproved && !found.before.inUse():
+		s.result.Added++
+		return importApproval(ctx, c, r, found, match)
+	case match.isNew && match.unedited() && r.Status != schema.StatusDeleted:
+		// It was both verified in Cairn and merged. The merged file says nothing new, so it is brought up to date.
+		r.Path, r.Unwritten, found.byHand = found.path, true, false
+		c.Tx.AfterCommit(func() { loop.Signal(f.wake) })
+		return c.SaveQuietly(ctx, r)
 	}
-	fields := slices.DeleteFunc(schema.ChangedFields(base, found.memory), func(field string) bool {
-		return field == "id" || (field == "created_at" && found.memory.CreatedAt.IsZero())
-	})
+	return f.importEdit(ctx, c, s, r, found, match.unedited())
+}
+
+// importEdit applies the fields that the file changed since Cairn last saw it. So the file wins any conflict,
+// and Cairn's unwritten changes to other fields survive.
+func (f *folder) importEdit(ctx context.Context, c *ledger.Change, s *survey, r *memories.Record, found *finding, asProposed bool) error {
+	lastSeen, err := f.lastSeen(ctx, c, r, found)
+	if err != nil {
+		return err
+	}
+	fields := changedByFile(lastSeen, found.memory)
+	wasByHand := found.before != nil && found.before.byHand
 	cause := ledger.Cause{Actor: actor(found.author), Action: memories.Edited, Detail: strings.Join(fields, ", ")}
 	switch {
 	case r.Status == schema.StatusDeleted && (len(fields) > 0 || !found.before.inUse()):
@@ -144,28 +154,53 @@ func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, 
 		cause.Action, cause.Detail = memories.Restored, "its file is back"
 		s.result.Added++
 	case r.Path != found.path:
-		cause.Action, cause.Detail, cause.MovedFrom = memories.Moved, "from "+r.Path, r.Path
+		cause.Action, cause.Detail = memories.Moved, "from "+r.Path
+		cause.MovedFrom = r.Path
 		s.result.Renamed++
 	case len(fields) > 0:
 		s.result.Changed++
-	default: // only the layout, or keys that Cairn does not read
-		found.byHand = found.byHand || (found.before != nil && found.before.byHand)
+	default: // Only the layout has changed, or keys that Cairn does not read.
+		found.byHand = found.byHand || wasByHand
 		return nil
 	}
 
-	before := r.Memory
+	wasVerified := r.HumanVerified
 	r.CopyFields(found.memory, fields)
 	r.Path = found.path
-	if found.byHand && len(fields) > 0 {
+	if asProposed { // The words are Cairn's, whoever made the commit.
+		found.byHand = wasByHand
+		cause.Action, cause.Detail = memories.Approved, "a change to "+strings.Join(fields, ", ")+", by a merge"
+	} else if found.byHand && len(fields) > 0 {
 		if err := countAsVerified(ctx, c, r, fields); err != nil {
 			return err
 		}
 	}
 	cause.FromFile = hasFile(r) && len(found.disagreements(r.Memory)) == 0
-	if r.HumanVerified && !before.HumanVerified {
+	if r.HumanVerified && !wasVerified || asProposed && r.Status != schema.StatusActive {
 		return c.SaveSettled(ctx, r, cause)
 	}
 	return c.Save(ctx, r, cause)
+}
+
+// lastSeen returns the memory as its file last stated it, or else as it is stored.
+func (f *folder) lastSeen(ctx context.Context, c *ledger.Change, r *memories.Record, found *finding) (schema.Memory, error) {
+	if found.before == nil {
+		return r.Memory, nil
+	}
+	last, err := loadFiles(ctx, c.Tx, f.project, withText, `path = $2 AND memory_id = $3`, found.before.path, r.ID)
+	if file := last[found.before.path]; file != nil {
+		if parsed, err := schema.ParseMarkdown(file.path, file.text); err == nil {
+			return parsed, nil
+		}
+	}
+	return r.Memory, err
+}
+
+// changedByFile names the fields in which a file differs from a memory. A file need not state its id or its date.
+func changedByFile(before, file schema.Memory) []string {
+	return slices.DeleteFunc(schema.ChangedFields(before, file), func(field string) bool {
+		return field == "id" || field == "created_at" && file.CreatedAt.IsZero()
+	})
 }
 
 // countAsVerified marks a memory that a person edited, unless they set the confidence or the mark themselves.

@@ -81,7 +81,8 @@ func (k *Keeper) setTerm(t *term) {
 // dispatch wakes the writer of each project that has work. The first round also starts those that have none.
 func (k *Keeper) dispatch(ctx context.Context) {
 	const waiting = `SELECT project FROM memories WHERE unwritten UNION SELECT project FROM announcements`
-	query, named := waiting+` UNION SELECT project FROM kb_folders`, slices.Collect(maps.Keys(k.env.Settings.Projects))
+	query, named := waiting+` UNION SELECT project FROM kb_folders
+		UNION SELECT project FROM memories WHERE status = 'proposed'`, slices.Collect(maps.Keys(k.env.Settings.Projects))
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
 	for backoff := (bus.Backoff{}); ; {
@@ -104,9 +105,22 @@ func (k *Keeper) dispatch(ctx context.Context) {
 		query, named, backoff = waiting, nil, bus.Backoff{}
 		select {
 		case <-k.ledger.Unwritten():
+		case <-k.ledger.ProposalsChanged():
+			k.wakeReviews(k.ledger.TakeProposing())
 		case <-sweep.C:
 		case <-ctx.Done():
 			return
+		}
+	}
+}
+
+// wakeReviews has the branch of proposals brought up to date, in those of the projects that have one.
+func (k *Keeper) wakeReviews(projects []string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, project := range projects {
+		if k.env.Settings.For(project).ReviewMode == config.ReviewPullRequest {
+			loop.Signal(k.folderOf(project).repo.proposed)
 		}
 	}
 }

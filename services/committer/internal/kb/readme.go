@@ -7,6 +7,8 @@ import (
 	"path"
 )
 
+const readmeName = "README.md"
+
 const readme = `# What our coding agents have learnt
 
 Cairn keeps one lesson in each file here, under ` + "`<type>/<category>/`" + `, and tells agents of it when it is relevant.
@@ -26,7 +28,7 @@ func (f *folder) addReadme(tree *worktree, b *batch) {
 	if !f.wantsReadme || len(b.paths) == 0 {
 		return
 	}
-	file := path.Join(f.base, "README.md")
+	file := path.Join(f.base, readmeName)
 	if _, err := os.Lstat(tree.abs(file)); errors.Is(err, fs.ErrNotExist) && tree.checkFolder(f.base) == nil {
 		b.edits = append(b.edits, edit{path: file, to: []byte(readme)})
 	} else if text, _ := tree.read(file); string(text) != readme { // one that cannot be read is not Cairn's

@@ -49,7 +49,7 @@ func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema
 		return apierr.Unavailable("%v", f.report(ctx, err))
 	}
 	onDisk, _ := tree.read(removal.Path) // as above
-	removed := note{"Remove", &schema.Memory{Type: "file", Title: removal.Path}}
+	removed := note{verb: "Remove", memory: &schema.Memory{Type: "file", Title: removal.Path}}
 	found, err := memories.Select(ctx, f.env.DB, `m.project = $1 AND m.path = $2 ORDER BY m.status = 'deleted', m.position DESC LIMIT 1`, f.project, removal.Path)
 	if err != nil {
 		return err

@@ -30,7 +30,8 @@ type repository struct {
 	upstream *git.Upstream
 	// upstreamOf is the clone and branch that upstream was looked up for.
 	upstreamOf string
-	committed  chan struct{}
+	// These wake the exchange loop: after a commit, after others kept pushing first, and when proposals have changed.
+	committed, outrun, proposed chan struct{}
 	// packing is held during upkeep. It guards maintained, which is HEAD as of the last.
 	packing    mutex
 	maintained string
@@ -48,7 +49,8 @@ type repository struct {
 func newRepository(env service.Env, dir, project string) *repository {
 	r := &repository{
 		env: env, dir: dir, pushEnabled: true,
-		tree: make(mutex, 1), network: make(mutex, 1), packing: make(mutex, 1), committed: make(chan struct{}, 1),
+		tree: make(mutex, 1), network: make(mutex, 1), packing: make(mutex, 1),
+		committed: make(chan struct{}, 1), outrun: make(chan struct{}, 1), proposed: make(chan struct{}, 1),
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(env.Settings.Projects)), project) {
 		if settings := env.Settings.For(name); repositoryDir(env.Settings, name) == dir {

@@ -164,13 +164,14 @@ func (b *batch) add(r *memories.Record, known *fileRecord, onDisk []byte) {
 		b.edits = append(b.edits, edit{path: r.Path, from: onDisk, to: to})
 	}
 	b.written = append(b.written, next)
-	b.notes = append(b.notes, note{verb: verbFor(r, existed, changed), memory: &r.Memory})
+	verb := verbFor(r, existed, changed)
+	b.notes = append(b.notes, note{verb: verb, memory: &r.Memory, origin: originOf(r, verb)})
 }
 
 // store keeps the order that makes a crash harmless: intent, files, commit, and only then the record and the events.
 func (f *folder) store(ctx context.Context, clone *git.Repo, tree *worktree, b *batch) error {
 	if len(b.displaced) > 0 {
-		if err := f.relocate(ctx, tree, b.displaced); err != nil {
+		if err := f.relocate(ctx, tree, b.displaced, func(*memories.Record) bool { return true }); err != nil {
 			return err
 		}
 		return errMovedOn
@@ -201,13 +202,16 @@ func (f *folder) store(ctx context.Context, clone *git.Repo, tree *worktree, b *
 	return nil
 }
 
-// relocate gives other paths to memories that have no file yet.
-func (f *folder) relocate(ctx context.Context, tree *worktree, records []*memories.Record) error {
+// relocate gives other paths to memories that have no file yet. It asks stillNeeded of each one's latest state.
+func (f *folder) relocate(ctx context.Context, tree *worktree, records []*memories.Record, stillNeeded func(*memories.Record) bool) error {
 	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
 		for _, stale := range records {
 			r, err := c.Get(ctx, stale.ID)
 			if err != nil {
 				return err
+			}
+			if !stillNeeded(r) {
+				continue
 			}
 			for attempt := 1; ; attempt++ {
 				if err := c.AssignPath(ctx, r, attempt); err != nil {

@@ -203,9 +203,9 @@ func TestALostRepositoryIsWrittenAgain(t *testing.T) {
 
 func TestTextCannotForgeATrailer(t *testing.T) {
 	m := &schema.Memory{Type: schema.TypeCue, Title: "Cairn-Project: x " + strings.Repeat("long ", 30)}
-	message := commitMessage("shop", []note{{"Add", m}}, []announcement{{actor: "a\nSigned-off-by: b"}})
+	message := commitMessage("shop", []note{{verb: verbAdd, memory: m, origin: originOf(&memories.Record{Author: "a\nSigned-off-by: b"}, verbAdd)}}, []announcement{{actor: "a\nSigned-off-by: b"}})
 	if subject, _, _ := strings.Cut(message, "\n"); len([]rune(subject)) > maxSubjectLength || strings.Contains(message, "\nSigned") || !isOwnCommit(message) {
 		t.Errorf("message:\n%s", message)
 	}
-	want(t, "a hand edit passes for Cairn's", isOwnCommit(handEditMessage([]note{{"Edit", m}})), false)
+	want(t, "a hand edit passes for Cairn's", isOwnCommit(handEditMessage([]note{{verb: "Edit", memory: m}})), false)
 }

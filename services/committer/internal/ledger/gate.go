@@ -63,7 +63,9 @@ func (c *Change) gateChange(ctx context.Context, r *memories.Record, cause Cause
 	if err != nil {
 		return err
 	}
-	if !c.gated() && waiting == nil && !r.Unapproved && r.Status != schema.StatusProposed {
+	// A project that has gone back to "after" may still have proposals.
+	concernsProposal := waiting != nil || r.Unapproved || r.Status == schema.StatusProposed || cause.Merged
+	if !c.gated() && !concernsProposal {
 		return c.update(ctx, r, cause)
 	}
 	stored, err := c.Get(ctx, r.ID)
@@ -88,7 +90,7 @@ func (c *Change) gateChange(ctx context.Context, r *memories.Record, cause Cause
 	}
 	if r.Status == schema.StatusProposed { // An approval is being undone, so the file goes again.
 		r.Unapproved, r.Unwritten = true, true
-		c.wakeProposals()
+		return c.updateAndAnnounce(ctx, r, cause)
 	}
 	return c.update(ctx, r, cause)
 }
@@ -104,7 +106,7 @@ func (c *Change) changeUnapproved(ctx context.Context, stored, r *memories.Recor
 		return err
 	}
 	switch {
-	case r.Status == schema.StatusActive:
+	case r.Status == schema.StatusActive || cause.Merged:
 		return c.approve(ctx, r, cause)
 	case r.Status == schema.StatusProposed && stored.Status != schema.StatusProposed:
 		return c.updateAndAnnounce(ctx, r, cause)

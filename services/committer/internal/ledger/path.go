@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -35,7 +36,8 @@ func (c *Change) AssignPath(ctx context.Context, r *memories.Record, firstAttemp
 // followTitle renames a memory that has no file yet, so that a reviewer's better title also names the file.
 func (c *Change) followTitle(ctx context.Context, stored, r *memories.Record, cause Cause) error {
 	sameName := schema.MemoryPath("", stored.Memory, false, 0) == schema.MemoryPath("", r.Memory, false, 0)
-	if sameName || stored.Unwritten || cause.Merged {
+	mayBeOnABranch := cause.Merged || c.ledger.env.Settings.For(c.Project).ReviewMode == config.ReviewPullRequest
+	if sameName || stored.Unwritten || mayBeOnABranch {
 		return nil
 	}
 	return c.AssignPath(ctx, r, 0)
