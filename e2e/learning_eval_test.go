@@ -4,12 +4,12 @@ package e2e_test
 
 import (
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/internal/cli"
+	"github.com/cairn/cairn/internal/testkit/evaldata"
 	"github.com/cairn/cairn/internal/testkit/servertest"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
@@ -20,7 +20,7 @@ func TestLearningFromRealTranscriptsBriefsTheThirdSession(t *testing.T) {
 	s := servertest.Start(t)
 	t.Setenv("CAIRN_URL", s.URL)
 	t.Setenv("CAIRN_TOKEN", s.AdminToken)
-	folder := filepath.Join(os.Getenv("CAIRN_SHARED"), "samples/transcripts/claude-code/PackmindHub__context-evaluator")
+	folder := evaldata.Path(t, "samples/transcripts/claude-code/PackmindHub__context-evaluator")
 	for i, session := range []string{"3c794a22", "a0af77b8"} { // the first two, in order of time
 		files := testrig.Must(filepath.Glob(filepath.Join(folder, session+"*")))
 		if len(files) != 1 || cli.Main([]string{"import", "-p", testrig.Project, files[0]}, strings.NewReader(""), t.Output(), t.Output()) != 0 {

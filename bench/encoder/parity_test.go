@@ -3,11 +3,6 @@
 package encoder_test
 
 import (
-	"cmp"
-	"compress/gzip"
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/bench/internal/onnx"
 	"github.com/cairn/cairn/internal/model/encoder"
+	"github.com/cairn/cairn/internal/testkit/evaldata"
 )
 
 func awkwardTexts() []string {
@@ -28,19 +24,7 @@ func awkwardTexts() []string {
 
 // realTexts returns the lessons and prompts of the cues set.
 func realTexts(t *testing.T) (texts []string) {
-	file, err := os.Open(filepath.Join(cmp.Or(os.Getenv("CAIRN_SHARED"), "../../../shared"), "eval", "cues.jsonl.gz"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	reader, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var set struct{ Docs, Queries []struct{ Text string } }
-	if err := json.NewDecoder(reader).Decode(&set); err != nil {
-		t.Fatal(err)
-	}
+	set := evaldata.Rows[struct{ Docs, Queries []struct{ Text string } }](t, "cues")[0]
 	for _, row := range append(set.Docs, set.Queries...) {
 		if row.Text == "" {
 			t.Fatal("a row of the cues set has no text")

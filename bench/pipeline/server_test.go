@@ -2,14 +2,10 @@
 package pipeline_test
 
 import (
-	"bufio"
-	"compress/gzip"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -21,6 +17,7 @@ import (
 	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/server"
 	"github.com/cairn/cairn/internal/service"
+	"github.com/cairn/cairn/internal/testkit/evaldata"
 	"github.com/cairn/cairn/internal/testkit/servertest"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/client"
@@ -54,13 +51,7 @@ func start(b *testing.B, c server.Config) (server.Info, *client.Client) {
 
 // realTurns reads the turns of the lessons set.
 func realTurns(b *testing.B) (turns []event.Event) {
-	file := testrig.Must(os.Open(filepath.Join(os.Getenv("CAIRN_SHARED"), "eval", "lessons.jsonl.gz")))
-	defer file.Close()
-	for rows := json.NewDecoder(bufio.NewReader(testrig.Must(gzip.NewReader(file)))); rows.More(); {
-		var row struct{ ID, Prompt, Response string }
-		if err := rows.Decode(&row); err != nil {
-			b.Fatal(err)
-		}
+	for _, row := range evaldata.Rows[struct{ ID, Prompt, Response string }](b, "lessons") {
 		turns = append(turns, servertest.Turn(fmt.Sprint(len(turns)), events.ResponsePersisted{SessionID: row.ID, Prompt: row.Prompt, Text: row.Response}))
 	}
 	return turns

@@ -3,15 +3,12 @@
 package failure
 
 import (
-	"cmp"
-	"compress/gzip"
-	"encoding/json"
 	"hash/crc32"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/cairn/cairn/internal/testkit/evaldata"
 )
 
 type labelledLog struct {
@@ -23,24 +20,7 @@ type labelledLog struct {
 func (l labelledLog) half() uint32 { return crc32.ChecksumIEEE([]byte(l.Repo)) % 2 }
 
 func labelledLogs(t testing.TB) []labelledLog {
-	file, err := os.Open(filepath.Join(cmp.Or(os.Getenv("CAIRN_SHARED"), "../../../../shared"), "eval", "logs.jsonl.gz"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var logs []labelledLog
-	for rows := json.NewDecoder(unzipped); rows.More(); {
-		var row labelledLog
-		if err := rows.Decode(&row); err != nil {
-			t.Fatal(err)
-		}
-		logs = append(logs, row)
-	}
-	return logs
+	return evaldata.Rows[labelledLog](t, "logs")
 }
 
 var notCompared = regexp.MustCompile(`\x1b?\[[0-9;]*[mK]|\d{4}-\d\d-\d\dT[\d:.]+Z|[^A-Za-z0-9]`)

@@ -3,14 +3,12 @@
 package redact
 
 import (
-	"compress/gzip"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/internal/lib/jsonedit"
+	"github.com/cairn/cairn/internal/testkit/evaldata"
 )
 
 // TestEvalRealText counts the distinct lines of real logs and sessions that redaction changes, and with -v lists them.
@@ -36,21 +34,8 @@ func TestEvalRealText(t *testing.T) {
 }
 
 func distinctLines(t *testing.T, set string) map[string]bool {
-	file, err := os.Open(filepath.Join(os.Getenv("CAIRN_SHARED"), "eval", set+".jsonl.gz"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	unpacked, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
 	lines := map[string]bool{}
-	for rows := json.NewDecoder(unpacked); rows.More(); {
-		var row json.RawMessage
-		if err := rows.Decode(&row); err != nil {
-			t.Fatal(err)
-		}
+	for _, row := range evaldata.Rows[json.RawMessage](t, set) {
 		_, _, _ = jsonedit.Rewrite(row, func(item jsonedit.Item) string { // the row is valid
 			for line := range strings.Lines(item.Text) {
 				lines[line] = true

@@ -3,33 +3,16 @@
 package relation
 
 import (
-	"cmp"
-	"compress/gzip"
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/evaldata"
 )
 
 func labelledQuotes(t *testing.T, set string) (quotes []Lesson) {
 	t.Helper()
-	file, err := os.Open(filepath.Join(cmp.Or(os.Getenv("CAIRN_SHARED"), "../../../../shared"), "eval", set+".jsonl.gz"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for decoder := json.NewDecoder(unzipped); decoder.More(); {
-		var turn struct{ Lessons []struct{ Quote string } }
-		if err := decoder.Decode(&turn); err != nil {
-			t.Fatal(err)
-		}
+	for _, turn := range evaldata.Rows[struct{ Lessons []struct{ Quote string } }](t, set) {
 		for _, lesson := range turn.Lessons {
 			quotes = append(quotes, Lesson{Content: lesson.Quote})
 		}

@@ -6,11 +6,9 @@ package evalset
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,6 +18,7 @@ import (
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/evaldata"
 )
 
 // Collection is one store, and the queries put to it.
@@ -36,25 +35,9 @@ type Collection struct {
 }
 
 // Load reads a set.
-func Load(t testing.TB, name string) (collections []Collection) {
+func Load(t testing.TB, name string) []Collection {
 	t.Helper()
-	file, err := os.Open(filepath.Join(os.Getenv("CAIRN_SHARED"), "eval", name+".jsonl.gz"))
-	if err != nil {
-		t.Fatalf("CAIRN_SHARED must name the folder that holds eval/: %v", err)
-	}
-	defer file.Close()
-	lines, err := gzip.NewReader(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for decoder := json.NewDecoder(lines); decoder.More(); {
-		var collection Collection
-		if err := decoder.Decode(&collection); err != nil {
-			t.Fatal(err)
-		}
-		collections = append(collections, collection)
-	}
-	return collections
+	return evaldata.Rows[Collection](t, name)
 }
 
 // Model is the real model behind a cache on disk. It is not safe for concurrent use.
