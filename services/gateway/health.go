@@ -17,20 +17,26 @@ type health struct {
 }
 
 func (s *Service) addHealthRoutes() {
-	register(s, route{ID: "get-health", Method: http.MethodGet, Path: "/healthz", Root: true, Needs: public, Summary: "Whether the process is alive"},
-		func(context.Context, auth.Caller, *struct{}) (health, error) { return health{"ok"}, nil })
-	register(s, route{ID: "get-readiness", Method: http.MethodGet, Path: "/readyz", Root: true, Needs: public, Summary: "Whether the process and what it depends on are ready"},
-		func(ctx context.Context, _ auth.Caller, _ *struct{}) (health, error) {
-			if err := s.readiness(ctx); err != nil {
-				return health{}, apierr.Unavailable("%v", err)
-			}
-			return health{"ready"}, nil
-		})
+	register(s, route{
+		ID: "get-health", Method: http.MethodGet, Path: "/healthz", Root: true, Needs: public,
+		Summary: "Whether the process is alive",
+	}, func(context.Context, auth.Caller, *struct{}) (health, error) { return health{"ok"}, nil })
+	register(s, route{
+		ID: "get-readiness", Method: http.MethodGet, Path: "/readyz", Root: true, Needs: public,
+		Summary: "Whether the process and what it depends on are ready",
+	}, func(ctx context.Context, _ auth.Caller, _ *struct{}) (health, error) {
+		if err := s.readiness(ctx); err != nil {
+			return health{}, apierr.Unavailable("%v", err)
+		}
+		return health{"ready"}, nil
+	})
 	handle(s, api.GetStatus, auth.Read, s.status)
-	s.handleRaw(route{ID: "get-openapi", Method: http.MethodGet, Path: "/v1/openapi.json", Needs: public, Summary: "This document"},
-		func(w http.ResponseWriter, _ *http.Request, _ auth.Caller) error {
-			return writeJSON(w, http.StatusOK, s.api.OpenAPI())
-		})
+	s.handleRaw(route{
+		ID: "get-openapi", Method: http.MethodGet, Path: "/v1/openapi.json", Needs: public,
+		Summary: "This document",
+	}, func(w http.ResponseWriter, _ *http.Request, _ auth.Caller) error {
+		return writeJSON(w, http.StatusOK, s.api.OpenAPI())
+	})
 }
 
 func (s *Service) status(ctx context.Context, _ auth.Caller, _ *struct{}) (schema.ServerStatus, error) {

@@ -20,6 +20,10 @@ import (
 
 const maxSubscriptions = 100
 
+type byName struct {
+	Name string `path:"name"`
+}
+
 type subscriptionRequest struct {
 	Name string `path:"name"`
 	Body api.SubscriptionRequestBody
@@ -39,24 +43,15 @@ func (s *Service) putSubscription(ctx context.Context, caller auth.Caller, in *s
 	if schema.ValidateProject(in.Name) != nil {
 		return made, apierr.Invalid("subscription name %.80q must be up to 64 lower-case letters, digits, - and _", in.Name)
 	}
-	var owner string
-	var others int
-	const current = `SELECT coalesce(max(token_id) FILTER (WHERE name = $2), ''), count(*) FILTER (WHERE name <> $2) FROM subscriptions WHERE project = $1`
-	if err := s.env.DB.QueryRow(ctx, current, caller.Project, in.Name).Scan(&owner, &others); err != nil {
-		return made, fmt.Errorf("read subscriptions: %w", err)
+	owner, others, err := auth.SubscriptionOwner(ctx, s.env.DB, caller.Project, in.Name)
+	if err != nil {
+		return made, err
 	}
 	if others >= maxSubscriptions {
 		return made, apierr.Conflict("a project may have %d subscriptions: delete one first", maxSubscriptions)
 	}
-	// A token of the same name may take a subscription over, so that a service's token can be replaced.
-	const claim = `INSERT INTO subscriptions AS s (project, name, token_id) VALUES ($1, $2, $3) ON CONFLICT (project, name) DO UPDATE SET token_id = $3
-		WHERE $5 OR EXISTS (SELECT FROM tokens WHERE id = s.token_id AND name = $4) RETURNING true`
-	err := s.env.DB.QueryRow(ctx, claim, caller.Project, in.Name, caller.TokenID, caller.Name, caller.Can(auth.Administer)).Scan(new(bool))
-	if errors.Is(err, pgx.ErrNoRows) {
-		return made, apierr.Conflict("subscription %s belongs to another token: choose another name", in.Name)
-	}
-	if err != nil {
-		return made, fmt.Errorf("save subscription %s: %w", in.Name, err)
+	if err := auth.ClaimSubscription(ctx, s.env.DB, caller, in.Name); err != nil {
+		return made, err
 	}
 
 	config := jetstream.ConsumerConfig{
@@ -79,20 +74,12 @@ func (s *Service) putSubscription(ctx context.Context, caller auth.Caller, in *s
 	return made, nil
 }
 
-func (s *Service) deleteSubscription(ctx context.Context, caller auth.Caller, in *struct {
-	Name string `path:"name"`
-},
-) (rpc.Empty, error) {
+func (s *Service) deleteSubscription(ctx context.Context, caller auth.Caller, in *byName) (rpc.Empty, error) {
 	return rpc.Empty{}, pgx.BeginFunc(ctx, s.env.DB, func(tx pgx.Tx) error {
-		const remove = `DELETE FROM subscriptions WHERE project = $1 AND name = $2 AND (token_id = $3 OR $4) RETURNING token_id`
-		var owner string
-		err := tx.QueryRow(ctx, remove, caller.Project, in.Name, caller.TokenID, caller.Can(auth.Administer)).Scan(&owner)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return apierr.NotFound("this token has no subscription %.80q", in.Name)
+		if err := auth.DeleteSubscription(ctx, tx, caller, in.Name); err != nil {
+			return err
 		}
-		if err == nil {
-			err = s.env.Bus.JetStream.DeleteConsumer(ctx, events.StreamEvents, cloudevent.SubscriberConsumer(caller.Project, in.Name))
-		}
+		err := s.env.Bus.JetStream.DeleteConsumer(ctx, events.StreamEvents, cloudevent.SubscriberConsumer(caller.Project, in.Name))
 		if err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return fmt.Errorf("delete subscription %s: %w", in.Name, err)
 		}

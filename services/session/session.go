@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/pkg/tiers"
@@ -53,27 +54,16 @@ func (s *Service) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Run(ctx, s.env.Ready) })
 	group.Go(func() error { s.store.Run(ctx, s.env.Logger); return nil })
-	group.Go(func() error { s.collect(ctx); return nil })
+	group.Go(func() error {
+		return loop.Repeat(ctx, loop.Job{Name: "collect expired entries and sessions", Logger: s.env.Logger, Step: loop.Every(collectEvery, s.collect)})
+	})
 	return group.Wait()
 }
 
-// collect frees expired entries and sessions, at the start and then now and again.
-func (s *Service) collect(ctx context.Context) {
-	ticker := time.NewTicker(collectEvery)
-	defer ticker.Stop()
-	for failing := false; ; {
-		_, err := s.backend.Collect(ctx)
-		if err == nil {
-			err = s.expireSessions(ctx)
-		}
-		if err != nil && !failing && ctx.Err() == nil {
-			s.env.Logger.Warn("collect expired entries and sessions; trying again every minute", "error", err)
-		}
-		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+// collect frees expired entries and sessions.
+func (s *Service) collect(ctx context.Context) error {
+	if _, err := s.backend.Collect(ctx); err != nil {
+		return err
 	}
+	return s.expireSessions(ctx)
 }
