@@ -29,6 +29,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require mvdan.cc/sh/v3 v3.12.0
+
 require (
 	github.com/anthropics/anthropic-sdk-go v1.19.0
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect

@@ -24,6 +24,13 @@ type CueRequest struct {
 	LoadedFiles []string `json:"loaded_files,omitempty"`
 	// UserID is the person that a service acts for. A person's token fixes it.
 	UserID string `json:"user_id,omitempty"`
+	// Unasked says that the cues are offered to an agent that did not search. They are then held to a higher standard
+	// and to the session's budget, and the reply carries the session's recall notices.
+	Unasked bool `json:"unasked,omitempty"`
+	// Edited says that Files were changed, which is stronger evidence than that they were read.
+	Edited bool `json:"edited,omitempty"`
+	// BeforeCommand says that Command has yet to run, and that the caller will refuse it if the reply is Guarded.
+	BeforeCommand bool `json:"before_command,omitempty"`
 }
 
 // Cue is a memory that fits a request.
@@ -39,6 +46,21 @@ type CueReply struct {
 	RetrievalID string `json:"retrieval_id"`
 	Cues        []Cue  `json:"cues"`
 	Text        string `json:"text"`
+	// Notices are part of Text.
+	Notices []RecallNotice `json:"notices,omitempty"`
+	// Guarded says that Cues are guards: the command is to be refused, with Text as the reason.
+	Guarded bool `json:"guarded,omitempty"`
+	// Explanation is given when the request asked for it.
+	Explanation *Explanation `json:"explanation,omitempty"`
+}
+
+// RecallNotice tells a session that a memory which it was shown no longer holds.
+type RecallNotice struct {
+	MemoryID string `json:"memory_id"`
+	Title    string `json:"title"`
+	// Status is withheld, superseded or deleted.
+	Status      Status  `json:"status"`
+	Replacement *Memory `json:"replacement,omitempty"`
 }
 
 // BriefingRequest asks what an agent should know before it starts.
@@ -52,6 +74,8 @@ type BriefingRequest struct {
 	SessionID         string   `json:"session_id,omitempty"`
 	LoadedFiles       []string `json:"loaded_files,omitempty"`
 	UserID            string   `json:"user_id,omitempty"`
+	// Unasked says that a hook is asking. It gets fewer memories by default, and the session's recall notices.
+	Unasked bool `json:"unasked,omitempty"`
 }
 
 // Briefing holds the top memories, how many more did not fit, and the text to put before the agent.
@@ -60,6 +84,8 @@ type Briefing struct {
 	Memories    []Memory `json:"memories"`
 	Omitted     int      `json:"omitted"`
 	Text        string   `json:"text"`
+	// Notices are part of Text.
+	Notices []RecallNotice `json:"notices,omitempty"`
 }
 
 // HistoryRequest searches past turns.

@@ -13,12 +13,10 @@ import (
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/retriever/internal/served"
 )
 
 const (
-	// kindRecall is a retrieval by one of an agent's own operations. Its session is the instance.
-	kindRecall = "recall"
-
 	defaultRecalled = 20
 
 	peerQuality, peerValidations = 0.75, 2
@@ -82,7 +80,9 @@ func orDefault[T any](given *T, fallback T) T {
 
 // listFor serves an instance the selected memories: by quality, or with byRelevance those nearest in meaning first.
 func (s *Service) listFor(ctx context.Context, caller auth.Caller, agentID string, byRelevance bool, selection memories.Selection) (schema.Recalled, error) {
-	reply := schema.Recalled{RetrievalID: newRetrievalID(), Memories: []schema.Memory{}}
+	r := newRetrieval(served.Recall, sessionOf(caller, agentID), selection.AgentType)
+	r.Query = selection.Words
+	reply := schema.Recalled{RetrievalID: r.ID, Memories: []schema.Memory{}}
 	err := cmp.Or(checkSelection(selection), checkNames(agentID), agenttype.Check(ctx, s.env.DB, selection.AgentType))
 	if err != nil || !s.env.Settings.For(caller.Project).RetrievalEnabled {
 		return reply, err
@@ -92,11 +92,11 @@ func (s *Service) listFor(ctx context.Context, caller auth.Caller, agentID strin
 
 	var related []schema.Cue
 	if selection.Words != "" {
-		if related, _, err = s.findCues(ctx, caller, &schema.CueRequest{Query: selection.Words, AgentType: selection.AgentType, Limit: maxResults}); err != nil {
+		related, err = s.search(ctx, caller, &schema.CueRequest{Query: selection.Words, AgentType: selection.AgentType, Limit: maxResults})
+		if err != nil {
 			return reply, err
 		}
 	}
-	served := retrieval{id: reply.RetrievalID, kind: kindRecall, caller: caller, sessionID: agentID, agentType: selection.AgentType, query: selection.Words}
 	for _, cue := range related {
 		selection.Related = append(selection.Related, cue.ID)
 	}
@@ -105,20 +105,20 @@ func (s *Service) listFor(ctx context.Context, caller auth.Caller, agentID strin
 		return reply, err
 	}
 	if byRelevance {
-		served.cues = related
+		r.cues = related
 	}
-	for _, r := range records {
-		if !byRelevance || !slices.Contains(selection.Related, r.ID) {
-			served.cues = append(served.cues, schema.Cue{Memory: r.ViewFrom(caller.Project, selection.Now)})
+	for _, record := range records {
+		if !byRelevance || !slices.Contains(selection.Related, record.ID) {
+			r.cues = append(r.cues, schema.Cue{Memory: record.ViewFrom(caller.Project, selection.Now)})
 		}
 	}
-	served.cues = served.cues[:min(len(served.cues), selection.Limit)]
-	for _, cue := range served.cues {
+	r.cues = r.cues[:min(len(r.cues), selection.Limit)]
+	for _, cue := range r.cues {
 		reply.Memories = append(reply.Memories, cue.Memory)
 	}
-	if len(served.cues) > 0 {
-		s.record(ctx, &served)
-		s.announce(&served)
+	if len(r.cues) > 0 {
+		s.record(ctx, r)
+		s.announce(r)
 	}
 	return reply, nil
 }

@@ -11,30 +11,33 @@ import (
 	"github.com/cairn/cairn/pkg/schema"
 )
 
-func TestBriefing(t *testing.T) {
+func TestABriefingPutsAlwaysFirstAndThenTheMostSighted(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	fix := func(sightings int) func(*memories.Record) {
-		return func(m *memories.Record) {
-			m.Type, m.Category, m.Confidence, m.Sightings = schema.TypeGotcha, "testing", 0.6, sightings
-			m.Triggers.Errors = []string{"no such table"}
-		}
-	}
-	trusted := r.add(cents, func(m *memories.Record) { m.Confidence, m.Dislikes = 0.8, 50 })
+	recurring := r.add("Run make fixtures before pytest.", func(m *memories.Record) {
+		m.Type, m.Category, m.Confidence, m.Sightings = schema.TypeGotcha, "testing", 0.6, 5
+	})
+	always := r.add("Answer in British English.", func(m *memories.Record) { m.Always = true })
+	verified := r.add(cents, byAPerson)
+	helpful := r.add("The staging database is rebuilt every night.", func(m *memories.Record) {
+		m.ApplicationCount, m.SuccessCount, m.UseScore = 4, 4, 0.34
+	})
+	link := r.add("[Release checklist](docs/release.md)")
+	triggered := r.add(migrations, onError("no such table"), func(m *memories.Record) { m.Type, m.Category = schema.TypeGotcha, "testing" })
 	plain := r.add(timeZones)
-	once := r.add(migrations, fix(1))
-	recurring := r.add("Run make fixtures before pytest.", fix(3))
 	r.add("The cache might be stale.", func(m *memories.Record) { m.Confidence = 0.4 })
+	r.add("The importer seems to skip empty rows.", func(m *memories.Record) { m.Tentative, m.Sightings = true, 9 })
 
 	all := r.brief(schema.BriefingRequest{})
-	r.wantMemories("all", all.Memories, trusted, recurring, plain, once)
-	want := "## general\n⚡ " + cents + "\n⚡ " + timeZones + "\n## testing\n🚨 " + recurring.Content + "\n🚨 " + migrations + "\n"
+	r.wantMemories("all", all.Memories, always, recurring, helpful, verified, triggered, plain, link)
+	want := "⚡ " + timeZones + "\n⚡ " + link.Content + "\n## testing\n🚨 " + recurring.Content + "\n🚨 " + migrations + "\n"
 	if !strings.Contains(all.Text, want) {
 		t.Errorf("got:\n%s\nwant within it:\n%s", all.Text, want)
 	}
 	r.wantMemories("one category", r.brief(schema.BriefingRequest{Category: "testing", Limit: 1}).Memories, recurring)
-	short := r.brief(schema.BriefingRequest{MaxTokens: 60})
-	if r.wantMemories("short", short.Memories, trusted, recurring); short.Omitted != 2 || len(short.Text) > 4*60 {
+	short := r.brief(schema.BriefingRequest{MaxTokens: 45})
+	r.wantMemories("short", short.Memories, always, recurring)
+	if short.Omitted != 5 || len(short.Text) > 4*45 {
 		t.Errorf("omitted %d, with %d bytes", short.Omitted, len(short.Text))
 	}
 }

@@ -5,8 +5,10 @@ import (
 
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/retriever/internal/offer"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 	"github.com/cairn/cairn/services/retriever/internal/render"
+	"github.com/cairn/cairn/services/retriever/internal/served"
 )
 
 // topPatterns ranks as a briefing does, but records nothing and leaves the session's cues alone.
@@ -14,33 +16,34 @@ func (s *Service) topPatterns(ctx context.Context, caller auth.Caller, request s
 	if err := checkLimit(request.Limit); err != nil {
 		return nil, err
 	}
-	fresh, err := s.freshView(ctx, caller, "")
+	fresh, err := s.projectView(ctx, caller.Project)
 	if err != nil {
 		return nil, err
 	}
 	audience := s.audience(caller, request.AgentType, request.LoadedFiles)
 	audience.Type = schema.TypePattern
-	fresh.read(func(shelves []*recall.Shelf) {
-		top, _ = recall.Briefing(shelves, audience, request.Limit, s.unrelatedCosine())
+	fresh.read(func(indexes []*recall.ProjectIndex) {
+		ranked, _ := recall.Briefing(indexes, audience, request.Limit, s.unrelatedCosine())
+		top = offer.Brief(ranked, offer.TrackRecords{}, request.Limit)
 	})
 	return top, nil
 }
 
 // repeatedCues records what a session is shown, but pays no heed to what it has seen before.
 func (s *Service) repeatedCues(ctx context.Context, caller auth.Caller, request schema.CueRequest) (reply schema.CueReply, err error) {
-	found, err := s.search(ctx, caller, request)
+	if err := s.checkCueRequest(ctx, &request); err != nil {
+		return reply, err
+	}
+	found, err := s.search(ctx, caller.ActingFor(request.UserID), &request)
 	if err != nil {
 		return reply, err
 	}
-	reply.RetrievalID = newRetrievalID()
-	reply.Cues, reply.Text = render.Cues(found, s.env.Settings.For(caller.Project).RetrievalCueCharLimit, request.MaxTokens)
-	served := retrieval{
-		id: reply.RetrievalID, kind: kindCues, caller: caller, sessionID: request.SessionID, agentType: request.AgentType,
-		query: request.Query, cues: reply.Cues, text: reply.Text,
+	r := newRetrieval(served.Cues, sessionOf(caller, request.SessionID), request.AgentType)
+	r.Query = request.Query
+	r.cues, r.text = render.Cues(found, s.env.Settings.For(caller.Project).RetrievalCueCharLimit, request.MaxTokens)
+	if len(r.cues) > 0 {
+		s.record(ctx, r)
 	}
-	if len(reply.Cues) > 0 {
-		s.record(ctx, &served)
-	}
-	s.announce(&served)
-	return reply, nil
+	s.announce(r)
+	return schema.CueReply{RetrievalID: r.ID, Cues: r.cues, Text: r.text}, nil
 }

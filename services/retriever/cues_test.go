@@ -208,14 +208,14 @@ func TestUsesAreRecordedAndCounted(t *testing.T) {
 		t.Errorf("recorded %d uses, want 1", usage.Recorded)
 	}
 	testrig.Eventually(t, "both uses are counted", func() bool {
-		return testrig.Must(ops.SearchMemories.Call(t.Context(), r.Bus.Conn, r.caller, ask(aboutCents)))[0].TimesUsed == 2
+		return testrig.Must(r.service.search(t.Context(), r.caller, new(ask(aboutCents))))[0].TimesUsed == 2
 	})
 
 	r.Clock.Advance(91 * 24 * time.Hour)
 	if err := r.service.tidy(t.Context()); err != nil || r.Count(`SELECT count(*) FROM retrievals WHERE query = ''`) != 1 {
 		t.Errorf("the query outlived history: %v", err)
 	}
-	if r.service.shelves.peek(testrig.Project) != nil {
+	if r.service.indexes.peek(testrig.Project) != nil {
 		t.Error("an idle project was not evicted")
 	}
 	r.wantCues(ask(cents), m)

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
-	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/services/retriever/internal/history"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
+	"github.com/cairn/cairn/services/retriever/internal/served"
 )
 
 // How Postgres last behaved.
@@ -26,54 +26,42 @@ const (
 	shortPatience = 100 * time.Millisecond
 )
 
-const (
-	readCounters = `SELECT coalesce((SELECT value FROM counters WHERE name = $1), 0), coalesce((SELECT value FROM counters WHERE name = $2), 0)`
-	// readCountersAndShown adds the memories that a session has been given as cues since its last briefing.
-	readCountersAndShown = readCounters + `, array(
-		SELECT unnest(memory_ids) FROM retrievals WHERE project = $3 AND session_id = $4 AND user_id = $5 AND kind = 'cues'
-		AND created_at > coalesce((SELECT max(created_at) FROM retrievals
-			WHERE project = $3 AND session_id = $4 AND user_id = $5 AND kind = 'briefing'), '-infinity'))`
-)
-
 // view is a project's memories and the global ones, as fresh as Postgres allows.
 type view struct {
-	own, global *mirror[recall.Shelf]
-	// shown holds the ids of the cues that the session has seen.
-	shown map[string]bool
+	own, global *mirror[recall.ProjectIndex]
+	// told is what the session has been told.
+	told served.State
 	// offline says that Postgres did not answer, so nothing can be recorded.
 	offline bool
 }
 
-// read calls search while no load can change the shelves.
-func (v *view) read(search func([]*recall.Shelf)) {
+// read calls search while no load can change the indexes.
+func (v *view) read(search func([]*recall.ProjectIndex)) {
 	v.own.RLock()
 	defer v.own.RUnlock()
 	v.global.RLock()
 	defer v.global.RUnlock()
-	search([]*recall.Shelf{&v.own.index, &v.global.index})
+	search([]*recall.ProjectIndex{&v.own.index, &v.global.index})
 }
 
 // freshView loads every change that was committed before it was called. With Postgres down it gives what is held.
-func (s *Service) freshView(ctx context.Context, caller auth.Caller, sessionID string) (*view, error) {
-	v := &view{own: s.shelves.use(caller.Project, s.env.Now()), global: s.global, shown: map[string]bool{}}
-	var own, global int64
-	var shown []string
-	counter := string(db.Memories(caller.Project))
-	err := s.askPostgres(ctx, func(ctx context.Context) error {
-		if sessionID == "" {
-			return s.env.DB.QueryRow(ctx, readCounters, counter, string(db.GlobalMemories)).Scan(&own, &global)
-		}
-		return s.env.DB.QueryRow(ctx, readCountersAndShown, counter, string(db.GlobalMemories), caller.Project, sessionID, caller.UserID).
-			Scan(&own, &global, &shown)
+// Only an unasked offer needs the whole session; otherwise it is read from its last briefing.
+func (s *Service) freshView(ctx context.Context, session served.Session, wholeSession bool) (*view, error) {
+	v := &view{own: s.indexes.use(session.Project, s.env.Now()), global: s.global}
+	err := s.askPostgres(ctx, func(ctx context.Context) (err error) {
+		v.told, err = served.ReadState(ctx, s.env.DB, session, wholeSession)
+		return err
 	})
 	if err == nil {
-		err = errors.Join(v.own.catchUp(ctx, own), v.global.catchUp(ctx, global))
-	}
-	for _, id := range shown {
-		v.shown[id] = true
+		err = errors.Join(v.own.catchUp(ctx, v.told.OwnChange), v.global.catchUp(ctx, v.told.GlobalChange))
 	}
 	v.offline = err != nil
 	return v, tolerateOutage(ctx, err, v.own.isWhole())
+}
+
+// projectView is freshView for a request that has no session.
+func (s *Service) projectView(ctx context.Context, project string) (*view, error) {
+	return s.freshView(ctx, served.Session{Project: project}, false)
 }
 
 // freshHistory is freshView for a project's turns.

@@ -23,8 +23,8 @@ type Service struct {
 	env service.Env
 
 	loader    *loader
-	global    *mirror[recall.Shelf]
-	shelves   mirrors[recall.Shelf]
+	global    *mirror[recall.ProjectIndex]
+	indexes   mirrors[recall.ProjectIndex]
 	histories mirrors[history.Log]
 
 	sessions sessionLocks
@@ -41,9 +41,9 @@ func New(c Config) (*Service, error) {
 		return nil, err
 	}
 	s := &Service{env: c.Env, loader: &loader{}, uses: useCounts{wake: make(chan struct{}, 1)}}
-	s.global = &mirror[recall.Shelf]{loader: s.loader, load: s.loadGlobalMemories}
-	s.shelves.create = func(project string) *mirror[recall.Shelf] {
-		return &mirror[recall.Shelf]{loader: s.loader, load: s.memoryLoader(project)}
+	s.global = &mirror[recall.ProjectIndex]{loader: s.loader, load: s.loadGlobalMemories}
+	s.indexes.create = func(project string) *mirror[recall.ProjectIndex] {
+		return &mirror[recall.ProjectIndex]{loader: s.loader, load: s.memoryLoader(project)}
 	}
 	s.histories.create = func(project string) *mirror[history.Log] {
 		return &mirror[history.Log]{loader: s.loader, load: s.turnLoader(project)}
@@ -61,7 +61,6 @@ func (s *Service) Run(ctx context.Context) error {
 
 	server := rpc.NewServer(s.env.Bus.Conn, s.env.Logger)
 	rpc.Handle(server, ops.Cues, s.cues)
-	rpc.Handle(server, ops.SearchMemories, s.search)
 	rpc.Handle(server, ops.Briefing, s.briefing)
 	rpc.Handle(server, ops.RepeatedCues, s.repeatedCues)
 	rpc.Handle(server, ops.TopPatterns, s.topPatterns)

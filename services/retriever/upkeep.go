@@ -2,14 +2,12 @@ package retriever
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/projects"
+	"github.com/cairn/cairn/services/retriever/internal/served"
 )
 
 const (
@@ -19,12 +17,8 @@ const (
 	historyIdleAfter  = time.Hour
 	// keepRetrievals is how long it is known who was shown what, unless history is kept for longer.
 	keepRetrievals = 365 * 24 * time.Hour
-)
-
-const (
-	selectRecentProjects = `SELECT project FROM retrievals WHERE created_at > $1 GROUP BY project ORDER BY max(created_at) DESC LIMIT 20`
-	forgetQueries        = `UPDATE retrievals SET query = '' WHERE project = $1 AND query <> '' AND created_at < $2`
-	deleteRetrievals     = `DELETE FROM retrievals WHERE project = $1 AND created_at < least($2::timestamptz, $3::timestamptz)`
+	// warmProjects is how many of the projects that were served last are loaded at start.
+	warmProjects = 20
 )
 
 // keepUp loads the projects that were in use before a restart, and then tidies from time to time.
@@ -47,10 +41,9 @@ func (s *Service) keepUp(ctx context.Context) {
 }
 
 func (s *Service) warmUp(ctx context.Context) error {
-	rows, _ := s.env.DB.Query(ctx, selectRecentProjects, s.env.Now().Add(-memoriesIdleAfter))
-	recent, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	recent, err := served.RecentProjects(ctx, s.env.DB, s.env.Now().Add(-memoriesIdleAfter), warmProjects)
 	for _, project := range recent {
-		if _, err := s.freshView(ctx, auth.Caller{Project: project}, ""); err != nil {
+		if _, err := s.projectView(ctx, project); err != nil {
 			return fmt.Errorf("load %s: %w", project, err)
 		}
 	}
@@ -60,15 +53,14 @@ func (s *Service) warmUp(ctx context.Context) error {
 // tidy evicts idle indexes, and expires the queries that retrievals hold along with history.
 func (s *Service) tidy(ctx context.Context) error {
 	now := s.env.Now()
-	s.shelves.evictUnusedSince(now.Add(-memoriesIdleAfter))
+	s.indexes.evictUnusedSince(now.Add(-memoriesIdleAfter))
 	s.histories.evictUnusedSince(now.Add(-historyIdleAfter))
 	known, err := projects.List(ctx, s.env.DB)
 	for _, project := range known {
-		cutoff := s.historyCutoff(project.Name)
-		_, forgetting := s.env.DB.Exec(ctx, forgetQueries, project.Name, cutoff)
-		_, deleting := s.env.DB.Exec(ctx, deleteRetrievals, project.Name, cutoff, now.Add(-keepRetrievals))
-		if err := errors.Join(forgetting, deleting); err != nil {
-			return fmt.Errorf("expire the retrievals of %s: %w", project.Name, err)
+		queriesBefore := s.historyCutoff(project.Name)
+		rowsBefore := slices.MinFunc([]time.Time{queriesBefore, now.Add(-keepRetrievals)}, time.Time.Compare)
+		if err := served.Expire(ctx, s.env.DB, project.Name, queriesBefore, rowsBefore); err != nil {
+			return err
 		}
 	}
 	return err

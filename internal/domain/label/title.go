@@ -53,8 +53,7 @@ func firstSentence(content string) string {
 	}
 	for _, end := range sentenceEnd.Get().FindAllStringIndex(line, -1) {
 		sentence := line[:end[0]]
-		abbreviated := strings.HasSuffix(sentence, "e.g") || strings.HasSuffix(sentence, "i.e") || strings.HasSuffix(sentence, " vs")
-		if !abbreviated && strings.Count(sentence, "`")%2 == 0 {
+		if endsSentence(sentence) {
 			line = sentence
 			break
 		}

@@ -14,10 +14,6 @@ var (
 	RecordUsage   = rpc.Op[schema.UsageRequest, schema.UsageReply]{Name: "retriever.usage"}
 )
 
-// SearchMemories is Cues for a service that goes on to choose among them: it gives no text, records and announces
-// nothing, and pays no heed to what a session has seen.
-var SearchMemories = rpc.Op[schema.CueRequest, []schema.Cue]{Name: "retriever.search"}
-
 // RepeatedCues is Cues for a prompt that replaces the last one, so it also gives what the session has seen.
 var RepeatedCues = rpc.Op[schema.CueRequest, schema.CueReply]{Name: "retriever.repeated_cues"}
 

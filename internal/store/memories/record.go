@@ -94,13 +94,8 @@ func (r *Record) View(now time.Time) schema.Memory {
 // tidy drops floating-point dust, so that 0.75 is not shown as 0.7499999999999999.
 func tidy(score float64) float64 { return math.Round(score*1e12) / 1e12 }
 
-// VisibleTo reports whether a user of a project may know that the memory exists.
-func (r *Record) VisibleTo(project, userID string) bool {
-	if r.Scope == schema.ScopePersonal {
-		return r.Project == project && userID != "" && r.Author == userID
-	}
-	return r.Project == project || r.Scope == schema.ScopeGlobal
-}
+// Guards reports whether the memory stops the commands that it names. Losing its verification ends that.
+func (r *Record) Guards() bool { return r.Guard && r.HumanVerified }
 
 // ViewFrom is View for a caller in a project. Another project's global memory comes without its evidence, which is that project's.
 func (r *Record) ViewFrom(project string, now time.Time) schema.Memory {

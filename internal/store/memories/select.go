@@ -52,9 +52,6 @@ func Select(ctx context.Context, q db.Querier, condition string, args ...any) ([
 	return records, err
 }
 
-// VisibleSQL is Record.VisibleTo. It reads the arguments @project and @user.
-const VisibleSQL = `((m.project = @project OR m.scope = 'global') AND (m.scope <> 'personal' OR (m.author = @user AND m.author <> '')))`
-
 const shortestPrefix = 4
 
 // Find returns the memory that an id, or the start of one, names among those that a user of a project may see.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/cairn/cairn/internal/lib/glob"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -29,66 +30,93 @@ type Audience struct {
 
 	// Now is the time that decay is computed for.
 	Now time.Time
+
+	// Explaining also admits the memories that are for other agents or that a filter leaves out, to say why they are not served.
+	Explaining bool
 }
 
 // labels are what an Audience looks at. Most memories share theirs with many others.
 type labels = unique.Handle[labelValues]
 
 type labelValues struct {
-	project, agentType, owner, category, ruleFile string
-	tags                                          string // In lower case, each between two NULs.
-	kind                                          schema.Type
-	personal                                      bool
+	visibility memories.Visibility
+	kind       schema.Type
+	agentType  string
+	category   string
+	ruleFiles  string // With a NUL between two.
+	tags       string // In lower case, each between two NULs.
 }
 
 func labelsOf(record *memories.Record) labels {
-	m := &record.Memory
 	values := labelValues{
-		project: m.Project, agentType: m.AgentType, category: m.Category, ruleFile: strings.Join(record.RuleFiles, "\x00"),
-		tags: delimit(strings.Join(m.Tags, "\x00")), kind: m.Type, personal: m.Scope == schema.ScopePersonal,
+		visibility: record.Visibility(),
+		kind:       record.Type,
+		agentType:  record.AgentType,
+		category:   record.Category,
+		tags:       delimit(strings.Join(record.Tags, "\x00")),
 	}
-	if values.personal {
-		values.owner = record.Author
+	if !record.Guards() { // A guard stops its command even if the agent has read the rule in its own files.
+		values.ruleFiles = strings.Join(record.RuleFiles, "\x00")
 	}
 	return unique.Make(values)
 }
 
 func delimit(tags string) string { return "\x00" + strings.ToLower(tags) + "\x00" }
 
-// filter tells whether an audience may be served the memory in a place. It refuses a free slot.
-type filter func(place) bool
+// filter tells whether an audience may be served the memory at a location. It refuses a free slot.
+type filter func(location) bool
 
-// filter returns a filter that remembers its verdict on each set of labels.
+// filter returns a filter that remembers its answer for each set of labels.
 func (a *Audience) filter() filter {
-	verdicts := map[labels]bool{{}: false}
+	answers := map[labels]bool{{}: false}
 	var last labels
-	var verdict bool
-	return func(p place) bool {
-		if l := p.shelf.labels[p.slot]; l != last {
+	var admitted bool
+	return func(p location) bool {
+		if l := p.idx.labels[p.slot]; l != last {
 			var known bool
-			if verdict, known = verdicts[l]; !known {
-				verdict = a.admits(l.Value())
-				verdicts[l] = verdict
+			admitted, known = answers[l]
+			if !known {
+				admitted = a.admits(l.Value())
+				answers[l] = admitted
 			}
 			last = l
 		}
-		return verdict
+		return admitted
 	}
 }
 
 func (a *Audience) admits(l labelValues) bool {
+	return l.visibility.Allows(a.Project, a.UserID) && (a.Explaining || a.exclusion(l) == "")
+}
+
+// exclusion says why a memory that the person may see is not for this request, or is empty.
+func (a *Audience) exclusion(l labelValues) schema.Silence {
+	lacksTag := func(tag string) bool { return !strings.Contains(l.tags, delimit(tag)) }
 	switch {
-	case l.agentType != "" && l.agentType != a.AgentType,
-		l.personal && (a.UserID == "" || l.owner != a.UserID),
-		a.Type != "" && !strings.EqualFold(string(a.Type), string(l.kind)),
+	case l.agentType != "" && l.agentType != a.AgentType:
+		return schema.SilenceAgentType
+	case a.Type != "" && !strings.EqualFold(string(a.Type), string(l.kind)),
 		a.Category != "" && !strings.EqualFold(a.Category, l.category),
-		slices.ContainsFunc(a.Tags, func(tag string) bool { return !strings.Contains(l.tags, delimit(tag)) }):
+		slices.ContainsFunc(a.Tags, lacksTag):
+		return schema.SilenceFiltered
+	case a.hasLoaded(l):
+		return schema.SilenceRuleFile
+	}
+	return ""
+}
+
+// hasLoaded reports whether the agent reads by itself a file that the rule was imported from.
+func (a *Audience) hasLoaded(l labelValues) bool {
+	// A global rule came from another project's file, which this agent does not read.
+	if l.ruleFiles == "" || l.visibility.Project != a.Project {
 		return false
 	}
-	// A global rule came from another project's file, which this agent does not read.
-	return l.ruleFile == "" || l.project != a.Project || !slices.ContainsFunc(a.LoadedFiles, func(glob string) bool {
-		return slices.ContainsFunc(strings.Split(l.ruleFile, "\x00"), func(file string) bool {
-			return glob == file || doublestar.MatchUnvalidated(glob, file)
-		})
-	})
+	for file := range strings.SplitSeq(l.ruleFiles, "\x00") {
+		for _, pattern := range a.LoadedFiles {
+			if pattern == file || glob.Check(pattern) == nil && doublestar.MatchUnvalidated(pattern, file) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -26,45 +26,45 @@ func BenchmarkTargetIndex(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		query.Asks[0].Vector = vectors.Quantize(embedded, nil)
+		query.Texts[0].Vector = vectors.Quantize(embedded, nil)
 		queries = append(queries, query)
 	}
 	for _, size := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			shelf, textBytes, before := &Shelf{}, 0, liveBytes()
+			idx, textBytes, before := &ProjectIndex{}, 0, liveBytes()
 			var adding time.Duration
 			for n := range size {
 				record := corpus.Memory("bench", n)
 				textBytes += len(record.Title) + len(record.Content)
 				start := time.Now()
-				if err := shelf.Put(record); err != nil {
+				if err := idx.Put(record); err != nil {
 					b.Fatal(err)
 				}
 				adding += time.Since(start)
 			}
 			held := liveBytes() - before
-			options := CueOptions{Audience: Audience{Now: time.Now()}, Limit: 3}
+			options := CueOptions{Audience: Audience{Project: "bench", Now: time.Now()}, Limit: 3}
 			for b.Loop() {
 				for _, query := range queries {
-					Cues([]*Shelf{shelf}, query, options)
+					Cues([]*ProjectIndex{idx}, query, options)
 				}
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*len(queries)), "µs/search")
 			b.ReportMetric(float64(held-textBytes)/float64(size), "B/memory")
 			b.ReportMetric(float64(adding.Microseconds())/float64(size), "µs/add")
-			b.ReportMetric(keptOfExact(shelf, queries, options), "top3-kept")
+			b.ReportMetric(keptOfExact(idx, queries, options), "top3-kept")
 		})
 	}
 }
 
-func keptOfExact(shelf *Shelf, queries []*Query, options CueOptions) float64 {
+func keptOfExact(idx *ProjectIndex, queries []*Query, options CueOptions) float64 {
 	var kept, all float64
 	for _, query := range queries {
 		options.exact = false
-		quick := Cues([]*Shelf{shelf}, query, options)
+		quick := Cues([]*ProjectIndex{idx}, query, options)
 		options.exact = true
-		for _, exact := range Cues([]*Shelf{shelf}, query, options) {
+		for _, exact := range Cues([]*ProjectIndex{idx}, query, options) {
 			if all++; slices.ContainsFunc(quick, func(c schema.Cue) bool { return c.ID == exact.ID }) {
 				kept++
 			}

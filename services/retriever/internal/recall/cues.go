@@ -38,32 +38,36 @@ type CueOptions struct {
 	exact bool
 }
 
-// Cues returns the memories that fit a query, best first, and none when nothing does.
-func Cues(shelves []*Shelf, query *Query, options CueOptions) []schema.Cue {
+// Cues answers a search that someone asked for: the memories that fit a query, best first, and none when nothing does.
+func Cues(indexes []*ProjectIndex, query *Query, options CueOptions) []schema.Cue {
 	admits := options.filter()
 	var found []candidate
-	chosen := picks{}
-	for i := range query.Asks {
-		s := newSearch(&query.Asks[i], shelves, admits)
-		s.exact, chosen.baseline = options.exact, s.Baseline
-		found = append(found, s.relevant(&options)...)
+	for i := range query.Texts {
+		s := newSearch(&query.Texts[i], indexes, admits)
+		s.exact = options.exact
+		for _, c := range s.weigh(&options) {
+			if c.clears() || options.Shown[c.entry().id] {
+				found = append(found, c)
+			}
+		}
 	}
 	sortByScore(found)
-	found = addTriggered(found, shelves, &query.situation, admits, &options)
-	found = addOpponents(found, shelves, admits, options.Now)
+	found = addTriggered(found, indexes, &query.situation, admits, &options)
+	found = addOpponents(found, indexes, admits, options.Now)
 
+	chosen := distinctSet{baseline: query.baseline()}
 	for i := range found {
 		if options.Shown[found[i].entry().id] {
-			chosen.add(found[i].place)
+			chosen.add(found[i].location)
 		}
 	}
 	cues := []schema.Cue{}
 	for i := 0; i < len(found) && len(cues) < options.Limit; i++ {
 		c := &found[i]
-		if options.Shown[c.entry().id] || slices.Contains(chosen.places, c.place) || !chosen.add(c.place) {
+		if options.Shown[c.entry().id] || slices.Contains(chosen.locations, c.location) || !chosen.add(c.location) {
 			continue
 		}
-		cue := schema.Cue{Memory: c.memory(&options.Audience), Score: round(c.score())}
+		cue := schema.Cue{Memory: c.memory(&options.Audience), Score: Round(c.score())}
 		if options.Explain {
 			cue.Explain = c.explain()
 		}
@@ -72,41 +76,39 @@ func Cues(shelves []*Shelf, query *Query, options CueOptions) []schema.Cue {
 	return cues
 }
 
-// relevant returns the candidates that are good enough to serve, with those the session has seen.
-func (s *search) relevant(options *CueOptions) []candidate {
+// weigh returns the nearest memories, best first, each with the bar that it must clear.
+func (s *search) weigh(options *CueOptions) []candidate {
 	pool := s.gather(max(poolSize, 2*options.Limit))
 	s.refine(pool)
 	for i := range pool {
-		pool[i].weighStanding(options.Now)
+		pool[i].weighTrust(options.Now)
 	}
 	sortByScore(pool)
 	bar := s.bar(pool)
-	var passed []candidate
 	var best float32 // The score of the first that will be served.
-	for _, c := range pool {
-		needed := bar
-		if c.strongOnly {
-			needed = strongMatch
-		} else if best > 0 {
-			needed = max(bar-leeway, best-maxGap)
+	for i := range pool {
+		c := &pool[i]
+		switch {
+		case c.strongOnly:
+			c.bar = strongMatch
+		case best > 0:
+			c.bar = max(bar-leeway, best-maxGap)
+		default:
+			c.bar = bar
 		}
-		// Dislikes only reorder, so that no reader can silence a memory for the whole team.
-		if shown := options.Shown[c.entry().id]; shown || c.score()-min(c.votes, 0) >= needed {
-			passed = append(passed, c)
-			if !shown {
-				best = max(best, c.score())
-			}
+		if c.clears() && !options.Shown[c.entry().id] {
+			best = max(best, c.score())
 		}
 	}
-	return passed
+	return pool
 }
 
 // bar returns the score that the best of a sorted pool must reach. Copies of one lesson make no crowd.
 func (s *search) bar(pool []candidate) float32 {
-	distinct := picks{baseline: s.Baseline}
+	distinct := distinctSet{baseline: s.Baseline}
 	var crowd float32
-	for i := 0; i < len(pool) && len(distinct.places) < crowdTo; i++ {
-		if distinct.add(pool[i].place) && len(distinct.places) > crowdFrom {
+	for i := 0; i < len(pool) && len(distinct.locations) < crowdTo; i++ {
+		if distinct.add(pool[i].location) && len(distinct.locations) > crowdFrom {
 			crowd += pool[i].relevance() / (crowdTo - crowdFrom)
 		}
 	}
@@ -115,47 +117,29 @@ func (s *search) bar(pool []candidate) float32 {
 }
 
 // addTriggered adds to found, which is sorted, the best memories that the situation sets off.
-func addTriggered(found []candidate, shelves []*Shelf, s *situation, admits filter, options *CueOptions) []candidate {
-	if s.isEmpty() {
-		return found
-	}
+func addTriggered(found []candidate, indexes []*ProjectIndex, s *situation, admits filter, options *CueOptions) []candidate {
 	best := index.NewTop[candidate](max(poolSize, 2*options.Limit) + len(options.Shown))
-	for _, shelf := range shelves {
-		for _, slot := range shelf.triggeredBy(s) {
-			c := candidate{place: place{shelf, slot}}
-			if !admits(c.place) {
-				continue
-			}
-			if at := slices.IndexFunc(found, func(f candidate) bool { return f.place == c.place }); at >= 0 {
-				c = found[at]
-			}
-			t := shelf.triggers[slot]
-			c.trigger = t.match(s)
-			c.weighStanding(options.Now)
-			best.Add(c, c.score())
+	for _, fired := range s.fire(indexes, admits) {
+		c := candidate{location: fired.location}
+		if at := slices.IndexFunc(found, func(f candidate) bool { return f.location == c.location }); at >= 0 {
+			c = found[at]
 		}
+		c.trigger = fired.searchScore
+		c.weighTrust(options.Now)
+		best.Add(c, c.score())
 	}
 	found = append(found, best.Items...)
 	sortByScore(found)
 	return found
 }
 
-// triggeredBy returns the slots whose triggers match, in order.
-func (s *Shelf) triggeredBy(now *situation) (slots []int) {
-	for slot, t := range s.triggers {
-		if t.match(now) > 0 {
-			slots = append(slots, slot)
-		}
-	}
-	slices.Sort(slots)
-	return slots
-}
-
 // sortByScore puts the newer of two equals first.
 func sortByScore(list []candidate) {
 	slices.SortStableFunc(list, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.score(), a.score()), cmp.Compare(b.entry().standing.learntAt, a.entry().standing.learntAt))
+		newerFirst := cmp.Compare(b.entry().trust.learntAt, a.entry().trust.learntAt)
+		return cmp.Or(cmp.Compare(b.score(), a.score()), newerFirst)
 	})
 }
 
-func round(score float32) float64 { return math.Round(float64(score)*1e4) / 1e4 }
+// Round gives a score as it is shown.
+func Round(score float32) float64 { return math.Round(float64(score)*1e4) / 1e4 }

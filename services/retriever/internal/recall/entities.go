@@ -20,11 +20,11 @@ const (
 
 // Entity returns up to limit memories that name a file, symbol or package, the most trusted first, and the entities
 // that they name beside it. It needs no index of its own: a memory that names an entity has its words.
-func Entity(shelves []*Shelf, audience Audience, name string, limit int) schema.Entity {
+func Entity(indexes []*ProjectIndex, audience Audience, name string, limit int) schema.Entity {
 	answer := schema.Entity{Name: name, Memories: []schema.Memory{}, Related: []schema.RelatedEntity{}}
 	related := map[string]schema.RelatedEntity{}
 	isIt := func(other string) bool { return entity.Same(name, other) }
-	for _, p := range withWordsOf(shelves, &audience, name) {
+	for _, p := range withWordsOf(indexes, &audience, name) {
 		memory := p.memory(&audience)
 		names := entitiesOf(&memory)
 		if !slices.ContainsFunc(names, isIt) && !slices.ContainsFunc(memory.Tags, isIt) &&
@@ -35,7 +35,8 @@ func Entity(shelves []*Shelf, audience Audience, name string, limit int) schema.
 			seen := related[entity.Key(other)]
 			related[entity.Key(other)] = schema.RelatedEntity{Name: cmp.Or(seen.Name, other), Count: seen.Count + 1}
 		}
-		if answer.Memories = append(answer.Memories, memory); len(answer.Memories) == limit {
+		answer.Memories = append(answer.Memories, memory)
+		if len(answer.Memories) == limit {
 			break
 		}
 	}
@@ -57,7 +58,7 @@ func entitiesOf(m *schema.Memory) []string {
 }
 
 // withWordsOf returns the memories that have the last word of name, which they do however they qualify it.
-func withWordsOf(shelves []*Shelf, audience *Audience, name string) []place {
+func withWordsOf(indexes []*ProjectIndex, audience *Audience, name string) []location {
 	key := entity.Key(name)
 	if entity.IsFile(key) && strings.LastIndexByte(key, '.') > 0 {
 		key = key[:strings.LastIndexByte(key, '.')]
@@ -69,14 +70,28 @@ func withWordsOf(shelves []*Shelf, audience *Audience, name string) []place {
 		}
 	}
 	admits := audience.filter()
-	best := index.NewTop[place](maxEntityReads)
-	for _, shelf := range shelves {
-		for _, posting := range shelf.keywords.Postings(words[len(words)-1]) {
-			if p := (place{shelf, posting.Slot()}); admits(p) {
-				standing := &p.entry().standing
-				best.Add(p, standing.worth(standing.confidenceAt(audience.Now)))
+	best := index.NewTop[location](maxEntityReads)
+	for _, idx := range indexes {
+		for _, posting := range idx.keywords.Postings(words[len(words)-1]) {
+			if p := (location{idx, posting.Slot()}); admits(p) {
+				best.Add(p, p.entry().trust.reliability(audience.Now))
 			}
 		}
 	}
 	return best.Items
+}
+
+// containsWhole reports whether part stands in text without beginning or ending inside a word.
+func containsWhole(text, part string) bool {
+	for from := 0; part != ""; from++ {
+		at := strings.Index(text[from:], part)
+		if at < 0 {
+			break
+		}
+		from += at
+		if !joins(text[:from], part) && !joins(part, text[from+len(part):]) {
+			return true
+		}
+	}
+	return false
 }

@@ -37,18 +37,18 @@ func loadCueSet(t *testing.T, name string) *cueSet {
 	}
 	for _, q := range set.Queries {
 		query := NewQuery(&schema.CueRequest{Query: q.Text})
-		for i := range query.Asks {
-			query.Asks[i].Vector = model.Query(query.Asks[i].Text)
+		for i := range query.Texts {
+			query.Texts[i].Vector = model.Query(query.Texts[i].Text)
 		}
 		set.queries = append(set.queries, query)
 	}
 	return set
 }
 
-// score puts every step-th query, from the first given, to the shelf that shelfFor gives for it.
-func (set *cueSet) score(first, step int, shelfFor func(query int) *Shelf) (f cueFigures) {
+// score puts every step-th query, from the first given, to the index that indexFor gives for it.
+func (set *cueSet) score(first, step int, indexFor func(query int) *ProjectIndex) (f cueFigures) {
 	for i := first; i < len(set.queries); i += step {
-		cues, relevant := Cues([]*Shelf{shelfFor(i)}, set.queries[i], CueOptions{Limit: 3}), set.Queries[i].Relevant
+		cues, relevant := Cues([]*ProjectIndex{indexFor(i)}, set.queries[i], CueOptions{Limit: 3}), set.Queries[i].Relevant
 		if len(relevant) == 0 {
 			f.Silence.Count(len(cues) == 0)
 			continue
@@ -63,7 +63,7 @@ func (set *cueSet) score(first, step int, shelfFor func(query int) *Shelf) (f cu
 
 // TestEvalFirstPass uses 46,000 real texts, where the benchmark's memories are put together from fewer sentences.
 func TestEvalFirstPass(t *testing.T) {
-	shelf, model := &Shelf{}, evalset.OpenModel(t, "longmemeval")
+	idx, model := &ProjectIndex{}, evalset.OpenModel(t, "longmemeval")
 	var queries []*Query
 	for i, c := range evalset.Load(t, "longmemeval") {
 		for j, doc := range c.Docs {
@@ -76,16 +76,16 @@ func TestEvalFirstPass(t *testing.T) {
 				t.Fatal(err)
 			}
 			memory := schema.Memory{ID: fmt.Sprint(i, j), Content: clip.Start(doc.Text, 400), Confidence: 0.9, HumanVerified: true}
-			if err := shelf.Put(&memories.Record{Memory: memory, Vector: stored, LessonTime: time.Unix(int64(shelf.Len()), 0)}); err != nil {
+			if err := idx.Put(&memories.Record{Memory: memory, Vector: stored, LessonTime: time.Unix(int64(idx.Len()), 0)}); err != nil {
 				t.Fatal(err)
 			}
 		}
 		query := NewQuery(&schema.CueRequest{Query: c.Queries[0].Text})
-		query.Asks[0].Vector = model.Query(query.Asks[0].Text)
+		query.Texts[0].Vector = model.Query(query.Texts[0].Text)
 		queries = append(queries, query)
 	}
-	kept := keptOfExact(shelf, queries, CueOptions{Limit: 3})
-	if t.Logf("%d memories: kept %.3f of the exact top three", shelf.Len(), kept); kept < 0.98 {
+	kept := keptOfExact(idx, queries, CueOptions{Limit: 3})
+	if t.Logf("%d memories: kept %.3f of the exact top three", idx.Len(), kept); kept < 0.98 {
 		t.Error("want 0.98")
 	}
 }
@@ -93,8 +93,8 @@ func TestEvalFirstPass(t *testing.T) {
 func TestEvalCues(t *testing.T) {
 	for name, least := range map[string][3]float64{"cues": {0.68, 0.80, 0.88}, "stackfaq": {0.89, 0.93, 0.30}} {
 		set := loadCueSet(t, name)
-		shelf := shelve(t, set.records...)
-		whole := func(int) *Shelf { return shelf }
+		idx := indexOf(t, set.records...)
+		whole := func(int) *ProjectIndex { return idx }
 		got := set.score(0, 1, whole)
 		t.Logf("%s: %+v\n  even queries %v\n  odd queries  %v", name, got, set.score(0, 2, whole), set.score(1, 2, whole))
 		if got.First.Value() < least[0] || got.TopThree.Value() < least[1] || got.Silence.Value() < least[2] {
@@ -102,18 +102,18 @@ func TestEvalCues(t *testing.T) {
 		}
 
 		// Each query meets a store of its first answer alone, or of what came closest if it has none.
-		t.Logf("  store of one %v", set.score(0, 1, func(i int) *Shelf {
+		t.Logf("  store of one %v", set.score(0, 1, func(i int) *ProjectIndex {
 			wanted := set.Queries[i].Relevant
-			if asks := set.queries[i].Asks; len(wanted) == 0 && len(asks) > 0 {
-				wanted = []string{newSearch(&asks[0], []*Shelf{shelf}, new(Audience).filter()).gather(1)[0].entry().id}
+			if asks := set.queries[i].Texts; len(wanted) == 0 && len(asks) > 0 {
+				wanted = []string{newSearch(&asks[0], []*ProjectIndex{idx}, new(Audience).filter()).gather(1)[0].entry().id}
 			}
 			at := slices.IndexFunc(set.records, func(r *memories.Record) bool { return slices.Contains(wanted, r.ID) })
-			return shelve(t, set.records[max(at, 0)])
+			return indexOf(t, set.records[max(at, 0)])
 		}))
 
 		for _, query := range set.queries {
-			for i := range query.Asks {
-				query.Asks[i].Vector = vectors.Vector{}
+			for i := range query.Texts {
+				query.Texts[i].Vector = vectors.Vector{}
 			}
 		}
 		t.Logf("  by keyword   %v", set.score(0, 1, whole))

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// A shelf of up to exactUpTo memories is compared in full. In a larger one, only the keywordShortlist best by
+	// An index of up to exactUpTo memories is compared in full. In a larger one, only the keywordShortlist best by
 	// keyword are, and the nearest by their signs: leastShortlist, and one more for every memoriesPerPlace.
 	exactUpTo        = 2048
 	leastShortlist   = 160
@@ -28,10 +28,10 @@ const (
 
 var memoryBM25 = index.BM25{K1: 0.7, B: 0.3}
 
-// search is one Ask's run over the shelves.
+// search is one SearchText's run over the indexes.
 type search struct {
-	*Ask
-	shelves []*Shelf
+	*SearchText
+	indexes []*ProjectIndex
 	admits  filter
 	// exact turns off the first pass.
 	exact bool
@@ -42,30 +42,32 @@ type search struct {
 	total      float32 // Of the weights.
 	damping    float32
 	meanLength float32
-	// trust is how far the model can be believed on this text, from 0 to 1.
-	trust float32
+	// modelTrust is how far the model can be believed on this text, from 0 to 1.
+	modelTrust float32
 }
 
-func newSearch(ask *Ask, shelves []*Shelf, admits filter) *search {
-	s := &search{Ask: ask, shelves: shelves, admits: admits, words: terms.Distinct(ask.terms), weights: map[terms.Term]float32{}, trust: 1}
+func newSearch(text *SearchText, indexes []*ProjectIndex, admits filter) *search {
+	s := &search{SearchText: text, indexes: indexes, admits: admits, modelTrust: 1}
+	s.words = terms.Distinct(text.terms)
+	s.weights = map[terms.Term]float32{}
 	var length int
-	for _, shelf := range shelves {
-		s.documents += shelf.keywords.Documents()
-		length += shelf.keywords.TotalLength()
+	for _, idx := range indexes {
+		s.documents += idx.keywords.Documents()
+		length += idx.keywords.TotalLength()
 	}
 	s.meanLength = float32(length+1) / float32(s.documents+1)
 	for _, word := range s.words {
 		holders := terms.UsualShare(word) * priorMemories
-		for _, shelf := range shelves {
-			holders += float64(len(shelf.keywords.Postings(word)))
+		for _, idx := range indexes {
+			holders += float64(len(idx.keywords.Postings(word)))
 		}
 		rarity := float32(math.Log(holders/float64(s.documents+priorMemories)+rarestShare) / math.Log(rarestShare))
 		s.weights[word] = max(rarity*rarity, 0.001)
 		s.total += s.weights[word]
 	}
 	s.damping = float32(1 / math.Sqrt(float64(max(1, s.total/plainQueryWeight))))
-	if !ask.Multilingual {
-		s.trust = min(1, 0.2+terms.LatinShare(ask.Text))
+	if !text.Multilingual {
+		s.modelTrust = min(1, 0.2+terms.LatinShare(text.Text))
 	}
 	return s
 }
@@ -86,11 +88,11 @@ func (s *search) gather(size int) []candidate {
 	best := index.NewTop[candidate](size)
 	work := scratches.Get().(*scratch)
 	defer scratches.Put(work)
-	for _, shelf := range s.shelves {
-		s.countWords(shelf, work)
-		for _, slot := range s.contenders(shelf, work) {
-			c := s.rough(place{shelf, slot}, work.tallies[slot])
-			if score := c.relevance(); best.Admits(score) && s.admits(c.place) {
+	for _, idx := range s.indexes {
+		s.countWords(idx, work)
+		for _, slot := range s.contenders(idx, work) {
+			c := s.rough(location{idx, slot}, work.tallies[slot])
+			if score := c.relevance(); best.Admits(score) && s.admits(c.location) {
 				best.Add(c, score)
 			}
 		}
@@ -101,38 +103,39 @@ func (s *search) gather(size int) []candidate {
 	return best.Items
 }
 
-func (s *search) countWords(shelf *Shelf, work *scratch) {
-	work.tallies, work.touched = index.Reach(work.tallies, len(shelf.entries)), work.touched[:0]
+func (s *search) countWords(idx *ProjectIndex, work *scratch) {
+	work.tallies = index.Reach(work.tallies, len(idx.entries))
+	work.touched = work.touched[:0]
 	for _, word := range s.words {
 		weight := s.weights[word]
-		for _, posting := range shelf.keywords.Postings(word) {
+		for _, posting := range idx.keywords.Postings(word) {
 			t := &work.tallies[posting.Slot()]
 			if t.covered == 0 {
 				work.touched = append(work.touched, int32(posting.Slot()))
 			}
 			t.covered += weight
-			t.bm25 += weight * memoryBM25.Weight(posting.Count(), shelf.keywords.Length(posting.Slot())/s.meanLength)
+			t.bm25 += weight * memoryBM25.Weight(posting.Count(), idx.keywords.Length(posting.Slot())/s.meanLength)
 		}
 	}
 }
 
 // contenders returns the slots that are worth a cosine, in order.
-func (s *search) contenders(shelf *Shelf, work *scratch) []int {
-	if s.exact || len(shelf.entries) <= exactUpTo {
-		slots := make([]int, len(shelf.entries))
+func (s *search) contenders(idx *ProjectIndex, work *scratch) []int {
+	if s.exact || len(idx.entries) <= exactUpTo {
+		slots := make([]int, len(idx.entries))
 		for i := range slots {
 			slots[i] = i
 		}
 		return slots
 	}
-	allowed := func(slot int) bool { return s.admits(place{shelf, slot}) }
+	allowed := func(slot int) bool { return s.admits(location{idx, slot}) }
 	byKeyword := index.NewTop[int](keywordShortlist)
 	for _, slot := range work.touched {
 		if score := work.tallies[slot].bm25; byKeyword.Admits(score) && allowed(int(slot)) {
 			byKeyword.Add(int(slot), score)
 		}
 	}
-	slots := append(shelf.table.Near(s.Vector, leastShortlist+len(shelf.entries)/memoriesPerPlace, allowed), byKeyword.Items...)
+	slots := append(idx.table.Near(s.Vector, leastShortlist+len(idx.entries)/memoriesPerPlace, allowed), byKeyword.Items...)
 	slices.Sort(slots)
 	return slices.Compact(slots)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/failure"
 	"github.com/cairn/cairn/internal/domain/terms"
+	"github.com/cairn/cairn/internal/domain/typed"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/pkg/schema"
@@ -24,13 +25,13 @@ const (
 
 // Query is a request for cues, ready to be embedded and then searched.
 type Query struct {
-	// Asks are searched one by one, and a memory scores by the one it fits best.
-	Asks      []Ask
+	// Texts are searched one by one, and a memory scores by the one it fits best.
+	Texts     []SearchText
 	situation situation
 }
 
-// Ask is one text to search for.
-type Ask struct {
+// SearchText is one text to search for.
+type SearchText struct {
 	Text string
 	// Vector is Text's, or the zero Vector for a search by keyword alone.
 	Vector vectors.Vector
@@ -44,42 +45,52 @@ type Ask struct {
 	incidental bool
 }
 
-// NewQuery works out what a request asks. Small talk asks nothing. A long text, such as a pasted log, asks what its
-// first and last sentences do and what went wrong in it.
+// NewQuery works out what to search for. Small talk is not searched. A long text, such as a pasted log, is also
+// searched by its first and last sentences, and by what went wrong in it.
 func NewQuery(request *schema.CueRequest) *Query {
 	q := &Query{}
-	q.situation.addFiles(request.Files)
-	q.situation.addCommand(clip.Start(request.Command, commandBytes))
+	q.situation.addFiles(request.Files, request.Edited)
+	q.situation.commands = parseCommands(clip.Start(request.Command, commandBytes))
 	text := strings.TrimSpace(request.Query)
+	if request.Unasked {
+		text = typed.Prompt(text)
+	}
 	if len(text) > plainBytes || strings.Count(text, "\n") >= plainLines {
-		q.ask(firstSentence(text), false)
-		q.ask(lastSentence(text), false)
+		q.searchFor(firstSentence(text), false)
+		q.searchFor(lastSentence(text), false)
 		q.addFailures(failure.InText(text))
 	}
-	q.ask(clip.Start(text, wholeBytes), len(text) > 4*wholeBytes)
+	q.searchFor(clip.Start(text, wholeBytes), len(text) > 4*wholeBytes)
 
 	if message := strings.TrimSpace(request.Error); message != "" {
-		q.situation.addErrorLines(message)
+		q.situation.errors.AddLines(message)
 		if failures := failure.InText(message); len(failures) > 0 {
 			q.addFailures(failures)
 		} else {
-			q.ask(clip.End(message, endBytes), true)
+			q.searchFor(clip.End(message, endBytes), true)
 		}
 	}
 	return q
 }
 
+func (q *Query) baseline() float32 {
+	if len(q.Texts) == 0 {
+		return 0
+	}
+	return q.Texts[0].Baseline
+}
+
 func (q *Query) addFailures(failures []failure.Failure) {
 	if len(failures) > 0 {
-		q.situation.addFailures(failures)
-		q.ask(clip.Start(failures[0].Title, endBytes), true)
+		q.situation.errors.AddFailures(failures)
+		q.searchFor(clip.Start(failures[0].Title, endBytes), true)
 	}
 }
 
-func (q *Query) ask(text string, incidental bool) {
+func (q *Query) searchFor(text string, incidental bool) {
 	list := terms.Of(text)
-	if !terms.IsSmallTalk(list) && !slices.ContainsFunc(q.Asks, func(a Ask) bool { return a.Text == text }) {
-		q.Asks = append(q.Asks, Ask{Text: text, terms: list, incidental: incidental})
+	if !terms.IsSmallTalk(list) && !slices.ContainsFunc(q.Texts, func(a SearchText) bool { return a.Text == text }) {
+		q.Texts = append(q.Texts, SearchText{Text: text, terms: list, incidental: incidental})
 	}
 }
 

@@ -36,12 +36,20 @@ const (
 
 // candidate is a memory with the parts of its score.
 type candidate struct {
-	place
+	location
 	meaning, passage, keywords, phrases, distinctness float32
 	trigger, dispute, confidence, votes               float32
 	// strongOnly holds the memory to the bar of a very strong match.
 	strongOnly bool
+	// bar is the score that it must reach to be served.
+	bar float32
 }
+
+// clears reports whether the candidate is good enough to serve.
+func (c *candidate) clears() bool { return c.scoreBeforeDislikes() >= c.bar }
+
+// scoreBeforeDislikes is what a bar is compared with: dislikes only reorder, so that no reader can silence a memory for the team.
+func (c *candidate) scoreBeforeDislikes() float32 { return c.score() - min(c.votes, 0) }
 
 func (c *candidate) relevance() float32 {
 	return c.meaning + c.passage + c.keywords + c.phrases + c.distinctness
@@ -53,34 +61,34 @@ func (c *candidate) score() float32 {
 
 func (c *candidate) explain() map[string]float64 {
 	return map[string]float64{
-		"meaning": round(c.meaning), "passage": round(c.passage), "keywords": round(c.keywords), "phrases": round(c.phrases),
-		"distinctness": round(c.distinctness), "trigger": round(c.trigger), "dispute": round(c.dispute),
-		"confidence": round(c.confidence), "votes": round(c.votes),
+		"meaning": Round(c.meaning), "passage": Round(c.passage), "keywords": Round(c.keywords), "phrases": Round(c.phrases),
+		"distinctness": Round(c.distinctness), "trigger": Round(c.trigger), "dispute": Round(c.dispute),
+		"confidence": Round(c.confidence), "votes": Round(c.votes),
 	}
 }
 
-// weighStanding adds the small parts that settle near-ties.
-func (c *candidate) weighStanding(now time.Time) {
-	s := &c.entry().standing
+// weighTrust adds the small parts that settle near-ties.
+func (c *candidate) weighTrust(now time.Time) {
+	s := &c.entry().trust
 	confidence := s.confidenceAt(now)
-	c.confidence = confidenceWeight * (confidence + s.track - 0.9)
+	c.confidence = confidenceWeight * (confidence + s.outcomes - 0.9)
 	c.votes = likesWeight*max(s.approval(), 0) + dislikesWeight*min(s.approval(), 0)
 	c.strongOnly = c.strongOnly || confidence < doubtful
 }
 
 // rough scores a memory by its whole vector and its words.
-func (s *search) rough(p place, t tally) candidate {
-	c := candidate{place: p, keywords: keywordWeight * s.damping * t.bm25, strongOnly: s.incidental}
+func (s *search) rough(p location, t tally) candidate {
+	c := candidate{location: p, keywords: keywordWeight * s.damping * t.bm25, strongOnly: s.incidental}
 	coverage := t.covered / s.total
 	c.meaning = coverageWorth * coverage
 	if vector := p.vector(); s.comparable(p) {
-		c.meaning = s.trust*s.calibrate(s.Vector.Cosine(vector)) + (1-s.trust)*c.meaning
+		c.meaning = s.modelTrust*s.calibrate(s.Vector.Cosine(vector)) + (1-s.modelTrust)*c.meaning
 		c.meaning = max(c.meaning, literalWorth*coverage*coverage*min(1, 2*s.total))
 	}
 	return c
 }
 
-func (s *search) comparable(p place) bool {
+func (s *search) comparable(p location) bool {
 	return len(s.Vector.Values) > 0 && len(p.vector().Values) == len(s.Vector.Values)
 }
 
@@ -91,13 +99,13 @@ func (s *search) refine(pool []candidate) {
 	for i := range pool {
 		c := &pool[i]
 		c.phrases = phraseWeight * s.damping * s.sharedPairs(c.entry().wording)
-		if !s.comparable(c.place) {
+		if !s.comparable(c.location) {
 			continue
 		}
 		if passages := c.entry().passages; passages != nil {
-			c.passage = passageWeight * s.trust * (s.calibrate(passages.closest(s.Vector)) - s.calibrate(s.Vector.Cosine(c.vector())))
+			c.passage = passageWeight * s.modelTrust * (s.calibrate(passages.closest(s.Vector)) - s.calibrate(s.Vector.Cosine(c.vector())))
 		}
-		c.distinctness = blandnessWeight * s.trust * (usualLikeness - s.likeness(c.place, pool[:min(len(pool), poolSize)]))
+		c.distinctness = blandnessWeight * s.modelTrust * (usualLikeness - s.likeness(c.location, pool[:min(len(pool), poolSize)]))
 	}
 }
 
@@ -118,7 +126,7 @@ func (s *search) sharedPairs(wording []terms.Term) (weight float32) {
 
 // likeness returns a memory's mean cosine with its nearest rivals, other than copies of itself.
 // Rivals that a small store lacks count as usual.
-func (s *search) likeness(p place, pool []candidate) float32 {
+func (s *search) likeness(p location, pool []candidate) float32 {
 	nearest, vector := index.NewTop[float32](rivals), p.vector()
 	for i := range pool {
 		if cosine := s.calibrate(vector.Cosine(pool[i].vector())); cosine < sameMeaning {

@@ -1,57 +1,81 @@
 package recall
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/lib/glob"
 	"github.com/cairn/cairn/pkg/schema"
+	"github.com/cairn/cairn/services/retriever/internal/offer"
 )
 
-// How much of each end of an error's text is searched for a trigger that is only part of a line.
-const errorEndBytes = 4 << 10
-
-// How surely each kind of trigger means that its memory is needed now.
+// What each kind of trigger adds to the score of a search that someone asked for.
 const (
-	errorTrigger   = 1.0
-	commandTrigger = 0.9
-	pathTrigger    = 0.7
+	errorScore   = 1.0
+	commandScore = 0.9
+	pathScore    = 0.7
 	// narrownessBonus is the most that a long, literal glob gains over a wide one.
 	narrownessBonus = 0.1
 )
 
-// triggers are a memory's, in the form that is compared.
-type triggers schema.Triggers
+// maxPathWork bounds one request's comparisons of globs with files. Each costs the product of their lengths at worst.
+const maxPathWork = 1 << 28
 
-func compileTriggers(t schema.Triggers) (compiled triggers, has bool) {
-	for _, glob := range t.Paths {
-		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-		compiled.Paths = append(compiled.Paths, "**/"+strings.TrimSuffix(glob, "/"))
+// triggers are a memory's, in the form that is compared.
+type triggers struct {
+	errors   []errorTrigger
+	commands []commandTrigger
+	paths    []pathTrigger
+}
+
+type errorTrigger struct {
+	written string
+	failure.Trigger
+}
+
+type pathTrigger struct {
+	written string
+	// glob begins with "**/": it matches at any depth, as the server does not know where a checkout is.
+	glob string
+	// mentioned marks a file that the built-in classifier only found named in the lesson.
+	mentioned bool
+}
+
+func compileTriggers(m *schema.Memory) (compiled triggers, has bool) {
+	unattended := m.Source == schema.SourceAgent && !m.HumanVerified && len(m.AppliesWhen) == 0
+	for _, written := range m.Triggers.Paths {
+		if glob.Check(written) != nil { // It could take exponential time. An earlier release may have stored it.
+			continue
+		}
+		relative := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(written, "./"), "/"), "/")
+		mentioned := unattended && slices.Contains(m.AffectedFiles, written)
+		compiled.paths = append(compiled.paths, pathTrigger{written: written, glob: "**/" + relative, mentioned: mentioned})
 	}
-	for _, command := range t.Commands {
-		compiled.Commands = append(compiled.Commands, strings.Join(strings.Fields(strings.TrimRight(command, ":*")), " "))
+	for _, written := range m.Triggers.Commands {
+		compiled.commands = append(compiled.commands, newCommandTrigger(written))
 	}
-	for _, signature := range t.Errors {
-		compiled.Errors = append(compiled.Errors, strings.ToLower(failure.Normalize(signature)))
+	for _, written := range m.Triggers.Errors {
+		compiled.errors = append(compiled.errors, errorTrigger{written, failure.NewTrigger(written)})
 	}
-	return compiled, len(t.Paths)+len(t.Commands)+len(t.Errors) > 0
+	return compiled, len(compiled.paths)+len(compiled.commands)+len(compiled.errors) > 0
 }
 
 // situation is what an agent is doing, in the form that triggers are compared with.
 type situation struct {
 	files    []string
-	commands []string
-	// errors holds one signature a line.
-	errors string
+	edited   bool
+	commands commands
+	errors   failure.Seen
 }
 
-// addFiles takes absolute paths too. A glob matches at any depth, as the server does not know where a checkout is.
-func (s *situation) addFiles(files []string) {
+// addFiles takes absolute paths too.
+func (s *situation) addFiles(files []string, edited bool) {
+	s.edited = edited
 	for _, file := range files {
 		if file != "" {
 			s.files = append(s.files, strings.TrimPrefix(path.Clean(strings.ReplaceAll(file, `\`, "/")), "/"))
@@ -59,89 +83,96 @@ func (s *situation) addFiles(files []string) {
 	}
 }
 
-// addCommand adds a shell line, and each command in it without its leading variables and wrappers.
-func (s *situation) addCommand(line string) {
-	for command := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(";&|()\n", r) }) {
-		words := strings.Fields(command)
-		s.commands = append(s.commands, strings.Join(words, " "))
-		for len(words) > 1 && (strings.Contains(words[0], "=") || slices.Contains([]string{"sudo", "env", "time", "nice", "npx"}, words[0])) {
-			words = words[1:]
-			s.commands = append(s.commands, strings.Join(words[:min(len(words), 32)], " "))
-		}
+func (s *situation) isEmpty() bool {
+	return len(s.files) == 0 && len(s.commands.pieces) == 0 && s.errors.IsEmpty()
+}
+
+// firing is a memory that the situation sets off, with the trigger that says most.
+type firing struct {
+	location
+	offer.Evidence
+	// searchScore is the best of all its triggers that fired, for a search that someone asked for.
+	searchScore float32
+	// commandRuns says that the shell would run the very command of one of its triggers.
+	commandRuns bool
+}
+
+func (f *firing) add(evidence offer.Evidence, searchScore float32) {
+	if f.searchScore == 0 || evidence.Strength() > f.Strength() {
+		f.Evidence = evidence
 	}
-	if len(s.commands) > 1 {
-		s.commands = append(s.commands, strings.Join(strings.Fields(line), " "))
+	f.searchScore = max(f.searchScore, searchScore)
+}
+
+// fire returns the admitted memories whose triggers match, in the order of their slots.
+func (s *situation) fire(indexes []*ProjectIndex, admits filter) (all []firing) {
+	if s.isEmpty() {
+		return nil
+	}
+	work := maxPathWork
+	for _, idx := range indexes {
+		first := len(all)
+		for slot, t := range idx.triggers {
+			f := firing{location: location{idx, slot}}
+			s.matchErrors(t.errors, &f)
+			s.matchCommands(t.commands, &f)
+			s.matchPaths(t.paths, &f, &work)
+			if f.searchScore > 0 && admits(f.location) {
+				all = append(all, f)
+			}
+		}
+		slices.SortFunc(all[first:], func(a, b firing) int { return cmp.Compare(a.slot, b.slot) })
+	}
+	return all
+}
+
+func (s *situation) matchErrors(list []errorTrigger, f *firing) {
+	if s.errors.IsEmpty() {
+		return
+	}
+	for _, t := range list {
+		if likeness := s.errors.Match(t.Trigger); likeness != failure.Different {
+			cause := offer.Cause{Kind: offer.Error, Trigger: t.written}
+			f.add(offer.Evidence{Cause: cause, Loose: likeness != failure.Same}, errorScore)
+		}
 	}
 }
 
-func (s *situation) addFailures(failures []failure.Failure) {
-	for _, f := range failures {
-		s.errors += strings.ToLower(strings.Join(f.Signatures(), "\n")) + "\n"
+func (s *situation) matchCommands(list []commandTrigger, f *firing) {
+	for i := range list {
+		runs := list[i].isRunBy(&s.commands)
+		if runs || list[i].appearsIn(&s.commands) {
+			cause := offer.Cause{Kind: offer.Command, Trigger: list[i].written}
+			f.add(offer.Evidence{Cause: cause, Loose: !runs}, commandScore)
+			f.commandRuns = f.commandRuns || runs
+		}
 	}
 }
 
-func (s *situation) addErrorLines(text string) {
-	if len(text) > 2*errorEndBytes {
-		text = text[:errorEndBytes] + "\n" + text[len(text)-errorEndBytes:]
+// matchPaths takes what it spends from work, and compares no more once that is used up.
+func (s *situation) matchPaths(list []pathTrigger, f *firing, work *int) {
+	kind := offer.Read
+	if s.edited {
+		kind = offer.Edit
 	}
-	var lines strings.Builder
-	for line := range strings.Lines(text) {
-		lines.WriteString(failure.Normalize(line) + "\n")
-	}
-	s.errors += strings.ToLower(lines.String())
-}
-
-func (s *situation) isEmpty() bool { return len(s.files)+len(s.commands)+len(s.errors) == 0 }
-
-// match returns the strength of the best trigger that the situation sets off, or 0.
-func (t *triggers) match(s *situation) (strength float32) {
-	if slices.ContainsFunc(t.Errors, func(signature string) bool { return containsWhole(s.errors, signature) }) {
-		return errorTrigger
-	}
-	for _, prefix := range t.Commands {
-		if slices.ContainsFunc(s.commands, func(command string) bool { return startsWhole(command, prefix) }) {
-			return commandTrigger
+	for _, t := range list {
+		matches := func(file string) bool {
+			*work -= len(t.glob) * len(file) * (1 + strings.Count(t.glob, ","))
+			return *work > 0 && matchesPath(t.glob, file)
+		}
+		if *work > 0 && slices.ContainsFunc(s.files, matches) {
+			narrowness := saturate(float32(len(t.glob)-strings.Count(t.glob, "*")), 20)
+			cause := offer.Cause{Kind: kind, Trigger: t.written}
+			f.add(offer.Evidence{Cause: cause, Loose: t.mentioned, Narrowness: narrowness}, pathScore+narrownessBonus*narrowness)
 		}
 	}
-	for _, glob := range t.Paths {
-		if slices.ContainsFunc(s.files, func(file string) bool { return matchesPath(glob, file) }) {
-			literal := len(glob) - strings.Count(glob, "*")
-			strength = max(strength, pathTrigger+narrownessBonus*saturate(float32(literal), 20))
-		}
-	}
-	return strength
 }
 
 // matchesPath also takes a glob as a plain path, since names such as app/[id]/page.tsx are common, and as a folder.
-func matchesPath(glob, file string) bool {
-	return strings.Contains("/"+file+"/", glob[len("**"):]+"/") ||
-		strings.ContainsAny(glob[len("**"):], "*?[{") && doublestar.MatchUnvalidated(glob, file)
-}
-
-// startsWhole reports whether text begins with prefix, and not in the middle of a word.
-func startsWhole(text, prefix string) bool {
-	rest, found := strings.CutPrefix(text, prefix)
-	return found && prefix != "" && !joins(prefix, rest)
-}
-
-func containsWhole(text, part string) bool {
-	for from := 0; part != ""; {
-		at := strings.Index(text[from:], part)
-		if at < 0 {
-			break
-		}
-		if from += at; !joins(text[:from], part) && !joins(part, text[from+len(part):]) {
-			return true
-		}
-		from++
+func matchesPath(pattern, file string) bool {
+	fromSlash := pattern[len("**"):]
+	if strings.Contains("/"+file+"/", fromSlash+"/") {
+		return true
 	}
-	return false
-}
-
-// joins reports whether a word runs on from before into after.
-func joins(before, after string) bool {
-	last, _ := utf8.DecodeLastRuneInString(before)
-	first, _ := utf8.DecodeRuneInString(after)
-	inWord := func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_') }
-	return inWord(last) && inWord(first)
+	return strings.ContainsAny(fromSlash, "*?[{") && doublestar.MatchUnvalidated(pattern, file)
 }

@@ -32,19 +32,19 @@ func randomRecord(random *rand.Rand, id, words int) *memories.Record {
 	return &memories.Record{Memory: schema.Memory{ID: fmt.Sprint(id), Content: content.String(), Confidence: 0.9, HumanVerified: true}, Vector: stored}
 }
 
-func shelve(t testing.TB, records ...*memories.Record) *Shelf {
-	shelf := &Shelf{}
+func indexOf(t testing.TB, records ...*memories.Record) *ProjectIndex {
+	idx := &ProjectIndex{}
 	for _, record := range records {
-		if err := shelf.Put(record); err != nil {
+		if err := idx.Put(record); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return shelf
+	return idx
 }
 
-func TestAChangedShelfAnswersLikeANewOne(t *testing.T) {
+func TestAChangedIndexAnswersLikeANewOne(t *testing.T) {
 	t.Parallel()
-	random, changed, live := rand.New(rand.NewPCG(3, 4)), &Shelf{}, map[string]*memories.Record{}
+	random, changed, live := rand.New(rand.NewPCG(3, 4)), &ProjectIndex{}, map[string]*memories.Record{}
 	for range 2000 {
 		record := randomRecord(random, random.IntN(100), []int{5, 20, 2 * maxWording}[random.IntN(3)])
 		if live[record.ID] = record; random.IntN(3) == 0 {
@@ -58,12 +58,12 @@ func TestAChangedShelfAnswersLikeANewOne(t *testing.T) {
 	for _, record := range live {
 		records = append(records, record)
 	}
-	fresh := shelve(t, records...)
+	fresh := indexOf(t, records...)
 	for _, record := range records {
 		query := NewQuery(&schema.CueRequest{Query: clip.Start(record.Content, 20)})
 		embedded, _ := vectors.Decode(record.Vector)
-		query.Asks[0].Vector = embedded[0]
-		got, want := Cues([]*Shelf{changed}, query, CueOptions{Limit: 1}), Cues([]*Shelf{fresh}, query, CueOptions{Limit: 1})
+		query.Texts[0].Vector = embedded[0]
+		got, want := Cues([]*ProjectIndex{changed}, query, CueOptions{Limit: 1}), Cues([]*ProjectIndex{fresh}, query, CueOptions{Limit: 1})
 		if len(want) != 1 || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, want %+v", got, want)
 		}
@@ -93,8 +93,8 @@ func TestTheFirstPassLooksPastMemoriesThatAreNotTheCallers(t *testing.T) {
 	}
 	records[2001].Vector = near(1)
 	query := NewQuery(&schema.CueRequest{Query: "unknown words"})
-	query.Asks[0].Vector = vectors.Quantize(target, nil)
-	if got := Cues([]*Shelf{shelve(t, records...)}, query, CueOptions{Limit: 3}); len(got) != 1 || got[0].ID != "2001" {
+	query.Texts[0].Vector = vectors.Quantize(target, nil)
+	if got := Cues([]*ProjectIndex{indexOf(t, records...)}, query, CueOptions{Limit: 3}); len(got) != 1 || got[0].ID != "2001" {
 		t.Fatalf("got %+v", got)
 	}
 }
@@ -103,11 +103,11 @@ func TestPackingKeepsWhatIsShown(t *testing.T) {
 	t.Parallel()
 	random, now := rand.New(rand.NewPCG(7, 8)), time.Now().UTC()
 	record := &memories.Record{
-		Memory:         schema.Memory{ID: "a", Content: "<é>", Confidence: 0.6, Metadata: []byte(`{"n":12345678901234567890}`), ValidationCount: 2, ApplicationCount: 3},
+		Memory:         schema.Memory{ID: "a", Content: "<é>", Confidence: 0.6, AppliesWhen: []string{"pay"}, Metadata: []byte(`{"n":12345678901234567890}`), ValidationCount: 2, ApplicationCount: 3},
 		ValidationMean: 0.8, UseScore: 0.2, SuccessCount: 2, ConfirmedAt: now.AddDate(0, -3, 0),
 	}
 	record.Normalize()
-	if got := (place{shelve(t, record), 0}).memory(&Audience{Now: now}); !reflect.DeepEqual(got, record.View(now)) {
+	if got := (location{indexOf(t, record), 0}).memory(&Audience{Now: now}); !reflect.DeepEqual(got, record.View(now)) {
 		t.Errorf("got %+v, want %+v", got, record.View(now))
 	}
 	a, b := vectors.Quantize(randomVector(random), nil), vectors.Quantize(randomVector(random), nil)
@@ -120,9 +120,9 @@ func FuzzQuery(f *testing.F) {
 	f.Add("why?\n\n\n\nerror: x", "a=b && make x", "src/[a", "Error: boom")
 	f.Fuzz(func(t *testing.T, text, command, glob, message string) {
 		triggers := schema.Triggers{Paths: []string{glob}, Commands: []string{command}, Errors: []string{message}}
-		shelf := shelve(t, &memories.Record{Memory: schema.Memory{ID: "a", Content: text, Triggers: triggers}})
+		idx := indexOf(t, &memories.Record{Memory: schema.Memory{ID: "a", Content: text, Triggers: triggers}})
 		query := NewQuery(&schema.CueRequest{Query: text, Command: command, Files: []string{glob}, Error: message})
-		for _, cue := range Cues([]*Shelf{shelf}, query, CueOptions{Limit: 3}) {
+		for _, cue := range Cues([]*ProjectIndex{idx}, query, CueOptions{Limit: 3}) {
 			if math.IsNaN(cue.Score) || math.IsInf(cue.Score, 0) {
 				t.Fatalf("score %v", cue.Score)
 			}

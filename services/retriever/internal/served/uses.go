@@ -1,0 +1,31 @@
+package served
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/cairn/cairn/internal/store/db"
+)
+
+// AddUses counts a use for each time that an id is listed, and returns the new totals.
+func AddUses(ctx context.Context, q db.Querier, ids []string) (map[string]int, error) {
+	// It takes its rows in order, so that two replicas cannot deadlock.
+	const add = `INSERT INTO use_counts (memory_id, times_used)
+		SELECT id, count(*) FROM unnest($1::text[]) id GROUP BY id ORDER BY id
+		ON CONFLICT (memory_id) DO UPDATE SET times_used = use_counts.times_used + excluded.times_used
+		RETURNING memory_id, times_used`
+	totals := map[string]int{}
+	var id string
+	var total int
+	rows, _ := q.Query(ctx, add, ids)
+	_, err := pgx.ForEachRow(rows, []any{&id, &total}, func() error {
+		totals[id] = total
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("count uses: %w", err)
+	}
+	return totals, nil
+}
