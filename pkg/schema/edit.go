@@ -39,6 +39,8 @@ type MemoryPatch struct {
 	AgentType     *string            `json:"agent_type,omitempty"`
 	Scope         *Scope             `json:"scope,omitempty"`
 	Confidence    *float64           `json:"confidence,omitempty"`
+	// Guard is for reviewers, and needs a verified memory with a command trigger.
+	Guard *bool `json:"guard,omitempty"`
 	// Revision, when set, refuses the change if the memory has moved past that revision.
 	Revision int `json:"revision,omitempty"`
 }

@@ -80,7 +80,9 @@ func addDetails(r, given *memories.Record) bool {
 	r.Tags = union(r.Tags, given.Tags)
 	r.AffectedFiles = union(r.AffectedFiles, given.AffectedFiles)
 	r.AppliesWhen = union(r.AppliesWhen, given.AppliesWhen)
-	r.Triggers = joinTriggers(r.Triggers, given.Triggers)
+	if !r.Guard { // What a guard stops is for a reviewer to say.
+		r.Triggers = joinTriggers(r.Triggers, given.Triggers)
+	}
 	r.Always = r.Always || given.Always
 	r.CodeExample = cmp.Or(r.CodeExample, given.CodeExample)
 	chosenByPerson := r.Source == schema.SourceManual && r.Category != "general"
@@ -128,6 +130,9 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 			return apierr.FromValidation(err)
 		}
 		if err := checkNewGlobs(r.Triggers.Paths, before.Triggers.Paths); err != nil {
+			return err
+		}
+		if err := checkGuard(caller, &before, r); err != nil {
 			return err
 		}
 		if r.AgentType != before.AgentType {

@@ -106,7 +106,8 @@ func (s Step) After(earlier string) Step {
 // Failed reports whether the call is known to have failed.
 func (s Step) Failed() bool { return s.ExitCode != nil && *s.ExitCode != 0 }
 
-func (s Step) edits() bool {
+// Edits reports whether the call changed its files.
+func (s Step) Edits() bool {
 	tool := strings.ToLower(s.Tool)
 	return !s.Failed() && (strings.Contains(tool, "edit") || strings.Contains(tool, "write") || strings.Contains(tool, "replace") || tool == "apply_patch" || tool == "delete")
 }
@@ -115,7 +116,7 @@ func (s Step) interest() int {
 	switch {
 	case s.Failed():
 		return 3
-	case s.edits():
+	case s.Edits():
 		return 2
 	case s.Command != "":
 		return 1

@@ -67,7 +67,7 @@ func (b *Builder) Start(prompt Prompt) {
 
 // Add records a tool call, or replaces an earlier record of the same call.
 func (b *Builder) Add(step Step) {
-	if step.edits() {
+	if step.Edits() {
 		for _, file := range step.Files {
 			if len(b.files) < maxFiles && !slices.Contains(b.files, file) {
 				b.files = append(b.files, file)

@@ -73,6 +73,7 @@ func Patch(m *schema.Memory, patch schema.MemoryPatch) {
 	optional.Set(&m.Triggers, patch.Triggers)
 	optional.Set(&m.AppliesWhen, patch.AppliesWhen)
 	optional.Set(&m.Always, patch.Always)
+	optional.Set(&m.Guard, patch.Guard)
 	optional.Set(&m.AgentType, patch.AgentType)
 	optional.Set(&m.Scope, patch.Scope)
 	optional.Set(&m.Confidence, patch.Confidence)
