@@ -58,7 +58,7 @@ const (
 	refused     = "Error: connect ECONNREFUSED 127.0.0.1:9099"
 	emulator    = "Start the emulator first."
 	plainlyCent = "is money kept in integer cents"
-	nearCents   = "add a price field to the product model, as a decimal amount"
+	nearCents   = "what type should the price column have? maybe a float"
 )
 
 func TestAnUnaskedPromptNeedsAStrongMatchUnlessAPersonWroteTheLesson(t *testing.T) {
