@@ -40,7 +40,7 @@ func accessRules() map[string][]string {
 			"GET /v1/me", "GET /v1/status", "GET /v1/projects", "GET /v1/agent-types", "POST /v1/logs/explain", "POST /mcp",
 			"POST cues", "POST briefing", "POST context", "POST history/search", "DELETE history/sessions/{id}", "POST usage", "GET entities/{name}",
 			"GET memories", "GET memories/{id}", "GET memories/{id}/why", "GET memories/{id}/file", "GET memories/{id}/commits",
-			"GET activity", "GET stats/daily", "GET memories/{id}/rendered", "POST /v1/sign-in-links",
+			"GET reflections", "GET activity", "GET stats/daily", "GET memories/{id}/rendered", "POST /v1/sign-in-links",
 			"GET stats", "GET report", "GET failures", "GET repo/status", "PUT subscriptions/{name}", "DELETE subscriptions/{name}",
 			"POST agents/{agent_type}/recall", "POST agents/{agent_type}/search", "POST agents/{agent_type}/learn_from_others", "POST agents/{agent_type}/best_practices",
 			"POST votes", "GET votes", "GET votes/my-reports", "GET votes/my-reports-summary", "PUT votes/report/{vote_id}", "DELETE votes/report/{vote_id}",
@@ -49,6 +49,7 @@ func accessRules() map[string][]string {
 		"writer": {
 			"POST /v1/events", "POST memories", "PATCH memories/{id}", "POST memories/{id}/wrong", "POST memories/{id}/undo", "POST rules", "POST checks", "POST distill", "POST repo/sync",
 			"POST agents/{agent_type}/remember", "POST agents/{agent_type}/apply", "POST agents/{agent_type}/validate",
+			"POST reflections/plan", "POST reflections/claim", "POST reflections/{id}/answer", "POST reflections/{id}/undo",
 			"DELETE sessions/{id}", "POST sessions/{id}/end", "POST sessions/{id}/remember", "POST sessions/{id}/set_goal",
 			"POST sessions/{id}/task_create", "POST sessions/{id}/task_update",
 			"POST stores/{memory_id}/store", "POST stores/{memory_id}/forget", "POST stores/{memory_id}/save", "POST stores/{memory_id}/restore", "POST stores/{memory_id}/clear",

@@ -61,6 +61,14 @@ type ResponsePersisted struct {
 	Commit string `json:"commit,omitempty"`
 	// Served lists the ids of the memories that this turn was shown, so that repeating one is not taken as evidence.
 	Served []string `json:"served,omitempty"`
+	// Compaction is set if the agent's context was compacted during or just before the turn. The session is then due for reflection.
+	Compaction *Compaction `json:"compaction,omitempty"`
+}
+
+// Compaction is an agent's condensing of its own context.
+type Compaction struct {
+	// Summary is the agent's account of the session so far, up to MaxResponseBytes. Leave it out if any turn was private.
+	Summary string `json:"summary,omitempty"`
 }
 
 // Remarks are what the agent said between its tool calls, in order. Together they may hold MaxResponseBytes.

@@ -18,6 +18,8 @@ func (r *ResponsePersisted) Validate() error {
 		return fmt.Errorf("text is %w: %d bytes, and the limit is 1 MiB", schema.ErrTooLarge, len(r.Text))
 	case len(r.Prompt) > MaxResponseBytes:
 		return fmt.Errorf("prompt is %w: %d bytes, and the limit is 1 MiB", schema.ErrTooLarge, len(r.Prompt))
+	case r.Compaction != nil && len(r.Compaction.Summary) > MaxResponseBytes:
+		return fmt.Errorf("compaction.summary is %w: %d bytes, and the limit is 1 MiB", schema.ErrTooLarge, len(r.Compaction.Summary))
 	case len(r.Steps) > MaxSteps:
 		return fmt.Errorf("steps is %w: %d steps, and the limit is %d", schema.ErrTooLarge, len(r.Steps), MaxSteps)
 	}

@@ -43,6 +43,8 @@ type RememberRequest struct {
 	Always      bool            `json:"always,omitempty"`
 	// AllTypes serves the memory to every type of agent, not just this one.
 	AllTypes bool `json:"all_types,omitempty"`
+	// Replaces is the id of a memory that this one corrects. A person's rule, or a verified one, is only disputed.
+	Replaces string `json:"replaces,omitempty"`
 	// SessionID is the session that learnt the lesson. By default an instance is one session.
 	SessionID string `json:"session_id,omitempty"`
 }

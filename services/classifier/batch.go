@@ -163,7 +163,7 @@ func (s *Service) save(ctx context.Context, tx *bus.Tx, classified []*turn) ([]*
 			return nil, err
 		}
 	}
-	return turns, turnlog.Insert(ctx, tx, rows(turns), stamps)
+	return turns, s.keep(ctx, tx, rows(turns), stamps)
 }
 
 func rows(turns []*turn) []*turnlog.Turn {

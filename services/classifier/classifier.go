@@ -27,7 +27,7 @@ type Config struct{ service.Env }
 type Service struct {
 	env       service.Env
 	extractor *extract.Extractor
-	judge     *llm.Judge // nil without a language model
+	llm       *llm.Client // nil without a language model
 	// unembedded is signalled when a turn has been saved without its vector.
 	unembedded chan struct{}
 }
@@ -41,11 +41,11 @@ func New(c Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	judge, err := llm.New(c.Env)
+	client, err := llm.New(c.Env)
 	if err != nil {
 		return nil, err
 	}
-	return &Service{env: c.Env, judge: judge, extractor: extract.New(model, c.Model), unembedded: make(chan struct{}, 1)}, nil
+	return &Service{env: c.Env, llm: client, extractor: extract.New(model, c.Model), unembedded: make(chan struct{}, 1)}, nil
 }
 
 // Run classifies responses until ctx ends.
@@ -53,18 +53,24 @@ func (s *Service) Run(ctx context.Context) error {
 	server := rpc.NewServer(s.env.Bus.Conn, s.env.Logger)
 	rpc.Handle(server, ops.PurgeTurns, s.purge)
 	rpc.Handle(server, ops.MakeReport, s.report)
+	s.handleReflection(server)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return server.Run(ctx, s.env.Ready) })
 	group.Go(func() error {
 		return s.env.Bus.Consume(ctx, bus.Consumer{
-			Name: "classifier", Queue: bus.Responses, BatchSize: s.turnsPerBatch(), Logger: s.env.Logger, Handle: s.handle, Dead: s.announceFailure,
+			Name: "classifier", Queue: bus.Responses, BatchSize: batchSize, Logger: s.env.Logger,
+			Handle: s.handle, Repeats: s.addRemarks, Dead: s.announceFailure,
 		})
 	})
-	for _, job := range []loop.Job{
+	jobs := []loop.Job{
 		{Name: "embed history", Step: loop.Every(embedInterval, s.embedStale), Wake: s.unembedded},
 		{Name: "expire history", Step: loop.Every(expiryInterval, s.expire)},
-	} {
+	}
+	if s.llm != nil {
+		jobs = append(jobs, s.serverReflectionJob())
+	}
+	for _, job := range jobs {
 		job.Logger = s.env.Logger
 		job.Retry = loop.Backoff{First: time.Second, Longest: retryInterval}
 		group.Go(func() error { return loop.Repeat(ctx, job) })

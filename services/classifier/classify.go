@@ -21,9 +21,6 @@ func (s *Service) classify(ctx context.Context, t *turn) error {
 		Files: t.Files, Opening: t.past.Opening, Previous: t.shown.StripRepeats(t.past.Previous),
 	}
 	result, err := s.extractor.Extract(ctx, own)
-	if err == nil {
-		result, err = s.consult(ctx, t, own, result)
-	}
 	if err != nil {
 		return err
 	}

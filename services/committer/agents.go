@@ -50,9 +50,18 @@ func (s *Service) remember(ctx context.Context, caller auth.Caller, in ops.About
 	}
 	m.Confidence = min(m.Confidence, schema.ConfidenceManual)
 	session := cmp.Or(request.SessionID, request.AgentID)
-	results, err := s.learn(ctx, caller, lesson.Classified{Candidates: []lesson.Candidate{{
+	candidate := lesson.Candidate{
 		Memory: m, Evidence: schema.Evidence{Source: "/agents/" + in.ID, SessionID: session}, Witness: cmp.Or(session, caller.Actor()),
-	}}})
+	}
+	saved := lesson.Classified{Candidates: []lesson.Candidate{candidate}}
+	if request.Replaces != "" {
+		older, err := memories.Find(ctx, s.env.DB, caller.Project, caller.UserID, request.Replaces)
+		if err != nil {
+			return schema.Memory{}, err
+		}
+		saved = lesson.Classified{Proposals: []lesson.Proposal{{Action: lesson.Revise, Target: older.ID, Candidate: candidate}}}
+	}
+	results, err := s.learn(ctx, caller, saved)
 	if err != nil {
 		return schema.Memory{}, err
 	}

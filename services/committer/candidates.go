@@ -3,6 +3,7 @@ package committer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -23,9 +24,10 @@ import (
 // delivery is everything learnt from one event, ready to apply.
 type delivery struct {
 	lesson.Classified
-	origin bus.Origin
-	actor  string
-	drafts []*draft
+	origin    bus.Origin
+	actor     string
+	drafts    []*draft
+	proposals []proposal
 }
 
 // draft is a candidate with the row that it would become.
@@ -35,6 +37,8 @@ type draft struct {
 	record memories.Record
 	// invalid is why it cannot be stored, if it cannot.
 	invalid error
+	// inheritsFrom is the memory that the draft rewords, whose witnesses are its own too.
+	inheritsFrom *memories.Record
 }
 
 func (d *draft) cause(action memories.Action, detail string) ledger.Cause {
@@ -77,7 +81,11 @@ func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, e
 func (s *Service) learn(ctx context.Context, caller auth.Caller, classified lesson.Classified) (results []lesson.Result, err error) {
 	classified.UserID = cmp.Or(classified.UserID, caller.UserID)
 	d := &delivery{Classified: classified, actor: caller.Actor(), origin: bus.Origin{Project: caller.Project, Time: s.env.Now(), Traceparent: caller.Traceparent}}
-	for _, candidate := range classified.Candidates {
+	candidates := slices.Clone(classified.Candidates)
+	for _, p := range classified.Proposals {
+		candidates = append(candidates, p.Candidate)
+	}
+	for _, candidate := range candidates {
 		if err := mayUseScope(caller, candidate.Memory.Scope); err != nil {
 			return nil, err
 		}
@@ -93,28 +101,34 @@ func (s *Service) learn(ctx context.Context, caller auth.Caller, classified less
 // prepare makes d's drafts. Its error is the model's, and the drafts are then usable without vectors.
 func (s *Service) prepare(ctx context.Context, d *delivery) (err error) {
 	for _, candidate := range d.Candidates {
-		e := &candidate.Evidence
-		e.EventID, e.Source = cmp.Or(e.EventID, d.origin.ID), cmp.Or(e.Source, d.origin.Source)
-		e.Branch, e.Commit = cmp.Or(e.Branch, d.Branch), cmp.Or(e.Commit, d.Commit)
-		candidate.Witness = cmp.Or(candidate.Witness, e.SessionID, e.RunID, e.Source+"#"+e.EventID)
-		next := &draft{Candidate: candidate, from: d, record: memories.Record{
-			Memory: candidate.Memory, Author: d.UserID, Sightings: 1, Corrects: candidate.Corrects, MergeKey: candidate.Key,
-			LessonTime: cmp.Or(candidate.Time, d.origin.Time),
-		}}
-		r := &next.record
-		r.ID, r.Path, r.Revision, r.Evidence, r.HumanVerified = "", "", 0, nil, false
-		r.ContributedBy = cmp.Or(r.ContributedBy, d.UserID)
-		r.SetRuleFiles(candidate.RuleFiles)
-		s.fillDefaults(d.origin.Project, r)
-		if finding, suspect := poison.Find(r.Title + "\n" + r.Content + "\n" + r.CodeExample); suspect && r.Status == schema.StatusActive {
-			r.Withhold(finding.Reason())
-		}
-		if next.invalid = r.Validate(); next.invalid == nil && err == nil {
-			err = s.embed(ctx, r)
+		next := s.draftOf(d, candidate)
+		if next.invalid == nil && err == nil {
+			err = s.embed(ctx, &next.record)
 		}
 		d.drafts = append(d.drafts, next)
 	}
-	return err
+	return errors.Join(err, s.prepareProposals(ctx, d))
+}
+
+func (s *Service) draftOf(d *delivery, candidate lesson.Candidate) *draft {
+	e := &candidate.Evidence
+	e.EventID, e.Source = cmp.Or(e.EventID, d.origin.ID), cmp.Or(e.Source, d.origin.Source)
+	e.Branch, e.Commit = cmp.Or(e.Branch, d.Branch), cmp.Or(e.Commit, d.Commit)
+	candidate.Witness = cmp.Or(candidate.Witness, e.SessionID, e.RunID, e.Source+"#"+e.EventID)
+	next := &draft{Candidate: candidate, from: d, record: memories.Record{
+		Memory: candidate.Memory, Author: d.UserID, Sightings: 1, Corrects: candidate.Corrects, MergeKey: candidate.Key,
+		LessonTime: cmp.Or(candidate.Time, d.origin.Time),
+	}}
+	r := &next.record
+	r.ID, r.Path, r.Revision, r.Evidence, r.HumanVerified = "", "", 0, nil, false
+	r.ContributedBy = cmp.Or(r.ContributedBy, d.UserID)
+	r.SetRuleFiles(candidate.RuleFiles)
+	s.fillDefaults(d.origin.Project, r)
+	if finding, suspect := poison.Find(r.Title + "\n" + r.Content + "\n" + r.CodeExample + "\n" + strings.Join(r.AppliesWhen, "\n")); suspect && r.Status == schema.StatusActive {
+		r.Withhold(finding.Reason())
+	}
+	next.invalid = r.Validate()
+	return next
 }
 
 func (s *Service) fillDefaults(project string, r *memories.Record) {
@@ -140,6 +154,11 @@ func (s *Service) apply(ctx context.Context, change *ledger.Change, d *delivery)
 		}
 		results = append(results, result)
 	}
+	proposed, err := s.applyProposals(ctx, change, d)
+	if err != nil {
+		return nil, err
+	}
+	results = append(results, proposed...)
 	for _, use := range d.Uses {
 		r, err := change.Get(ctx, use.MemoryID)
 		if err == nil {

@@ -112,6 +112,7 @@ func TestEveryFieldThatAPersonWritesCanBeEnteredAndPatched(t *testing.T) {
 
 	var request ops.About[schema.RememberRequest]
 	request.ID, request.Argument = "builder", filled[schema.RememberRequest](0)
+	request.Argument.Replaces = ""
 	remembered := testrig.Must(ops.Remember.Call(t.Context(), r.Bus.Conn, admin, request))
 	wantCarried(t, "remembering", request.Argument, r.now(remembered))
 }

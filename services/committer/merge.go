@@ -54,6 +54,11 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 	if _, err := change.AddEvidence(ctx, &r, d.Witness, d.from.UserID, d.Evidence); err != nil {
 		return &r, err
 	}
+	if d.inheritsFrom != nil {
+		if err := change.InheritEvidence(ctx, &r, d.inheritsFrom); err != nil {
+			return &r, err
+		}
+	}
 	s.neighbours.add(&r)
 
 	for _, other := range found.conflicts {
@@ -97,9 +102,7 @@ func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft,
 	}
 	switch {
 	case independent:
-		r.Confidence = max(schema.Reinforced(r.CurrentConfidence(change.Now)), d.record.Confidence)
-		r.ConfirmedAt = change.Now
-		r.Sightings++
+		r.CountSighting(d.record.Confidence, change.Now)
 		if d.record.Basis == schema.BasisStated && !r.HumanVerified {
 			r.Basis = schema.BasisStated
 		}

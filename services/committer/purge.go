@@ -42,7 +42,7 @@ func (s *Service) purgeSession(ctx context.Context, caller auth.Caller, sessionI
 		args: pgx.NamedArgs{"project": caller.Project, "session": sessionID, "user": caller.UserID, "anyone": caller.Can(auth.Administer)},
 	}
 	for _, step := range []func(context.Context) error{
-		p.eraseHistory, p.eraseWorkingMemory, p.eraseQuotes, p.eraseDeadLetters, p.eraseAnnouncements, p.nameRemains,
+		p.eraseHistory, p.eraseWorkingMemory, p.eraseQuotes, p.eraseReflectionQuotes, p.eraseDeadLetters, p.eraseAnnouncements, p.nameRemains,
 	} {
 		if err := step(ctx); err != nil {
 			return p.result, fmt.Errorf("purge a session: %w", err)
@@ -106,6 +106,12 @@ func (p *purge) eraseQuotes(ctx context.Context) (err error) {
 			}
 		}
 		return err
+	})
+}
+
+func (p *purge) eraseReflectionQuotes(ctx context.Context) error {
+	return p.ledger.Update(ctx, p.caller.Project, func(change *ledger.Change) error {
+		return change.EraseReflectionQuotes(ctx, p.result.SessionID, p.caller.UserID, p.caller.Can(auth.Administer))
 	})
 }
 

@@ -10,6 +10,7 @@ func (s *Service) addRoutes() {
 	s.addReportRoutes()
 	s.addRetrievalRoutes()
 	s.addSessionRoutes()
+	s.addReflectionRoutes()
 	s.addStoreRoutes()
 	s.addA2ERoutes()
 	s.addAgentRoutes()

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"sync"
 
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
@@ -25,9 +26,24 @@ func (s *Service) addSessionRoutes() {
 	sessionAction(s, api.UpdateTask, auth.Write, ops.UpdateTask,
 		func(in api.TaskProgress) schema.Task { return schema.Task{ID: in.TaskID, Status: in.Status} })
 	sessionAction(s, api.RememberFact, auth.Write, ops.RememberFact, func(in api.NewFact) string { return in.Content })
-	sessionAction(s, api.EndSession, auth.Write, ops.EndSession, func(in api.SessionEnd) string { return in.Summary })
+	handle(s, api.EndSession, auth.Write, s.endSession)
 
 	forward(s, api.GetContext, auth.Read, ops.Context)
+}
+
+// endSession tells two services: the classifier, for which the session is now due for reflection, and the one that keeps episodes.
+func (s *Service) endSession(ctx context.Context, caller auth.Caller, in *struct {
+	ID   string `path:"id"`
+	Body api.SessionEnd
+},
+) (schema.WorkingMemory, error) {
+	var noting sync.WaitGroup
+	defer noting.Wait()
+	noting.Go(func() {
+		// A hook does not wait long, and the note must outlast it. Without the note, the session is due once it has been idle.
+		_, _ = ops.NoteSessionEnd.Call(context.WithoutCancel(ctx), s.env.Bus.Conn, caller, in.ID)
+	})
+	return ops.EndSession.Call(ctx, s.env.Bus.Conn, caller, ops.About[string]{ID: in.ID, Argument: in.Body.Summary})
 }
 
 // sessionAction serves a route that changes the session {id}. Its body is turned into the operation's argument.

@@ -24,6 +24,9 @@ func dropPrivate(response *events.ResponsePersisted) (found bool) {
 	drop(&response.Text)
 	drop(&response.Branch)
 	dropEach(response.Remarks)
+	if response.Compaction != nil {
+		drop(&response.Compaction.Summary)
+	}
 	dropEach(response.Files)
 	for i := range response.Steps {
 		step := &response.Steps[i]

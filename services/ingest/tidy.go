@@ -17,6 +17,9 @@ func tidy(response *events.ResponsePersisted) {
 	for i, remark := range response.Remarks {
 		response.Remarks[i] = injected.Strip(remark)
 	}
+	if compaction := response.Compaction; compaction != nil {
+		compaction.Summary = injected.Strip(compaction.Summary)
+	}
 	for i := range response.Steps {
 		step := &response.Steps[i]
 		step.Output = failure.AroundError(strings.TrimSpace(injected.Strip(step.Output)))

@@ -170,5 +170,9 @@ func (a *Event) Encode(eventType string, now time.Time) (event.Event, error) {
 	if origin.Time.IsZero() || origin.Time.After(now) {
 		origin.Time = now
 	}
-	return origin.Event(eventType, a.data())
+	e, err := origin.Event(eventType, a.data())
+	if a.Response != nil && len(a.Response.Remarks) > 0 {
+		e.SetExtension(cloudevent.VariantAttribute, "remarks")
+	}
+	return e, err
 }

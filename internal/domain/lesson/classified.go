@@ -16,6 +16,9 @@ type Classified struct {
 	Candidates  []Candidate  `json:"candidates,omitempty"`
 	Retractions []Retraction `json:"retractions,omitempty"`
 	Uses        []Use        `json:"uses,omitempty"`
+	// Proposals are a model's: from Reflection if that is set, and otherwise from an agent that saves a lesson itself.
+	Proposals  []Proposal  `json:"proposals,omitempty"`
+	Reflection *Reflection `json:"reflection,omitempty"`
 	// Verdicts are a reflection's, on memories that the session was shown.
 	Verdicts []Verdict `json:"verdicts,omitempty"`
 	// Served lists the memories that the session was shown. A candidate that matches one is not evidence for it.

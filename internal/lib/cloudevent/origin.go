@@ -13,6 +13,10 @@ import (
 // ArrivalAttribute carries the moment that Cairn first held an event from stage to stage.
 const ArrivalAttribute = "arrived"
 
+// VariantAttribute marks a fuller form of an event, which JetStream must not drop as a duplicate of the plain one.
+// An inbox still takes the two for one event.
+const VariantAttribute = "variant"
+
 // Origin is the event that some work began with. It is carried through every stage.
 type Origin struct {
 	Project string

@@ -38,6 +38,8 @@ type Consumer struct {
 	// Handle does the slow work for messages that the inbox has not seen, outside any transaction.
 	// It may be called again for the same messages, and at most one Save commits for each.
 	Handle func(ctx context.Context, batch []*Message) (Save, error)
+	// Repeats, if set, is given the messages that the inbox has seen, for what a repeat may add. It must be safe to repeat.
+	Repeats func(ctx context.Context, repeats []*Message) error
 	// Forward replaces Handle for a stage that keeps no state, and so has no inbox. It must be safe to repeat.
 	Forward func(ctx context.Context, batch []*Message) error
 	// Redact, if set, cleans what a dead letter would store. A message that it changes is erased.

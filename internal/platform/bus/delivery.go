@@ -107,9 +107,17 @@ func (l *consumerLoop) attempt(ctx context.Context, batch []*Message) (err error
 		return l.Forward(ctx, batch)
 	}
 	fresh, keys, err := l.unseen(ctx, batch)
-	if err != nil || len(fresh) == 0 {
+	if err == nil && len(fresh) > 0 {
+		err = l.handleFresh(ctx, fresh, keys)
+	}
+	if err != nil || l.Repeats == nil || len(fresh) == len(batch) {
 		return err
 	}
+	return l.Repeats(ctx, slices.DeleteFunc(slices.Clone(batch), func(m *Message) bool { return slices.Contains(fresh, m) }))
+}
+
+// handleFresh does the work for messages that the inbox has not seen, and saves it together with their keys.
+func (l *consumerLoop) handleFresh(ctx context.Context, fresh []*Message, keys []string) error {
 	save, err := l.Handle(ctx, fresh)
 	if err != nil {
 		return err

@@ -23,7 +23,8 @@ func Encode(subject string, e event.Event) (*nats.Msg, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode %s: %w", e.Type(), err)
 	}
-	return cloudevent.Message(subject, cloudevent.Key(cloudevent.SubjectProject(subject), e.Source(), e.ID()), structured), nil
+	id := cloudevent.Key(cloudevent.SubjectProject(subject), e.Source(), e.ID()) + cloudevent.Extension(e, cloudevent.VariantAttribute)
+	return cloudevent.Message(subject, id, structured), nil
 }
 
 // Message is one event taken from a queue.

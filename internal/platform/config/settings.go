@@ -91,7 +91,13 @@ type Project struct {
 	PushEnabled   bool `yaml:"push_enabled"`
 	// ReviewMode is ReviewAfter (the default), ReviewBefore or ReviewPullRequest.
 	ReviewMode string `yaml:"review_mode"`
-	// StorageMaxIterations bounds the language model's tool loop; 6 by default.
+	// Language is the one that reflection writes lessons in; "English" by default.
+	Language string `yaml:"language"`
+	// LocalRunners off keeps developers' own agents from being asked to reflect on the project's sessions.
+	LocalRunners bool `yaml:"local_runners"`
+	// ReflectionMaxTokens bounds a reflection's request; 24,000 by default. A longer session goes in parts.
+	ReflectionMaxTokens int `yaml:"reflection_max_tokens"`
+	// StorageMaxIterations bounds a model's replies to one request; 6 by default. Cairn asks for one repair at most.
 	StorageMaxIterations  int  `yaml:"storage_max_iterations"`
 	RetrievalEnabled      bool `yaml:"retrieval_enabled"`
 	RetrievalNumResults   int  `yaml:"retrieval_num_results"`
@@ -160,7 +166,12 @@ type LLM struct {
 	APIKey string `yaml:"api_key" secret:"true"`
 	// DailyTokenBudget is unlimited at 0.
 	DailyTokenBudget int `yaml:"daily_token_budget"`
+	// SendSteps lets the model read commands, their output and the names of edited files.
+	SendSteps bool `yaml:"send_steps"`
 }
+
+// LeastReflectionTokens leaves a request some room beside its instructions.
+const LeastReflectionTokens = 4000
 
 // UI holds the dashboard's settings.
 type UI struct {
@@ -189,6 +200,7 @@ func Defaults() *Settings {
 		LogLevels: LogLevels{"default": "info"}, UI: UI{Enabled: true},
 		Project: Project{
 			Enabled: true, KBBaseDir: "knowledge", CommitEnabled: true, PushEnabled: true, StorageMaxIterations: 6,
+			Language: "English", LocalRunners: true, ReflectionMaxTokens: 24000,
 			RetrievalEnabled: true, RetrievalNumResults: 3, RetrievalCueCharLimit: 1000, SemanticRAGEnabled: true,
 			HistoryDays: 90, HistoryVisibility: "author", MaxFacts: 50, MaxTodos: 20, RedactSecrets: true,
 			ReviewMode: ReviewAfter, GitHub: GitHub{APIURL: "https://api.github.com"},

@@ -64,12 +64,16 @@ func (p Project) validate() error {
 	problems := []error{
 		suggest.OneOf("review_mode", p.ReviewMode, ReviewAfter, ReviewBefore, ReviewPullRequest),
 		suggest.OneOf("history_visibility", p.HistoryVisibility, "author", "project"),
+		atLeast("reflection_max_tokens", p.ReflectionMaxTokens, LeastReflectionTokens),
 		atLeast("storage_max_iterations", p.StorageMaxIterations, 1),
 		atLeast("retrieval_num_results", p.RetrievalNumResults, 1),
 		atLeast("retrieval_cue_char_limit", p.RetrievalCueCharLimit, 1),
 		atLeast("history_days", p.HistoryDays, 1),
 		atLeast("max_facts", p.MaxFacts, 1),
 		atLeast("max_todos", p.MaxTodos, 1),
+	}
+	if strings.TrimSpace(p.Language) == "" || len(p.Language) > 60 {
+		problems = append(problems, fmt.Errorf("language %.80q must be the name of one, such as English", p.Language))
 	}
 	if !filepath.IsLocal(p.KBBaseDir) || strings.Contains("/"+strings.ToLower(p.KBBaseDir)+"/", "/.git/") {
 		problems = append(problems, fmt.Errorf("kb_base_dir %q must be a folder inside the repository", p.KBBaseDir))

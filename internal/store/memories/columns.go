@@ -67,6 +67,7 @@ func (r *Record) columns() []column {
 		{"always", &r.Always},
 		{"tentative", &r.Tentative},
 		{"guard", &r.Guard},
+		{"reflection_id", &r.ReflectionID},
 		{"rule_files", &r.RuleFiles},
 		{"status_quote", &r.StatusQuote},
 		{"kept_despite", &r.KeptDespite},

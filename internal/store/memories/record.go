@@ -37,6 +37,8 @@ type Record struct {
 	// Corrects says that the lesson was stated as an amendment.
 	Corrects bool
 	MergeKey string
+	// ReflectionID names the reflection that wrote the memory, if one did.
+	ReflectionID string
 	// RuleFiles are the rule files that state the memory. Change them with SetRuleFiles.
 	RuleFiles []string
 	// StatusQuote is a session's own words within StatusReason.
@@ -63,6 +65,13 @@ func (r *Record) CurrentConfidence(now time.Time) float64 {
 		return r.Confidence
 	}
 	return schema.Decayed(r.Confidence, now.Sub(r.ConfirmedAt))
+}
+
+// CountSighting adds an independent witness, whose own lesson would have started at the given confidence.
+func (r *Record) CountSighting(confidence float64, now time.Time) {
+	r.Confidence = max(schema.Reinforced(r.CurrentConfidence(now)), confidence)
+	r.ConfirmedAt = now
+	r.Sightings++
 }
 
 // CurrentQuality starts from the confidence and validations, and applies every use in order.

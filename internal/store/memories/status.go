@@ -35,6 +35,7 @@ const (
 	Undone      Action = "undid a change"
 
 	ReportDismissed Action = "dismissed a report"
+	DoubtWithdrawn  Action = "withdrew a doubt"
 	QuotePurged     Action = "purged a quote"
 )
 

@@ -11,7 +11,8 @@ import (
 // openDoubtSQL is true of an audit row, as a, in which a witness took a memory back and that no person has answered since.
 const openDoubtSQL = `a.action = '` + string(memories.Doubted) + `' AND NOT EXISTS (
 	SELECT FROM audit later WHERE later.memory_id = a.memory_id AND later.id > a.id
-	AND later.action IN ('` + string(memories.Verified) + `', '` + string(memories.Edited) + `'))`
+	AND later.action IN ('` + string(memories.Verified) + `', '` + string(memories.Edited) + `',
+		'` + string(memories.DoubtWithdrawn) + `'))`
 
 // Doubted reports whether a witness has taken a memory back, and no person has answered since.
 func Doubted(ctx context.Context, q db.Querier, memoryID string) (doubted bool, err error) {

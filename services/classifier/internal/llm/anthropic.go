@@ -9,8 +9,6 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/option"
 )
 
-const anthropicOutputTokens = 4096
-
 // anthropicAPI speaks the Messages endpoint.
 type anthropicAPI struct {
 	service anthropic.MessageService
@@ -28,65 +26,22 @@ func newAnthropic(model, baseURL, key string) *anthropicAPI {
 	return &anthropicAPI{service: anthropic.NewMessageService(options...), model: model}
 }
 
-type anthropicConversation struct {
-	*anthropicAPI
-	request anthropic.MessageNewParams
-}
-
-func (p *anthropicAPI) open(firstMessage string) conversation {
-	request := anthropic.MessageNewParams{
-		Model: anthropic.Model(p.model), MaxTokens: anthropicOutputTokens,
-		System:   []anthropic.TextBlockParam{{Text: instructions}},
-		Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(firstMessage))},
-	}
-	for _, t := range tools() {
-		request.Tools = append(request.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
-			Name: t.name, Description: anthropic.String(t.description),
-			InputSchema: anthropic.ToolInputSchemaParam{Properties: t.properties, Required: t.required},
-		}})
-	}
-	return &anthropicConversation{anthropicAPI: p, request: request}
-}
-
-func (c *anthropicConversation) ask(ctx context.Context) (reply, error) {
-	message, err := c.service.New(ctx, c.request)
+func (p *anthropicAPI) complete(ctx context.Context, text string, outputTokens int64) (reply, error) {
+	message, err := p.service.New(ctx, anthropic.MessageNewParams{
+		Model: anthropic.Model(p.model), MaxTokens: outputTokens,
+		Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(text))},
+	}, option.WithRequestTimeout(CallTimeout)) // Without one, the SDK refuses a call that it guesses will be long.
 	if err != nil || message == nil {
 		return reply{}, err
 	}
 	usage := message.Usage
 	r := reply{
-		inputTokens:  usage.InputTokens + usage.CacheCreationInputTokens + usage.CacheReadInputTokens,
-		outputTokens: usage.OutputTokens, cutOff: message.StopReason == anthropic.StopReasonMaxTokens,
+		refused:      message.StopReason == anthropic.StopReasonRefusal,
+		inputTokens:  int(usage.InputTokens + usage.CacheCreationInputTokens + usage.CacheReadInputTokens),
+		outputTokens: int(usage.OutputTokens),
 	}
-	var blocks []anthropic.ContentBlockParamUnion
 	for _, block := range message.Content {
-		switch block.Type {
-		case "tool_use":
-			r.calls = append(r.calls, toolCall{id: block.ID, name: block.Name, arguments: string(block.Input)})
-			blocks = append(blocks, anthropic.NewToolUseBlock(block.ID, block.Input, block.Name))
-		case "thinking": // must come back unchanged with the tool results
-			blocks = append(blocks, anthropic.NewThinkingBlock(block.Signature, block.Thinking))
-		case "redacted_thinking":
-			blocks = append(blocks, anthropic.NewRedactedThinkingBlock(block.Data))
-		case "text":
-			if strings.TrimSpace(block.Text) != "" { // the API refuses an empty block
-				blocks = append(blocks, anthropic.NewTextBlock(block.Text))
-			}
-		}
-	}
-	if len(blocks) > 0 {
-		c.request.Messages = append(c.request.Messages, anthropic.NewAssistantMessage(blocks...))
+		r.text += block.Text // A block of thinking has none.
 	}
 	return r, nil
-}
-
-func (c *anthropicConversation) answer(results []toolResult, note string) {
-	var blocks []anthropic.ContentBlockParamUnion
-	for _, result := range results {
-		blocks = append(blocks, anthropic.NewToolResultBlock(result.id, result.text, result.failed))
-	}
-	if note != "" {
-		blocks = append(blocks, anthropic.NewTextBlock(note))
-	}
-	c.request.Messages = append(c.request.Messages, anthropic.NewUserMessage(blocks...))
 }

@@ -1,44 +1,37 @@
-// Package llm lets a language model judge the turns that the built-in classifier shortlists. The model only proposes:
-// this package checks each proposal against the turn, and the committer applies it under its usual guards.
+// Package llm carries a reflection's request to the server's language model, and its reply back. A call is one plain
+// message: providers disagree over tools and response formats, and all of them take text.
 package llm
 
 import (
 	"cmp"
 	"context"
-	_ "embed" // for the instructions
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
+	"github.com/cairn/cairn/internal/domain/injected"
+	"github.com/cairn/cairn/internal/domain/reflection"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/service"
 )
 
-//go:embed instructions.txt
-var instructions string
+// CallTimeout leaves room for a local model on a slow machine.
+const CallTimeout = 5 * time.Minute
 
-// ErrBudgetSpent means that today's tokens are used up, and the built-in classifier should decide.
-var ErrBudgetSpent = errors.New("the language model's daily token budget is spent")
-
-// How many bytes of each part of a turn the model reads.
+// A reply may take a sixth of what the request may, so that a context of 32,000 tokens holds both by default.
 const (
-	promptBytes   = 6000
-	responseBytes = 10000
-	previousBytes = 1500
+	outputShare       = 6
+	leastOutputTokens = 1500
 )
 
-// Turn is what the model reads, already redacted.
-type Turn struct {
-	Project, AgentType string
-	Prompt, Response   string
-	// Previous is the response that the prompt answers, if any.
-	Previous string
-}
+// ErrTooLong means that the request does not fit the model's context.
+var ErrTooLong = errors.New("the request does not fit the model's context")
 
-// Judge asks one configured model about turns. It is safe for concurrent use.
-type Judge struct {
+// Client asks one configured model.
+type Client struct {
 	env      service.Env
 	provider provider
 	apiKey   string
@@ -46,32 +39,18 @@ type Judge struct {
 
 // provider is one vendor's API.
 type provider interface {
-	open(firstMessage string) conversation
-}
-
-// conversation holds the messages so far, in its provider's form.
-type conversation interface {
-	// ask sends the conversation. On success the reply becomes part of it.
-	ask(ctx context.Context) (reply, error)
-	// answer adds a result for each call of the last reply, then a note if it is not empty.
-	answer(results []toolResult, note string)
+	complete(ctx context.Context, text string, outputTokens int64) (reply, error)
 }
 
 type reply struct {
-	calls                     []toolCall
-	cutOff                    bool
-	inputTokens, outputTokens int64
+	text string
+	// refused says that the model, or a filter before it, declined to answer.
+	refused                   bool
+	inputTokens, outputTokens int
 }
 
-type toolCall struct{ id, name, arguments string }
-
-type toolResult struct {
-	id, text string
-	failed   bool
-}
-
-// New returns the Judge that the settings name, or nil if they name none. It does no I/O.
-func New(env service.Env) (*Judge, error) {
+// New returns the Client that the settings name, or nil if they name none. It does no I/O.
+func New(env service.Env) (*Client, error) {
 	settings := env.Settings.LLM
 	if settings.Provider == "" {
 		return nil, nil
@@ -80,79 +59,90 @@ func New(env service.Env) (*Judge, error) {
 	key := strings.TrimSpace(cmp.Or(settings.APIKey, os.Getenv(prefix+"_API_KEY")))
 	base := cmp.Or(settings.BaseURL, os.Getenv(prefix+"_BASE_URL"))
 	if key == "" && base == "" {
-		return nil, fmt.Errorf("llm.provider is %s, but there is no API key\n  Set %s_API_KEY, or llm.base_url for a server that needs none", settings.Provider, prefix)
+		return nil, fmt.Errorf("llm.provider is %s, but there is no API key\n  Set %s_API_KEY, or llm.base_url for a server that needs none",
+			settings.Provider, prefix)
 	}
-	if address, err := url.Parse(base); base != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https") {
+	if base != "" && !isWebAddress(base) {
 		return nil, errors.New("llm.base_url must be a web address, such as http://127.0.0.1:11434/v1")
 	}
-	judge := &Judge{env: env, apiKey: key}
+	client := &Client{env: env, apiKey: key}
 	if settings.Provider == "anthropic" {
-		judge.provider = newAnthropic(settings.Model, base, key)
+		client.provider = newAnthropic(settings.Model, base, key)
 	} else {
-		judge.provider = newOpenAI(settings.Model, base, key)
+		client.provider = newOpenAI(settings.Model, base, key)
 	}
-	return judge, nil
+	return client, nil
 }
 
-// Decide runs the tool loop on a turn. It waits out rate limits and outages until ctx ends. A model that replies wrongly
-// is told why once; a second wrong reply, or no decision within storage_max_iterations, is an error.
-func (j *Judge) Decide(ctx context.Context, turn Turn) (Decision, error) {
-	limit := j.env.Settings.For(turn.Project).StorageMaxIterations
-	d := &deliberation{env: j.env, turn: turn, seen: map[string]bool{}}
-	opening := turn.message() + "\n" + lastChance(limit)
-	talk := j.provider.open(opening)
-	corrected := false
-	for left := limit; left > 0; left-- {
-		r, err := j.askWithinBudget(ctx, talk, turn.Project, len(instructions)+len(opening))
-		if err != nil {
-			return Decision{}, err
-		}
-		step, err := d.carryOut(ctx, r)
-		switch {
-		case err != nil:
-			return Decision{}, err
-		case step.decision != nil:
-			return *step.decision, nil
-		case step.mistake != nil && (corrected || left == 1):
-			return Decision{}, fmt.Errorf("model %s gave a malformed reply: %s", j.env.Settings.LLM.Model, j.safe(turn.Project, step.mistake))
-		case step.mistake != nil:
-			corrected = true
-		}
-		note := lastChance(left - 1)
-		if len(r.calls) == 0 {
-			note = "That reply was not usable: " + step.mistake.Error() + ". " + note
-		}
-		talk.answer(step.results, note)
-	}
-	return Decision{}, fmt.Errorf("model %s did not decide within %d replies (storage_max_iterations)", j.env.Settings.LLM.Model, limit)
+func isWebAddress(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
 
-func lastChance(repliesLeft int) string {
-	if repliesLeft > 1 {
+// Name gives the provider and model, or "" for a nil Client.
+func (c *Client) Name() string {
+	if c == nil {
 		return ""
 	}
-	return "Your next reply is your last: call " + recordTool + " or " + skipTool + "."
+	return c.env.Settings.LLM.Provider + "/" + c.env.Settings.LLM.Model
 }
 
-// safe returns an error's text without the credentials that servers and models sometimes repeat.
-func (j *Judge) safe(project string, err error) string {
+// Question is one request.
+type Question struct {
+	Project, Text string
+	// MaxTokens is the bound that the request was written to.
+	MaxTokens int
+	// Again doubles the room for the reply, since a model that thinks first may have been cut off.
+	Again bool
+}
+
+// Ask makes one call, and records its tokens. The error is an *Outage, wraps ErrTooLong, or is this request's own.
+// It holds no credential.
+func (c *Client) Ask(ctx context.Context, q Question) (reflection.ReflectionAnswer, error) {
+	outputTokens := max(q.MaxTokens/outputShare, leastOutputTokens)
+	if q.Again {
+		outputTokens *= 2
+	}
+	calling, cancel := context.WithTimeout(ctx, CallTimeout)
+	defer cancel()
+	r, err := c.provider.complete(calling, q.Text, int64(outputTokens))
+	if err != nil {
+		return reflection.ReflectionAnswer{}, c.explain(calling, q.Project, err)
+	}
+
+	sent := injected.Tokens(q.Text)
+	answer := reflection.ReflectionAnswer{
+		Text: r.text, InputTokens: cmp.Or(max(r.inputTokens, 0), sent), OutputTokens: cmp.Or(max(r.outputTokens, 0), injected.Tokens(r.text)),
+	}
+	c.recordSpend(ctx, q.Project, answer)
+	switch {
+	case r.refused:
+		return answer, errors.New("the model refused to answer")
+	case sent > truncatedAbove && answer.InputTokens < sent/2:
+		return answer, fmt.Errorf("%w: it read %d of about %d tokens", ErrTooLong, answer.InputTokens, sent)
+	}
+	return answer, nil
+}
+
+// truncatedAbove is where a low count of input tokens means that the server cut the request without a word, as Ollama
+// does. Below it, a cached beginning could explain the difference.
+const truncatedAbove = 6000
+
+// explain sorts a failed call, without the credentials that servers sometimes repeat.
+func (c *Client) explain(calling context.Context, project string, err error) error {
 	text := err.Error()
-	if j.apiKey != "" {
-		text = strings.ReplaceAll(text, j.apiKey, "[API key]")
+	if c.apiKey != "" {
+		text = strings.ReplaceAll(text, c.apiKey, "[API key]")
 	}
-	return clip.Middle(j.env.Redactors.For(project).Text(text), 600)
-}
-
-func (t Turn) message() string {
-	var out strings.Builder
-	for _, part := range []struct {
-		tag, text string
-		limit     int
-	}{{"earlier_response", t.Previous, previousBytes}, {"prompt", t.Prompt, promptBytes}, {"response", t.Response, responseBytes}} {
-		if text := clip.Middle(part.text, part.limit); strings.TrimSpace(text) != "" {
-			// The turn's own text must not be able to close its element.
-			fmt.Fprintf(&out, "<%s>\n%s\n</%[1]s>\n", part.tag, strings.ReplaceAll(text, "</"+part.tag, "< /"+part.tag))
-		}
+	text = clip.Middle(c.env.Redactors.For(project).Text(text), 600)
+	refusal, refused := errors.AsType[*callError](err)
+	switch {
+	case errors.Is(calling.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("no reply within %s", CallTimeout)
+	case refused && refusal.isTooLong():
+		return fmt.Errorf("%w: %s", ErrTooLong, text)
+	case refused && refusal.isOutage():
+		return &Outage{detail: text, RetryAfter: refusal.retryAfter}
 	}
-	return out.String()
+	return errors.New(text)
 }

@@ -1,141 +1,80 @@
 package llm
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
-	"maps"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/internal/testkit/testrig"
-	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/llm/llmtest"
 )
 
-type fields = map[string]string
-
-func exampleTurn() Turn {
-	return Turn{
-		Project: testrig.Project, Prompt: "From now on the request timeout is 60 seconds.",
-		Response: "Done. The **gateway** doesn’t\nreload `limits.yaml` until it restarts.",
-	}
-}
-
-func record(changes fields) llmtest.Reply {
-	lesson := fields{"action": "add", "type": "convention", "title": "Request timeout", "content": "The request timeout is 60 seconds.", "quote": "the request timeout is 60 seconds"}
-	maps.Copy(lesson, changes)
-	return llmtest.Reply{Tool: recordTool, Arguments: string(testrig.Must(json.Marshal(map[string]any{"reasoning": "A rule.", "lessons": []fields{lesson}})))}
-}
-
-func search(query string) llmtest.Reply {
-	return llmtest.Reply{Tool: searchTool, Arguments: string(testrig.Must(json.Marshal(fields{"query": query})))}
-}
-
-func newJudge(t *testing.T, server *llmtest.Server) (*Judge, *testrig.Rig) {
-	t.Helper()
-	rig := testrig.New(t, server.Configure)
-	return testrig.Must(New(rig.Env)), rig
-}
-
-func TestProposalsAreCheckedAgainstTheTurn(t *testing.T) {
+func TestEachFailureIsSortedByWhoseItIs(t *testing.T) {
 	t.Parallel()
-	llmtest.EachProvider(t, func(t *testing.T, server *llmtest.Server) {
-		judge, _ := newJudge(t, server)
-		token := "ghp_" + strings.Repeat("a1B2", 9)
-		server.Script(record(fields{"quote": "words that nobody said"}), record(fields{
-			"quote": "The gateway doesn't reload limits.yaml", "content": "Restart with " + token, "code_example": "invented()",
-		}))
-		decision, err := judge.Decide(t.Context(), exampleTurn())
-		if err != nil || len(decision.Lessons) != 1 {
-			t.Fatalf("%+v, %v", decision, err)
-		}
-		got := decision.Lessons[0]
-		if got.Quote != "The **gateway** doesn’t\nreload `limits.yaml" || got.Memory.Basis != schema.BasisClaimed ||
-			got.Memory.Content != "Restart with [REDACTED]" || got.Memory.CodeExample != "" {
-			t.Errorf("lesson: %+v", got)
-		}
-		requests := server.Requests()
-		if !strings.Contains(requests[1].Body, "quote is not a passage") {
-			t.Error("the model was not told what was wrong")
-		}
-		if body := requests[0].Body; strings.Index(body, `"reasoning"`) > strings.Index(body, `"lessons"`) {
-			t.Error("the schema does not put reasoning first")
-		}
-	})
-}
-
-func TestMalformedRepliesFail(t *testing.T) {
-	t.Parallel()
-	llmtest.EachProvider(t, func(t *testing.T, server *llmtest.Server) {
-		judge, rig := newJudge(t, server)
-		cutOff := record(nil)
-		cutOff.CutOff = true
+	llmtest.EachProvider(t, func(t *testing.T, model *llmtest.Server) {
+		client := testrig.Must(New(testrig.New(t, model.Configure).Env))
+		question := Question{Project: testrig.Project, Text: strings.Repeat("Some words. ", 4000), MaxTokens: 24000}
 		for _, c := range []struct {
-			reply    llmtest.Reply
-			want     string
-			requests int
+			reply llmtest.Reply
+			want  string
 		}{
-			{llmtest.Reply{Text: "I would skip this."}, "called no tool", 2},
-			{llmtest.Reply{}, "called no tool", 2},
-			{llmtest.Reply{Raw: "{}"}, "called no tool", 2},
-			{llmtest.Reply{Raw: "null"}, "malformed", 2},
-			{llmtest.Reply{Raw: "<html>"}, "parsing response", 1},
-			{cutOff, "cut off", 2},
-			{llmtest.Reply{Tool: "forget", Arguments: "{}"}, `no tool "forget"`, 2},
-			{llmtest.Reply{Tool: skipTool, Arguments: `{"reasoning": `}, "malformed", 2},
-			{llmtest.Reply{Tool: skipTool, Arguments: "{}"}, "reasoning is required", 2},
-			{llmtest.Reply{Tool: recordTool, Arguments: `{"reasoning": "None.", "lessons": []}`}, "1 to 3 lessons", 2},
-			{record(fields{"type": "fact"}), "type", 2},
-			{record(fields{"quote": "is"}), "at least 12", 2},
-			{record(fields{"action": "supersede", "memory_id": "guessed"}), `"guessed" is not one`, 2},
-			{search("again"), "did not decide within 6", 6},
-			{llmtest.Reply{Status: http.StatusBadRequest, Text: "context too long for " + llmtest.Key}, "context too long for [API key]", 1},
-			{llmtest.Reply{Status: http.StatusInternalServerError}, "HTTP 500", 3},
+			{llmtest.Reply{Text: "{}"}, "answer"},
+			{llmtest.Reply{Status: http.StatusTooManyRequests, RetryAfter: "90"}, "outage"},
+			{llmtest.Reply{Status: http.StatusUnauthorized, Text: "Incorrect key " + llmtest.Key}, "outage"},
+			{llmtest.Reply{Status: 529}, "outage"},
+			{llmtest.Reply{Status: http.StatusBadRequest, Text: "Your credit balance is too low"}, "outage"},
+			{llmtest.Reply{Status: http.StatusBadRequest, Text: "You have reached your specified API usage limits."}, "outage"},
+			{llmtest.Reply{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8192 tokens."}, "too long"},
+			{llmtest.Reply{Text: "{}", Reads: 4096}, "too long"},
+			{llmtest.Reply{Refused: true}, "own"},
+			{llmtest.Reply{Status: http.StatusInternalServerError}, "own"},
+			{llmtest.Reply{Raw: `{"choices": [{"mess`}, "own"},
+			{llmtest.Reply{Raw: `"` + strings.Repeat("x", longestReply) + `"`}, "own"},
 		} {
-			server.Script(c.reply)
-			_, err := judge.Decide(t.Context(), exampleTurn())
-			if err == nil || !strings.Contains(err.Error(), c.want) || bus.IsOutage(err) || len(server.Requests()) != c.requests {
-				t.Errorf("%+v: after %d requests: %v", c.reply, len(server.Requests()), err)
+			model.Script(c.reply)
+			answer, err := client.Ask(t.Context(), question)
+			outage, isOutage := errors.AsType[*Outage](err)
+			got := "own"
+			switch {
+			case err == nil && answer.Text == "{}" && answer.OutputTokens == llmtest.OutputTokens:
+				got = "answer"
+			case err == nil || strings.Contains(err.Error(), llmtest.Key):
+				t.Errorf("got %+v and %v", answer, err)
+			case isOutage && (c.reply.RetryAfter == "" || outage.RetryAfter == 90*time.Second):
+				got = "outage"
+			case errors.Is(err, ErrTooLong):
+				got = "too long"
+			}
+			if got != c.want {
+				t.Errorf("%d %.60q is taken as %s (%.200v), want %s", c.reply.Status, c.reply.Text+c.reply.Raw, got, err, c.want)
 			}
 		}
-		if rig.Count(`SELECT coalesce(sum(calls), 0)::int FROM llm_spend`) == 0 {
-			t.Error("failed turns were not paid for")
-		}
 	})
 }
 
-func TestOutagesAreWaitedOut(t *testing.T) {
+func TestTheOutputLimitIsSentUnderTheNameThatTheServerReads(t *testing.T) {
 	t.Parallel()
-	llmtest.EachProvider(t, func(t *testing.T, server *llmtest.Server) {
-		judge, _ := newJudge(t, server)
-		server.Script(llmtest.Reply{Status: http.StatusTooManyRequests, RetryAfter: "1"}, search("timeout"),
-			llmtest.Reply{Status: statusOverloaded}, llmtest.Reply{Status: http.StatusUnauthorized, Raw: "no"}, record(nil))
-		decision, err := judge.Decide(t.Context(), exampleTurn())
-		if err != nil || decision.Lessons[0].Memory.Basis != schema.BasisStated {
-			t.Fatalf("%+v, %v", decision, err)
+	llmtest.EachProvider(t, func(t *testing.T, model *llmtest.Server) {
+		client := testrig.Must(New(testrig.New(t, model.Configure).Env))
+		question := Question{Project: testrig.Project, Text: "Reflect.", MaxTokens: 24000}
+		model.Script(llmtest.Reply{Text: "{}"})
+		testrig.Must(client.Ask(t.Context(), question))
+		if body := model.Requests()[0].Body; !strings.Contains(body, `"max_tokens":4000`) {
+			t.Errorf("sent %s", body)
 		}
-		requests := server.Requests()
-		if waited := requests[1].Time.Sub(requests[0].Time); waited < time.Second {
-			t.Errorf("asked again after %s, despite Retry-After", waited)
+		if model.Provider() != "openai" {
+			return
 		}
-		if requests[2].Body != requests[4].Body {
-			t.Error("the conversation did not resume where it stopped")
-		}
-
-		server.Script(llmtest.Reply{Status: http.StatusTooManyRequests, RetryAfter: "3600"})
-		ctx, cancel := context.WithCancel(t.Context())
-		ended := make(chan error)
-		go func() { _, err := judge.Decide(ctx, exampleTurn()); ended <- err }()
-		testrig.Eventually(t, "a request", func() bool { return len(server.Requests()) == 1 })
-		cancel()
-		if err := <-ended; !errors.Is(err, context.Canceled) {
-			t.Errorf("at shutdown: %v", err)
+		const refusal = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
+		model.Script(llmtest.Reply{Status: http.StatusBadRequest, Text: refusal}, llmtest.Reply{Text: "{}"})
+		testrig.Must(client.Ask(t.Context(), question))
+		testrig.Must(client.Ask(t.Context(), question))
+		if requests := model.Requests(); len(requests) != 3 || !strings.Contains(requests[2].Body, `"max_completion_tokens":16000`) {
+			t.Errorf("sent %+v", requests)
 		}
 	})
 }
@@ -151,7 +90,6 @@ func TestRetryAfter(t *testing.T) {
 		}
 	}
 }
-
 func TestUnusableSettingsAreRefusedAtStart(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "")
 	t.Setenv("OPENAI_BASE_URL", "")
@@ -161,14 +99,4 @@ func TestUnusableSettingsAreRefusedAtStart(t *testing.T) {
 			t.Errorf("base URL %q: %v", baseURL, err)
 		}
 	}
-}
-
-func FuzzLocate(f *testing.F) {
-	f.Add("gateway doesn't reload", exampleTurn().Response)
-	f.Add("* * * * * * * *", "anything")
-	f.Fuzz(func(t *testing.T, quote, text string) {
-		if span := locate(quote, text); !strings.Contains(text, span) {
-			t.Errorf("%q is not in the text", span)
-		}
-	})
 }

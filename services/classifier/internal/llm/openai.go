@@ -3,20 +3,22 @@ package llm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/openai/openai-go"
 	"github.com/openai/openai-go/option"
 )
-
-// openAIOutputTokens leaves room for models that count their hidden reasoning as output.
-const openAIOutputTokens = 8192
 
 // openAI speaks Chat Completions, the endpoint that compatible servers have. It builds that one service rather than a
 // whole client, which lets the linker drop the rest of the SDK.
 type openAI struct {
 	service openai.ChatCompletionService
 	model   string
+	// newLimitName is set once the server has refused max_tokens, as OpenAI's reasoning models do. It is not the
+	// default, because Ollama and others ignore max_completion_tokens without a word.
+	newLimitName atomic.Bool
 }
 
 func newOpenAI(model, baseURL, key string) *openAI {
@@ -32,50 +34,29 @@ func newOpenAI(model, baseURL, key string) *openAI {
 	return &openAI{service: openai.NewChatCompletionService(options...), model: model}
 }
 
-type openAIConversation struct {
-	*openAI
-	request openai.ChatCompletionNewParams
-}
+// reasoningRoom multiplies the limit for the models that count their hidden reasoning as output. Their contexts are large.
+const reasoningRoom = 4
 
-func (p *openAI) open(firstMessage string) conversation {
-	request := openai.ChatCompletionNewParams{
-		Model: p.model, MaxCompletionTokens: openai.Int(openAIOutputTokens),
-		Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(instructions), openai.UserMessage(firstMessage)},
+func (p *openAI) complete(ctx context.Context, text string, outputTokens int64) (reply, error) {
+	request := openai.ChatCompletionNewParams{Model: p.model, Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage(text)}}
+	if p.newLimitName.Load() {
+		request.MaxCompletionTokens = openai.Int(reasoningRoom * outputTokens)
+	} else {
+		request.MaxTokens = openai.Int(outputTokens)
 	}
-	for _, t := range tools() {
-		request.Tools = append(request.Tools, openai.ChatCompletionToolParam{Function: openai.FunctionDefinitionParam{
-			Name: t.name, Description: openai.String(t.description),
-			Parameters: openai.FunctionParameters{"type": "object", "properties": t.properties, "required": t.required},
-		}})
+	completion, err := p.service.New(ctx, request)
+	refusal, refused := errors.AsType[*callError](err)
+	if refused && refusal.mentions("unsupported") && refusal.mentions("max_completion_tokens") && !p.newLimitName.Swap(true) {
+		return p.complete(ctx, text, outputTokens)
 	}
-	return &openAIConversation{openAI: p, request: request}
-}
-
-func (c *openAIConversation) ask(ctx context.Context) (reply, error) {
-	completion, err := c.service.New(ctx, c.request)
 	if err != nil || completion == nil {
 		return reply{}, err
 	}
-	r := reply{inputTokens: completion.Usage.PromptTokens, outputTokens: completion.Usage.CompletionTokens}
-	if len(completion.Choices) == 0 {
-		return r, nil
-	}
-	choice := completion.Choices[0]
-	r.cutOff = choice.FinishReason == "length"
-	for _, call := range choice.Message.ToolCalls {
-		r.calls = append(r.calls, toolCall{id: call.ID, name: call.Function.Name, arguments: call.Function.Arguments})
-	}
-	if len(r.calls) > 0 || choice.Message.Content != "" { // the API refuses an empty message
-		c.request.Messages = append(c.request.Messages, choice.Message.ToParam())
+	r := reply{inputTokens: int(completion.Usage.PromptTokens), outputTokens: int(completion.Usage.CompletionTokens)}
+	if len(completion.Choices) > 0 {
+		choice := completion.Choices[0]
+		r.text = choice.Message.Content
+		r.refused = choice.Message.Refusal != "" || choice.FinishReason == "content_filter"
 	}
 	return r, nil
-}
-
-func (c *openAIConversation) answer(results []toolResult, note string) {
-	for _, result := range results {
-		c.request.Messages = append(c.request.Messages, openai.ToolMessage(result.text, result.id))
-	}
-	if note != "" {
-		c.request.Messages = append(c.request.Messages, openai.UserMessage(note))
-	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/cairn/cairn/internal/domain/reflection"
 )
 
 const (
@@ -12,42 +14,30 @@ const (
 		ON CONFLICT (day, project, model) DO UPDATE SET calls = s.calls + 1,
 			input_tokens = s.input_tokens + excluded.input_tokens, output_tokens = s.output_tokens + excluded.output_tokens`
 
-	bytesPerToken = 4
 	recordTimeout = 5 * time.Second
 )
 
-// askWithinBudget makes one call, if any of today's budget is left, and records it at once: the tokens are spent even
-// if the turn then fails. sentBytes stands in for the count of a server that reports none.
-func (j *Judge) askWithinBudget(ctx context.Context, talk conversation, project string, sentBytes int) (reply, error) {
-	settings := j.env.Settings.LLM
-	if settings.DailyTokenBudget > 0 {
-		var spent int64
-		if err := j.env.DB.QueryRow(ctx, sumToday, j.today()).Scan(&spent); err != nil {
-			return reply{}, fmt.Errorf("read today's model spend: %w", err)
-		}
-		if spent >= int64(settings.DailyTokenBudget) {
-			return reply{}, ErrBudgetSpent
-		}
+// BudgetSpent reports whether today's tokens are used up. Sessions then wait for tomorrow.
+func (c *Client) BudgetSpent(ctx context.Context) (bool, error) {
+	budget := c.env.Settings.LLM.DailyTokenBudget
+	if budget == 0 {
+		return false, nil
 	}
-	r, err := j.askPatiently(ctx, talk, project)
-	if err != nil {
-		return reply{}, err
+	var spent int
+	if err := c.env.DB.QueryRow(ctx, sumToday, c.today()).Scan(&spent); err != nil {
+		return false, fmt.Errorf("read today's model spend: %w", err)
 	}
-	if r.inputTokens <= 0 {
-		r.inputTokens = int64(sentBytes / bytesPerToken)
-	}
-	if r.outputTokens <= 0 {
-		r.outputTokens = 0
-		for _, call := range r.calls {
-			r.outputTokens += int64(len(call.arguments) / bytesPerToken)
-		}
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
-	defer cancel()
-	if _, err := j.env.DB.Exec(ctx, addSpend, j.today(), project, settings.Model, r.inputTokens, r.outputTokens); err != nil {
-		return reply{}, fmt.Errorf("record model spend: %w", err)
-	}
-	return r, nil
+	return spent >= budget, nil
 }
 
-func (j *Judge) today() string { return j.env.Now().UTC().Format(time.DateOnly) }
+// recordSpend counts a call at once: its tokens are spent even if its answer then fails.
+func (c *Client) recordSpend(ctx context.Context, project string, answer reflection.ReflectionAnswer) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	_, err := c.env.DB.Exec(ctx, addSpend, c.today(), project, c.env.Settings.LLM.Model, answer.InputTokens, answer.OutputTokens)
+	if err != nil {
+		c.env.Logger.Warn("could not record the language model's spend", "error", err)
+	}
+}
+
+func (c *Client) today() string { return c.env.Now().UTC().Format(time.DateOnly) }

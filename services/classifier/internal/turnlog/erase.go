@@ -37,7 +37,8 @@ func erase(ctx context.Context, pool *pgxpool.Pool, condition string, args pgx.N
 	condition = ` WHERE project = @project AND ` + condition
 	err = pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
 		var found bool
-		look := `SELECT EXISTS (SELECT FROM history` + condition + ` AND NOT deleted) OR EXISTS (SELECT FROM tool_failures` + condition + `)`
+		look := `SELECT EXISTS (SELECT FROM history` + condition + ` AND ` + readable + `) OR EXISTS (SELECT FROM tool_failures` + condition + `)
+			OR EXISTS (SELECT FROM reflection_queue` + condition + `) OR EXISTS (SELECT FROM reflections` + condition + `)`
 		if err := tx.QueryRow(ctx, look, args).Scan(&found); err != nil || !found {
 			return err
 		}
@@ -47,8 +48,15 @@ func erase(ctx context.Context, pool *pgxpool.Pool, condition string, args pgx.N
 		if _, err := tx.Exec(ctx, `DELETE FROM tool_failures`+condition, args); err != nil {
 			return err
 		}
-		tag, err := tx.Exec(ctx, `UPDATE history SET deleted = true, prompt = '', text = '', vector = NULL, claims = '{}', change = @change`+
-			condition+` AND NOT deleted`, args)
+		// The queue's row goes before the turns, since a reflection locks them in that order.
+		if _, err := tx.Exec(ctx, `DELETE FROM reflection_queue`+condition, args); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM reflections`+condition, args); err != nil {
+			return err
+		}
+		tag, err := tx.Exec(ctx, `UPDATE history SET deleted = true, prompt = '', text = '', detail = NULL, vector = NULL, claims = '{}',
+			reflected = true, change = @change`+condition+` AND `+readable, args)
 		erased = int(tag.RowsAffected())
 		return err
 	})

@@ -39,7 +39,9 @@ func RecordFailure(ctx context.Context, tx pgx.Tx, t *Turn, a toolsteps.Attempt)
 	}
 	if err == nil {
 		rows, _ := tx.Query(ctx, takeSightings, o.Project, a.Key)
-		sightings, err = pgx.CollectRows(rows, pgx.RowToStructByPos[schema.Evidence])
+		sightings, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (e schema.Evidence, err error) {
+			return e, row.Scan(&e.EventID, &e.Source, &e.SessionID, &e.RunID, &e.Quote)
+		})
 	}
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return fixed, nil, fmt.Errorf("record a failed command: %w", err)

@@ -26,6 +26,8 @@ type Turn struct {
 	Outcome     string
 	// Claims holds the content of each lesson that rests on the agent's word alone.
 	Claims []string
+	// Reflected says that no model is to read the turn: one has, or none could.
+	Reflected bool
 
 	id int64
 }
@@ -64,13 +66,14 @@ func Stamp(ctx context.Context, tx pgx.Tx, turns []*Turn) (Stamps, error) {
 // Insert adds turns, in the order given.
 func Insert(ctx context.Context, tx pgx.Tx, turns []*Turn, stamps Stamps) error {
 	const insert = `INSERT INTO history (project, source, event_id, session_id, user_id, agent_type, time, arrived_at, prompt, text,
-			vector, vector_model, change, outcome, claims, served, deleted)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, coalesce($15::text[], '{}'), coalesce($16::text[], '{}'), $17)`
+			vector, vector_model, change, outcome, claims, served, deleted, detail, reflected)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, coalesce($15::text[], '{}'), coalesce($16::text[], '{}'), $17,
+			$18, $19)`
 	var batch pgx.Batch
 	for _, t := range turns {
 		o := t.Origin
 		batch.Queue(insert, o.Project, o.Source, o.ID, t.SessionID, t.UserID, t.AgentType, o.Time, o.Arrived, t.Prompt, t.Text,
-			t.Vector, t.VectorModel, stamps[o.Project], t.Outcome, t.Claims, t.Served, !t.HasWords())
+			t.Vector, t.VectorModel, stamps[o.Project], t.Outcome, t.Claims, t.Served, !t.HasWords(), t.detail(), t.Reflected)
 	}
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return fmt.Errorf("write history: %w", err)

@@ -3,6 +3,7 @@
 package llmtest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,20 +21,20 @@ import (
 const (
 	Key          = "key-of-the-test"
 	Model        = "test-model"
-	InputTokens  = 100
 	OutputTokens = 20
 )
 
 type object = map[string]any
 
-// Reply is one scripted answer: a call of Tool, else Text; or an error with Status; or a Raw body.
+// Reply is one scripted answer: Text, or a refusal; or an error with Status; or a Raw body.
 type Reply struct {
-	Tool, Arguments string
-	Text            string
-	CutOff          bool
-	Status          int
-	RetryAfter      string
-	Raw             string
+	Text       string
+	Refused    bool
+	Status     int
+	RetryAfter string
+	Raw        string
+	// Reads is the most input tokens that the reply reports, as from a server that cuts a request to its context.
+	Reads int
 }
 
 // Request is what the server received.
@@ -66,6 +67,9 @@ func EachProvider(t *testing.T, test func(*testing.T, *Server)) {
 		})
 	}
 }
+
+// Provider is "openai" or "anthropic".
+func (s *Server) Provider() string { return s.provider }
 
 // Configure points settings at the server.
 func (s *Server) Configure(settings *config.Settings) {
@@ -114,7 +118,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(max(reply.Status, http.StatusOK))
 	if reply.Raw != "" {
 		fmt.Fprint(w, reply.Raw)
-	} else if err := json.NewEncoder(w).Encode(encode(reply, fmt.Sprintf("call_%d", len(s.requests)))); err != nil {
+	} else if err := json.NewEncoder(w).Encode(encode(reply, min(len(body)/4, cmp.Or(reply.Reads, len(body))))); err != nil {
 		s.t.Error(err)
 	}
 }

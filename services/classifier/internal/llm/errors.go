@@ -1,30 +1,30 @@
 package llm
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/cairn/cairn/internal/lib/loop"
 )
 
 const (
-	// callTimeout leaves room for a local model on a slow machine.
-	callTimeout = 5 * time.Minute
-	firstWait   = 500 * time.Millisecond
-	longestWait = time.Minute
 	// longestRetryAfter guards against a date or count that is plainly wrong.
 	longestRetryAfter = 24 * time.Hour
-	// serverErrorRetries is small because some servers answer 500 to one particular turn, every time.
-	serverErrorRetries = 2
-	longestReply       = 4 << 20
-	statusOverloaded   = 529
+	longestReply      = 4 << 20
+	statusOverloaded  = 529
 )
+
+// Outage is a failure that every request would meet, so no session is given up for it.
+type Outage struct {
+	// RetryAfter is how long the provider asked to be left alone, or 0.
+	RetryAfter time.Duration
+	detail     string
+}
+
+func (o *Outage) Error() string { return o.detail }
 
 // callError is a request that got no answer (status 0), or a refusal.
 type callError struct {
@@ -45,15 +45,27 @@ func (e *callError) Error() string {
 	return fmt.Sprintf("HTTP %d: %s", e.status, e.detail)
 }
 
-// isOutage reports whether every turn would meet this error, so that none should be given up for it. That includes a
-// wrong key or model name, and an empty account.
+// isOutage reports whether every request would meet this error. That includes a wrong key or model name, and an
+// empty account.
 func (e *callError) isOutage() bool {
 	switch e.status {
 	case 0, http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound, http.StatusRequestTimeout,
 		http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout, statusOverloaded:
 		return true
 	}
-	return strings.Contains(e.detail, "credit balance") // Anthropic answers this with 400
+	// Anthropic answers an empty account and a spend cap with 400.
+	return e.mentions("credit balance", "usage limit")
+}
+
+// isTooLong goes by the message, since providers share no code for it.
+func (e *callError) isTooLong() bool {
+	return e.status == http.StatusRequestEntityTooLarge || e.status == http.StatusBadRequest &&
+		e.mentions("context length", "context_length", "context size", "context window", "prompt is too long", "maximum number of tokens")
+}
+
+func (e *callError) mentions(phrases ...string) bool {
+	detail := strings.ToLower(e.detail)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(detail, phrase) })
 }
 
 // inspect is middleware for both SDKs. It gives their failures one form, and bounds what they read. Their own retries
@@ -89,39 +101,4 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 		return 0
 	}
 	return time.Duration(min(seconds, longestRetryAfter.Seconds()) * float64(time.Second))
-}
-
-// askPatiently waits out an outage in place, so that the replies already paid for are kept.
-func (j *Judge) askPatiently(ctx context.Context, talk conversation, project string) (reply, error) {
-	model, serverErrors := j.env.Settings.LLM.Model, 0
-	backoff := loop.Backoff{First: firstWait, Longest: longestWait}
-	for attempt := 0; ; attempt++ {
-		calling, cancel := context.WithTimeout(ctx, callTimeout)
-		r, err := talk.ask(calling)
-		cancel()
-		if err == nil {
-			if attempt > 0 {
-				j.env.Logger.Info("the language model is answering again", "model", model)
-			}
-			return r, nil
-		}
-		if ctx.Err() != nil {
-			return reply{}, ctx.Err()
-		}
-		refusal, refused := errors.AsType[*callError](err)
-		if refused && !refusal.isOutage() {
-			serverErrors++
-		}
-		if !refused || !refusal.isOutage() && (refusal.status < http.StatusInternalServerError || serverErrors > serverErrorRetries) {
-			// Not wrapped: a time-out here is this turn's failure, and must not pass for an outage.
-			return reply{}, fmt.Errorf("ask model %s: %s", model, j.safe(project, err))
-		}
-		delay := max(backoff.Next(), refusal.retryAfter)
-		if attempt == 0 {
-			j.env.Logger.Warn("waiting for the language model", "model", model, "error", j.safe(project, err), "retry_in", delay)
-		}
-		if !loop.Sleep(ctx, delay) {
-			return reply{}, ctx.Err()
-		}
-	}
 }
