@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/testkit/servertest"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
@@ -32,4 +33,19 @@ func TestTheClientIssuesListsAndRevokesTokens(t *testing.T) {
 	if problem, ok := errors.AsType[*schema.Problem](err); !ok || problem.Status != http.StatusUnauthorized {
 		t.Errorf("a revoked token gave %v", err)
 	}
+}
+
+func TestNamesThatLookTheSameAreOnePerson(t *testing.T) {
+	t.Parallel()
+	s, ctx := servertest.Start(t), t.Context()
+	const name = "r\u00e9dacteur un"
+	entry := schema.NewMemory{Type: "cue", Category: "general", Title: "Editor", Content: "I use a dark theme.", Scope: schema.ScopePersonal}
+	own := testrig.Must(teamMember(s, name, auth.Writer).CreateMemory(ctx, entry))
+	for _, typed := range []string{name + " ", "\t" + name + "\n", "re\u0301dacteur\u00a0 un", "\ufeff" + name + "\u200b"} {
+		issued := testrig.Must(s.Client.CreateToken(ctx, schema.TokenGrant{Name: typed, Kind: "person", Role: "reader", Projects: []string{"*"}}))
+		if _, err := s.ClientFor(issued.Token, testrig.Project).Memory(ctx, own.ID); err != nil {
+			t.Errorf("%+q is someone else: %v", typed, err)
+		}
+	}
+	teamRefused(t, teamError(s.Client.CreateToken(ctx, schema.TokenGrant{Name: "\u200b", Kind: "person", Role: "admin"})), 422, "name is required")
 }

@@ -34,9 +34,13 @@ func (a *app) editCommand() *cobra.Command {
 			Type: ifGiven(cmd, "type", (*schema.Type)(&kind)), Tags: ifGiven(cmd, "tag", &tags),
 		}
 		if patch.Title == nil && patch.Content == nil && patch.Category == nil && patch.Type == nil && patch.Tags == nil {
-			return a.editInEditor(ctx, c, args[0])
+			_, err := a.editInEditor(ctx, c, args[0])
+			return err
 		}
 		m, err := c.EditMemory(ctx, args[0], patch)
+		if err == nil && (patch.Title != nil || patch.Content != nil) {
+			defer a.noteRedaction(cmp.Or(title, m.Title)+cmp.Or(content, m.Content), m)
+		}
 		return a.printChanged("Saved", m, err)
 	})
 	return cmd
@@ -50,18 +54,18 @@ func ifGiven[T any](cmd *cobra.Command, flag string, value *T) *T {
 }
 
 // editInEditor opens the title and content as Markdown. If saving fails, the file is kept and named.
-func (a *app) editInEditor(ctx context.Context, c *client.Client, id string) error {
+func (a *app) editInEditor(ctx context.Context, c *client.Client, id string) (schema.Memory, error) {
 	m, err := c.Memory(ctx, id)
 	if err != nil {
-		return err
+		return m, err
 	}
 	file, err := os.CreateTemp("", "cairn-*.md")
 	if err != nil {
-		return err
+		return m, err
 	}
 	_, err = fmt.Fprintf(file, "# %s\n\n%s\n", m.Title, m.Content)
 	if err := errors.Join(err, file.Close()); err != nil {
-		return err
+		return m, err
 	}
 	// The variable may hold arguments, as git allows; the file's name stays one word.
 	editor := exec.CommandContext(ctx, "sh", "-c", cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")+` "$1"`, "editor", file.Name())
@@ -78,7 +82,8 @@ func (a *app) editInEditor(ctx context.Context, c *client.Client, id string) err
 		m, err = c.EditMemory(ctx, m.ID, schema.MemoryPatch{Title: &title, Content: &content, Revision: m.Revision})
 	}
 	if err != nil {
-		return fmt.Errorf("edit %s: %w\n  Your text is kept in %s", id, err, file.Name())
+		return m, fmt.Errorf("edit %s: %w\n  Your text is kept in %s", id, err, file.Name())
 	}
-	return a.printChanged("Saved", m, os.Remove(file.Name()))
+	defer a.noteRedaction(textfile.Decode(saved), m)
+	return m, a.printChanged("Saved", m, os.Remove(file.Name()))
 }

@@ -10,7 +10,9 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/label"
 	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/internal/lib/envscrub"
 	"github.com/cairn/cairn/internal/lib/plural"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -22,15 +24,22 @@ func (a *app) rememberCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "remember [TEXT]", Short: "Save a lesson of your own",
 		Example: `  cairn remember "Money is kept in integer cents." --category schema`,
-		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) (err error) {
+		RunE: a.withClient(func(ctx context.Context, _ *client.Client, args []string) (err error) {
 			if entry.Content, err = a.text(args, "lesson", schema.MaxMemoryBytes); err != nil {
 				return err
 			}
 			if entry.Title == "" {
 				entry.Title = label.Title(entry.Content)
 			}
-			m, err := c.CreateMemory(ctx, entry)
-			return a.printChanged("Saved", m, err)
+			saved, err := api.CreateMemory.Call(ctx, a, entry)
+			if err != nil {
+				return err
+			}
+			defer a.noteRedaction(entry.Title+entry.Content, saved.Memory)
+			if saved.Merged {
+				return a.printChanged("Merged with the same lesson,", saved.Memory, nil)
+			}
+			return a.printChanged("Saved", saved.Memory, nil)
 		}),
 	}
 	flags := cmd.Flags()
@@ -53,39 +62,57 @@ func (a *app) listCommand() *cobra.Command {
 		Use: "list [WORDS]", Short: "List memories, newest first",
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, words []string) error {
 			filter.Q = strings.Join(words, " ")
-			listed := schema.MemoryPage{Memories: []schema.Memory{}}
-			for more := true; more; more = listed.NextCursor != "" && len(listed.Memories) != limit {
-				if filter.Cursor, filter.Limit = listed.NextCursor, maxPage; limit > 0 {
-					filter.Limit = min(maxPage, limit-len(listed.Memories))
-				}
-				page, err := c.Memories(ctx, filter)
-				if err != nil {
-					return err
-				}
-				listed = schema.MemoryPage{Memories: append(listed.Memories, page.Memories...), NextCursor: page.NextCursor}
+			listed, err := listMemories(ctx, c, filter, limit)
+			if err != nil {
+				return err
 			}
 			if len(listed.Memories) == 0 {
 				a.note("No memories match in project %s.", c.Project())
 			} else if listed.NextCursor != "" {
 				defer a.note("There are more: --limit 0 lists all.")
 			}
-			return a.table(listed, func(w io.Writer) {
-				for _, m := range listed.Memories {
-					fmt.Fprintf(w, "%.8s\t%s\t%s\t%.0f%%\t%s\n", m.ID, m.Type, m.Category, 100*m.Confidence, clip.Line(m.Title, 100))
-				}
-			})
+			return a.table(listed, func(w io.Writer) { writeMemoryRows(w, listed.Memories) })
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&filter.Type), "type", "", "only this type")
 	flags.StringVar(&filter.Category, "category", "", "only this category")
 	flags.StringVar(&filter.Tag, "tag", "", "only those with this tag")
-	flags.StringVar((*string)(&filter.Status), "status", string(schema.StatusActive), "active, superseded, stale, withheld or deleted")
-	flags.StringVar((*string)(&filter.Source), "source", "", "agent, manual, distiller or import")
+	flags.StringVar((*string)(&filter.Status), "status", string(schema.StatusActive), "active, proposed, superseded, stale, withheld or deleted")
+	addTriageFlags(cmd, &filter)
 	flags.StringVar(&filter.AgentType, "agent-type", "", "only those for this type of agent")
 	flags.Float64Var(&filter.MinQuality, "min-quality", 0, "only those of at least this quality")
 	flags.IntVar(&limit, "limit", 50, "how many to list; 0 for all")
 	return cmd
+}
+
+// listMemories reads pages until it has limit memories, or with 0 all of them.
+func listMemories(ctx context.Context, c *client.Client, filter schema.MemoryFilter, limit int) (schema.MemoryPage, error) {
+	listed := schema.MemoryPage{Memories: []schema.Memory{}}
+	for {
+		filter.Cursor, filter.Limit = listed.NextCursor, maxPage
+		if limit > 0 {
+			filter.Limit = min(maxPage, limit-len(listed.Memories))
+		}
+		page, err := c.Memories(ctx, filter)
+		listed.Memories, listed.NextCursor = append(listed.Memories, page.Memories...), page.NextCursor
+		if err != nil || listed.NextCursor == "" || len(listed.Memories) == limit {
+			return listed, err
+		}
+	}
+}
+
+func writeMemoryRows(w io.Writer, listed []schema.Memory) {
+	for _, m := range listed {
+		fmt.Fprintf(w, "%.8s\t%s\t%s\t%.0f%%\t%s\n", m.ID, m.Type, m.Category, 100*m.Confidence, clip.Line(m.Title, 100))
+	}
+}
+
+// noteRedaction says so if a saved memory has lost some of the text that was sent.
+func (a *app) noteRedaction(sent string, m schema.Memory) {
+	if strings.Count(m.Title+m.Content, envscrub.Marker) > strings.Count(sent, envscrub.Marker) {
+		a.note("Part of it looked like a secret, and was saved as %s. `cairn show %.8s` has the text.", envscrub.Marker, m.ID)
+	}
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -101,15 +128,22 @@ func (a *app) showCommand() *cobra.Command {
 	}
 }
 
-// describe writes a whole memory for a person to read.
-func describe(w io.Writer, m schema.Memory) {
+func describeLesson(w io.Writer, m schema.Memory) {
 	fmt.Fprintf(w, "%s %s\n\n%s\n\n", m.Type.Icon(), m.Title, m.Content)
 	if m.CodeExample != "" {
 		fmt.Fprintf(w, "    %s\n\n", strings.ReplaceAll(m.CodeExample, "\n", "\n    "))
 	}
+}
+
+// describe writes a whole memory for a person to read.
+func describe(w io.Writer, m schema.Memory) {
+	describeLesson(w, m)
 	confidence := fmt.Sprintf("%.0f%%", 100*m.Confidence)
 	if m.HumanVerified {
 		confidence += ", verified"
+	}
+	if m.Tentative {
+		confidence += ", tentative"
 	}
 	for _, field := range [][2]string{
 		{"id", m.ID},
@@ -119,6 +153,7 @@ func describe(w io.Writer, m schema.Memory) {
 		{"source", fmt.Sprintf("%s, %s, %s", m.Source, m.Basis, m.CreatedAt.Format("2006-01-02"))},
 		{"used", plural.Count(m.TimesUsed, "time")},
 		{"for", m.AgentType},
+		{"when", strings.Join(m.AppliesWhen, "; ")},
 		{"tags", strings.Join(m.Tags, ", ")},
 		{"files", strings.Join(m.AffectedFiles, ", ")},
 		{"replaced by", m.SupersededBy},
@@ -131,31 +166,26 @@ func describe(w io.Writer, m schema.Memory) {
 	}
 }
 
-func (a *app) verifyCommand() *cobra.Command {
-	return a.changeCommand("verify ID...", "Vouch for memories, which sets their confidence to 95%", "Verified", schema.StatusActive, (*client.Client).VerifyMemory)
-}
-
-func (a *app) forgetCommand() *cobra.Command {
-	return a.changeCommand("forget ID...", "Delete memories; restore undoes it", "Deleted", schema.StatusActive, (*client.Client).DeleteMemory)
-}
-
 func (a *app) restoreCommand() *cobra.Command {
-	return a.changeCommand("restore ID...", "Serve deleted, superseded, stale or withheld memories again", "Restored", schema.StatusDeleted, (*client.Client).RestoreMemory)
-}
-
-func (a *app) changeCommand(use, short, done string, offered schema.Status, change func(*client.Client, context.Context, string) (schema.Memory, error)) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: cobra.MinimumNArgs(1), ValidArgsFunction: a.completeIDs(offered),
+		Use: "restore ID...", Short: "Serve deleted, superseded, stale or withheld memories again", Args: cobra.MinimumNArgs(1),
+		ValidArgsFunction: a.completeIDs(schema.StatusDeleted),
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, ids []string) error {
-			for _, id := range ids {
-				m, err := change(c, ctx, id)
-				if err := a.printChanged(done, m, err); err != nil {
-					return err
-				}
-			}
-			return nil
+			return a.changeEach(ctx, c, ids, "Restored", (*client.Client).RestoreMemory)
 		}),
 	}
+}
+
+func (a *app) changeEach(ctx context.Context, c *client.Client, ids []string, done string,
+	change func(*client.Client, context.Context, string) (schema.Memory, error),
+) error {
+	for _, id := range ids {
+		m, err := change(c, ctx, id)
+		if err := a.printChanged(done, m, err); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *app) printChanged(done string, m schema.Memory, err error) error {

@@ -1,17 +1,21 @@
 package cli
 
 import (
-	"bufio"
+	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/internal/lib/plural"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -32,120 +36,121 @@ func (a *app) wrongCommand() *cobra.Command {
 
 func (a *app) reviewCommand() *cobra.Command {
 	var list bool
-	var limit int
+	var filter schema.MemoryFilter
+	var reason string
 	cmd := &cobra.Command{
-		Use: "review", Short: "Decide on reported, withheld, conflicting and stale memories, most served first", Args: cobra.NoArgs,
+		Use: "review", Short: "Keep, edit or reject new, proposed and challenged memories, the most useful first", Args: cobra.NoArgs,
+		Example: "  cairn review --newer-than 7d\n  cairn review --list --reason conflicting",
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
-			queue, err := c.ReviewQueue(ctx, limit)
+			query := api.ReviewQuery{
+				Reason: reason, Unverified: filter.Unverified, Tentative: filter.Tentative, Source: filter.Source,
+				OlderThan: filter.OlderThan, NewerThan: filter.NewerThan, Limit: cmp.Or(filter.Limit, 20),
+			}
+			queue, err := api.GetReviewQueue.Call(ctx, a, query)
 			if err != nil {
 				return err
 			}
-			if queue.Total == 0 {
+			switch {
+			case queue.Total == 0 && query == api.ReviewQuery{Limit: query.Limit}:
 				a.note("Nothing awaits review in project %s.", c.Project())
+			case queue.Total == 0:
+				a.note("Nothing that awaits review in project %s matches.", c.Project())
+			case !list && !a.json:
+				return (&reviewWalk{app: a, client: c, keys: a.keyboard(), query: query}).walk(ctx)
+			case queue.Total > len(queue.Items):
+				defer a.note("These are the first %d of %d: --limit lists more.", len(queue.Items), queue.Total)
 			}
-			if list || a.json || queue.Total == 0 {
-				return a.table(queue, func(w io.Writer) {
-					for _, item := range queue.Items {
-						fmt.Fprintf(w, "%.8s\t%s\tserved %d\t%s\n", item.Memory.ID, strings.Join(item.Reasons, ", "), item.Memory.TimesUsed, clip.Line(item.Memory.Title, 100))
-					}
-				})
-			}
-			return (&reviewWalk{app: a, client: c, answers: bufio.NewScanner(a.stdin)}).walk(ctx, len(queue.Items))
+			return a.table(queue, func(w io.Writer) {
+				for _, item := range queue.Items {
+					m := item.Memory
+					fmt.Fprintf(w, "%.8s\t%s\tserved %d\t%s\n", m.ID, describeReasons(item), m.TimesUsed, clip.Line(m.Title, 100))
+				}
+			})
 		}),
 	}
 	cmd.Flags().BoolVar(&list, "list", false, "print the queue, and ask nothing")
-	cmd.Flags().IntVar(&limit, "limit", 10, "how many memories to go through, 200 at most")
+	cmd.Flags().IntVar(&filter.Limit, "limit", 10, "how many memories to go through, 200 at most")
+	cmd.Flags().StringVar(&reason, "reason", "", "only new, proposed, reported, withheld, conflicting, doubted or stale ones")
+	addTriageFlags(cmd, &filter)
 	return cmd
 }
 
-var errStopped = errors.New("the reviewer stopped")
-
-// reviewWalk asks for a verdict on one memory after another.
-type reviewWalk struct {
-	*app
-	client  *client.Client
-	answers *bufio.Scanner
-	seen    []string
-}
-
-// walk reads the queue afresh each time, since one verdict can settle both sides of a conflict.
-func (r *reviewWalk) walk(ctx context.Context, length int) error {
-	for stopped := false; ; {
-		queue, err := r.client.ReviewQueue(ctx, length)
-		if err != nil {
-			return err
-		}
-		next := slices.IndexFunc(queue.Items, func(item schema.ReviewItem) bool { return !slices.Contains(r.seen, item.Memory.ID) })
-		if stopped || next < 0 || len(r.seen) == length {
-			r.note("\n%d left to review.", queue.Total)
-			return nil
-		}
-		item := queue.Items[next]
-		r.seen = append(r.seen, item.Memory.ID)
-		if err = r.print(item, func(w io.Writer) { describeReviewItem(w, item) }); err == nil {
-			err = r.decide(ctx, item)
-		}
-		if stopped = errors.Is(err, errStopped); err != nil && !stopped {
-			r.note("cairn: %v", err) // one refusal, of a global memory say, should not end the review
-		}
-	}
-}
-
-func (r *reviewWalk) decide(ctx context.Context, item schema.ReviewItem) error {
-	id, choices := item.Memory.ID, "[k]eep, [e]dit and keep, [d]elete, [s]kip, [q]uit"
-	if len(item.Conflicts) > 0 {
-		choices = "keep [o]nly this one, [k]eep both, [e]dit and keep, [d]elete this one, [s]kip, [q]uit"
-	}
-	for {
-		answer, err := r.ask(ctx, choices)
-		switch {
-		case err != nil:
-			return err
-		case answer == "s":
-			return nil
-		case answer == "d":
-			m, err := r.client.DeleteMemory(ctx, id)
-			return r.printChanged("Deleted", m, err)
-		case answer == "e":
-			err = r.editInEditor(ctx, r.client, id)
-		case answer == "o" && len(item.Conflicts) > 0:
-			for _, other := range item.Conflicts {
-				m, refusal := r.client.DeleteMemory(ctx, other.ID)
-				err = errors.Join(err, r.printChanged("Deleted", m, refusal))
+func (a *app) verifyCommand() *cobra.Command {
+	var bothHold bool
+	cmd := &cobra.Command{
+		Use: "verify ID...", Short: "Vouch for memories, which sets their confidence to 95%", Args: cobra.MinimumNArgs(1),
+		Long:              "Vouch for memories, which sets their confidence to 95%. Each supersedes the unverified ones that it conflicts with.",
+		ValidArgsFunction: a.completeIDs(schema.StatusActive),
+		RunE: a.withClient(func(ctx context.Context, c *client.Client, ids []string) error {
+			for _, id := range ids {
+				before, err := c.Memory(ctx, id)
+				if err != nil {
+					return err
+				}
+				// Naming both sides of a conflict says that both hold.
+				allNamed := len(before.ConflictsWith) > 0 && !slices.ContainsFunc(before.ConflictsWith, func(rival string) bool {
+					return !slices.ContainsFunc(ids, func(named string) bool { return strings.HasPrefix(rival, named) })
+				})
+				m, err := api.VerifyMemory.Call(ctx, a, api.Verification{BothHold: bothHold || allNamed}, before.ID)
+				if err := a.printChanged("Verified", m, err); err != nil {
+					return err
+				}
+				a.noteConflicts(ctx, c, before.ConflictsWith, m)
 			}
-		case answer != "k":
-			continue
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&bothHold, "both-hold", false, "close its conflicts, and supersede nothing")
+	return cmd
+}
+
+// noteConflicts says what verifying a memory did to those that it had disagreed with.
+func (a *app) noteConflicts(ctx context.Context, c *client.Client, rivals []string, verified schema.Memory) {
+	for _, id := range rivals {
+		if other, err := c.Memory(ctx, id); err == nil && other.SupersededBy == verified.ID {
+			a.note("It supersedes %.8s: %s", other.ID, other.Title)
 		}
-		if err != nil {
-			return err
-		}
-		m, err := r.client.VerifyMemory(ctx, id)
-		return r.printChanged("Verified", m, err)
+	}
+	for _, id := range verified.ConflictsWith {
+		a.note("It still conflicts with %.8s. `cairn review --reason conflicting` shows both.", id)
 	}
 }
 
-// ask returns the first letter of the next answer. It reads aside, so that an interrupt need not wait for a line.
-func (r *reviewWalk) ask(ctx context.Context, choices string) (string, error) {
-	fmt.Fprintf(r.stderr, "\n%s? ", choices)
-	read := make(chan bool, 1)
-	go func() { read <- r.answers.Scan() }()
-	select {
-	case <-ctx.Done():
-		return "", errStopped
-	case more := <-read:
-		answer := fmt.Sprintf("%.1s", strings.ToLower(strings.TrimSpace(r.answers.Text())))
-		if !more || answer == "q" {
-			return "", errStopped
-		}
-		return answer, nil
+func describeReasons(item schema.ReviewItem) string {
+	reasons := strings.Join(item.Reasons, ", ")
+	if item.Proposal != nil {
+		reasons += ": " + item.Proposal.Action
 	}
+	if item.Memory.Tentative {
+		reasons += ", tentative"
+	}
+	return reasons
 }
 
-func describeReviewItem(w io.Writer, item schema.ReviewItem) {
-	fmt.Fprintf(w, "\n── %s ──\n", strings.Join(item.Reasons, ", "))
-	describe(w, item.Memory)
+// quotesShown is how much of a memory's evidence a reviewer is shown. `cairn why` has the rest.
+const quotesShown = 2
+
+// describeReviewItem writes a lesson, and under it what a reviewer needs in order to judge it.
+func describeReviewItem(w io.Writer, item schema.ReviewItem, total int) {
+	m := item.Memory
+	fmt.Fprintf(w, "\n── %s · %d waiting ──\n", describeReasons(item), total)
+	describeLesson(w, m)
+	fmt.Fprintf(w, "%.8s · %s, %s · %s, %s, %s · %.0f%% · served %s\n",
+		m.ID, m.Type, m.Category, m.Source, m.Basis, m.CreatedAt.Format(time.DateOnly), 100*m.Confidence, plural.Count(m.TimesUsed, "time"))
+	if triggers := slices.Concat(m.Triggers.Paths, m.Triggers.Commands, m.Triggers.Errors); len(triggers) > 0 {
+		fmt.Fprintf(w, "Called up by: %s\n", clip.Line(strings.Join(triggers, ", "), 300))
+	}
+	if m.StatusReason != "" {
+		fmt.Fprintf(w, "It is %s: %s\n", m.Status, m.StatusReason)
+	}
+	for _, seen := range m.Evidence[:min(len(m.Evidence), quotesShown)] {
+		fmt.Fprintf(w, "\nFrom %s\n", describeWitness(seen))
+		if seen.Quote != "" {
+			fmt.Fprintf(w, "  > %s\n", clip.Line(seen.Quote, 500))
+		}
+	}
 	for _, report := range item.Reports {
-		fmt.Fprintf(w, "\nReported by %s on %s", report.UserDisplayName, report.CreatedAt.Format("2006-01-02"))
+		fmt.Fprintf(w, "\nReported by %s on %s", report.UserDisplayName, report.CreatedAt.Format(time.DateOnly))
 		if report.Reason != "" {
 			fmt.Fprintf(w, ": %s", clip.Line(report.Reason, 500))
 		}
@@ -154,7 +159,47 @@ func describeReviewItem(w io.Writer, item schema.ReviewItem) {
 		}
 		fmt.Fprintln(w)
 	}
-	for _, other := range item.Conflicts {
-		fmt.Fprintf(w, "\nDisagrees with %.8s (%s, %s, %.0f%%):\n  %s\n", other.ID, other.CreatedAt.Format("2006-01-02"), other.Basis, 100*other.Confidence, clip.Line(other.Content, 500))
+	describeOthers(w, "Disagrees with", item.Conflicts)
+	describeOthers(w, "Would replace", item.Replaces)
+	if item.Proposal != nil {
+		describeProposal(w, item.Proposal)
+	}
+}
+
+func describeWitness(seen schema.Evidence) string {
+	if file, imported := strings.CutPrefix(seen.Source, lesson.FileSourcePrefix); imported {
+		return file
+	}
+	var known []string
+	for _, part := range [][2]string{{"", seen.UserID}, {"session ", seen.SessionID}, {"run ", seen.RunID}, {"branch ", seen.Branch}} {
+		if part[1] != "" {
+			known = append(known, part[0]+part[1])
+		}
+	}
+	return cmp.Or(strings.Join(known, ", "), seen.Source, "an agent")
+}
+
+func describeOthers(w io.Writer, relation string, others []schema.Memory) {
+	for _, other := range others {
+		standing := fmt.Sprintf("%s, %s, %.0f%%", other.CreatedAt.Format(time.DateOnly), other.Basis, 100*other.Confidence)
+		if other.HumanVerified {
+			standing += ", verified"
+		}
+		fmt.Fprintf(w, "\n%s %.8s (%s):\n  %s\n", relation, other.ID, standing, clip.Line(other.Content, 500))
+	}
+}
+
+// describeProposal writes the new value of each field that would change.
+func describeProposal(w io.Writer, proposal *schema.Proposal) {
+	fmt.Fprintf(w, "\nProposed by %s, and not yet made:\n", proposal.Actor)
+	var values map[string]any
+	encoded, _ := json.Marshal(proposal.Memory) // it came from JSON
+	_ = json.Unmarshal(encoded, &values)
+	for _, field := range proposal.Fields {
+		value, set := values[field]
+		if !set {
+			value = "none"
+		}
+		fmt.Fprintf(w, "  %s: %v\n", field, value)
 	}
 }

@@ -43,7 +43,8 @@ type ProgressItem struct {
 	Type  schema.Type  `json:"type"`
 	Title string       `json:"title"`
 	Scope schema.Scope `json:"scope"`
-	// Action is set on a stored item, and Score on a cue.
-	Action string  `json:"action,omitempty"`
-	Score  float64 `json:"score,omitempty"`
+	// Action and Status are set on a stored item, and Score on a cue. Only an active memory is served.
+	Status schema.Status `json:"status,omitempty"`
+	Action string        `json:"action,omitempty"`
+	Score  float64       `json:"score,omitempty"`
 }

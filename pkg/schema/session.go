@@ -61,6 +61,8 @@ type SessionSummary struct {
 // SessionList holds a user's sessions, the latest used first.
 type SessionList struct {
 	Sessions []SessionSummary `json:"sessions"`
+	// Total counts those that are not listed too.
+	Total int `json:"total"`
 }
 
 // ContextRequest asks for everything that one turn should be told.

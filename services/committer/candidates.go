@@ -189,7 +189,7 @@ func (s *Service) report(d *delivery, results []lesson.Result) {
 		}
 		summary = append(summary, fmt.Sprintf("%s%s a %s.", strings.ToUpper(result.Action[:1]), result.Action[1:], m.Type))
 		progress.StoredItems = append(progress.StoredItems, events.ProgressItem{
-			ID: m.ID, Path: m.Path, Type: m.Type, Title: m.Title, Scope: m.Scope, Action: result.Action,
+			ID: m.ID, Path: m.Path, Type: m.Type, Title: m.Title, Scope: m.Scope, Action: result.Action, Status: m.Status,
 		})
 	}
 	if d.GroupID != "" {

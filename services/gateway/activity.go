@@ -73,6 +73,10 @@ func (s *Service) purgeSession(ctx context.Context, caller auth.Caller, in *byID
 }
 
 func (s *Service) streamActivity(w http.ResponseWriter, request *http.Request, caller auth.Caller, feed *activity.Feed) error {
+	// An open stream tells its reader that nothing is being missed.
+	if !s.env.Bus.Conn.IsConnected() {
+		return apierr.Unavailable("NATS cannot be reached, so there is no activity to follow")
+	}
 	changed := make(chan *nats.Msg, 64)
 	changes, err := s.env.Bus.Conn.ChanSubscribe(auth.ChangedSubject, changed)
 	if err != nil {
@@ -113,7 +117,7 @@ func (s *Service) streamActivity(w http.ResponseWriter, request *http.Request, c
 				going = stillAdmitted()
 			}
 		case <-beats.C:
-			going = stillAdmitted() && send(": alive")
+			going = stillAdmitted() && s.env.Bus.Conn.IsConnected() && send(": alive")
 		case <-request.Context().Done():
 			going = false
 		case <-s.closing:

@@ -14,6 +14,10 @@ import (
 func (s *Service) addSessionRoutes() {
 	handle(s, api.ListSessions, auth.Read,
 		func(ctx context.Context, caller auth.Caller, in *api.SessionsQuery) (schema.SessionList, error) {
+			if in.Offset > 0 {
+				return ops.PageSessions.Call(ctx, s.env.Bus.Conn, caller, *in)
+			}
+			// A session service that has not been upgraded yet answers this operation too.
 			return ops.ListSessions.Call(ctx, s.env.Bus.Conn, caller, in.Limit)
 		})
 	forwardID(s, api.GetSession, auth.Read, ops.GetSession)

@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/session/internal/workmem"
@@ -36,7 +37,8 @@ ON CONFLICT (project, user_id, session_id) DO UPDATE SET updated_at = excluded.u
 	deleteSession = `DELETE FROM sessions WHERE ` + isSession
 	listSessions  = `
 SELECT session_id, state - 'episodes', updated_at FROM sessions WHERE project = $1 AND user_id = $2
-ORDER BY updated_at DESC LIMIT $3`
+ORDER BY updated_at DESC, session_id LIMIT $3 OFFSET $4`
+	countSessions     = `SELECT count(*) FROM sessions WHERE project = $1 AND user_id = $2`
 	deleteOldSessions = `
 DELETE FROM sessions WHERE updated_at < $1::timestamptz - make_interval(days => nullif(coalesce(($2::jsonb ->> project)::int, $3), 0))`
 )
@@ -99,10 +101,15 @@ func (s *Service) delete(ctx context.Context, caller auth.Caller, id string) (rp
 }
 
 func (s *Service) list(ctx context.Context, caller auth.Caller, limit int) (schema.SessionList, error) {
+	return s.page(ctx, caller, api.SessionsQuery{Limit: limit})
+}
+
+func (s *Service) page(ctx context.Context, caller auth.Caller, query api.SessionsQuery) (schema.SessionList, error) {
+	limit := cmp.Or(query.Limit, defaultListed)
 	if limit < 0 || limit > maxListed {
 		return schema.SessionList{}, apierr.Invalid("limit is %d: give 1 to %d", limit, maxListed)
 	}
-	rows, _ := s.env.DB.Query(ctx, listSessions, caller.Project, caller.UserID, cmp.Or(limit, defaultListed)) // CollectRows reports the error
+	rows, _ := s.env.DB.Query(ctx, listSessions, caller.Project, caller.UserID, limit, query.Offset) // CollectRows reports the error
 	sessions, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (schema.SessionSummary, error) {
 		var (
 			id      string
@@ -112,10 +119,14 @@ func (s *Service) list(ctx context.Context, caller auth.Caller, limit int) (sche
 		err := row.Scan(&id, &state, &updated)
 		return state.Summary(id, updated.UTC()), err
 	})
+	list := schema.SessionList{Sessions: sessions}
+	if err == nil {
+		err = s.env.DB.QueryRow(ctx, countSessions, caller.Project, caller.UserID).Scan(&list.Total)
+	}
 	if err != nil {
 		return schema.SessionList{}, fmt.Errorf("list sessions: %w", err)
 	}
-	return schema.SessionList{Sessions: sessions}, nil
+	return list, nil
 }
 
 // expireSessions deletes the sessions that have not changed for their project's history_days.

@@ -16,6 +16,7 @@ func (s *Service) handleWorkingMemory(server *rpc.Server) {
 	rpc.Handle(server, ops.EndSession, s.end)
 	rpc.Handle(server, ops.DeleteSession, s.delete)
 	rpc.Handle(server, ops.ListSessions, s.list)
+	rpc.Handle(server, ops.PageSessions, s.page)
 	rpc.Handle(server, ops.Context, s.context)
 	rpc.Handle(server, ops.SetGoal, action(s, (*workmem.State).SetGoal))
 	rpc.Handle(server, ops.RememberFact, action(s, (*workmem.State).Remember))

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -12,6 +13,7 @@ var (
 	DeleteSession = rpc.Op[string, rpc.Empty]{Name: "session.delete"}
 	// ListSessions takes a limit.
 	ListSessions = rpc.Op[int, schema.SessionList]{Name: "session.list"}
+	PageSessions = rpc.Op[api.SessionsQuery, schema.SessionList]{Name: "session.page"}
 
 	SetGoal      = rpc.Op[About[string], schema.SessionChange]{Name: "session.set_goal"}
 	CreateTask   = rpc.Op[About[schema.Task], schema.SessionChange]{Name: "session.task_create"}

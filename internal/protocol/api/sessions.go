@@ -52,7 +52,8 @@ var (
 
 // SessionsQuery asks for the latest sessions.
 type SessionsQuery struct {
-	Limit int `query:"limit" doc:"50 by default, and 200 at most"`
+	Limit  int `query:"limit" doc:"50 by default, and 200 at most"`
+	Offset int `query:"offset" minimum:"0" doc:"How many to skip"`
 }
 
 // NewGoal replaces a session's goal.

@@ -7,10 +7,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -124,9 +121,7 @@ func OwnVotes(ctx context.Context, q db.Querier, caller auth.Caller, kind schema
 	condition := ` AND v.user_id = @user AND @kind IN ('', v.vote_type)`
 	if len(memoryIDs) > 0 {
 		condition += ` AND v.memory_id = ANY(@ids)`
-		args["ids"] = slices.DeleteFunc(slices.Clone(memoryIDs), func(id string) bool {
-			return !utf8.ValidString(id) || strings.ContainsRune(id, 0) // Postgres would refuse the query
-		})
+		args["ids"] = memoryIDs
 	}
 	return pageOfVotes(ctx, q, condition, args, cursor)
 }

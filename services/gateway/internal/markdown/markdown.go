@@ -17,8 +17,8 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// HTML renders CommonMark. HTML in the text is shown as it was typed, an image becomes a link to itself, and only
-// http, https and mailto links are kept.
+// HTML renders CommonMark and tables. HTML in the text is shown as it was typed, an image becomes a link to itself,
+// and only http, https and mailto links are kept.
 func HTML(text string) string {
 	// With no parsers for HTML, "<" is a character like any other.
 	converter := goldmark.New(
@@ -32,8 +32,9 @@ func HTML(text string) string {
 			parser.WithInlineParsers(
 				util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
 				util.Prioritized(parser.NewAutoLinkParser(), 300), util.Prioritized(parser.NewEmphasisParser(), 500)),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
-		goldmark.WithRendererOptions(goldhtml.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(links{}, 1))))
+			parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(), util.Prioritized(tables{}, 200))...))),
+		goldmark.WithRendererOptions(goldhtml.WithHardWraps(),
+			renderer.WithNodeRenderers(util.Prioritized(links{}, 1), util.Prioritized(tables{}, 2))))
 	var rendered strings.Builder
 	_ = converter.Convert([]byte(text), &rendered) // only the writer can fail
 	return rendered.String()

@@ -19,6 +19,10 @@ var cases = map[string]string{
 	"![a](data:image/png;base64,AA)":            "<p>a</p>",
 	"![a](https://example.invalid/a.png?b=\"c)": `<p><a href="https://example.invalid/a.png?b=%22c" rel="noopener noreferrer nofollow" target="_blank">a</a></p>`,
 	"```\"><b>\nx\n```":                         "<pre><code class=\"language-&quot;&gt;&lt;b&gt;\">x\n</code></pre>",
+
+	"| Tool | Runs |\n|:--|--:|\n| `make` | <b> |": "<table><tr><th>Tool</th><th>Runs</th></tr><tr><td><code>make</code></td><td>&lt;b&gt;</td></tr></table>",
+	"Ports:\na | b\n--- | ---\n1 \\| 2\n| | 3 | 4": "<p>Ports:</p>\n<table><tr><th>a</th><th>b</th></tr><tr><td>1 | 2</td><td></td></tr><tr><td></td><td>3</td><td>4</td></tr></table>",
+	"a | b\n|---|": "<p>a | b<br>\n|---|</p>",
 }
 
 func TestStoredTextStaysText(t *testing.T) {
@@ -30,7 +34,7 @@ func TestStoredTextStaysText(t *testing.T) {
 }
 
 func FuzzOnlyHarmlessTagsComeOut(f *testing.F) {
-	harmless := regexp.MustCompile(`</?(p|br|hr|h[1-6]|em|strong|code|pre|ul|ol|li|blockquote|a)>|<ol start="\d+">|<code class="[^"<>]*">|` +
+	harmless := regexp.MustCompile(`</?(p|br|hr|h[1-6]|em|strong|code|pre|ul|ol|li|blockquote|a|table|t[rhd])>|<ol start="\d+">|<code class="[^"<>]*">|` +
 		`<a href="(?i:https?|mailto):[^"<>]*" rel="noopener noreferrer nofollow" target="_blank">`)
 	for text := range cases {
 		f.Add(text)
