@@ -10,7 +10,6 @@ import (
 	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/internal/platform/ops"
-	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/store/agenttype"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/memories"
@@ -22,18 +21,6 @@ const (
 	maxNameBytes = 512
 	maxNoteBytes = 4096
 )
-
-func (s *Service) handleTeam(commands *rpc.Server) {
-	rpc.Handle(commands, ops.Remember, s.remember)
-	rpc.Handle(commands, ops.Apply, s.recordUse)
-	rpc.Handle(commands, ops.Validate, s.recordValidation)
-	rpc.Handle(commands, ops.CastVote, s.vote)
-	rpc.Handle(commands, ops.EditReport, s.editReport)
-	rpc.Handle(commands, ops.RetractVote, s.retractVote)
-	rpc.Handle(commands, ops.IgnoreVote, s.ignoreVote)
-	rpc.Handle(commands, ops.ReportWrong, s.reportWrong)
-	rpc.Handle(commands, ops.PurgeSession, s.purgeSession)
-}
 
 // remember merges an agent's lesson as it would an extracted one, so that a repeat reinforces and a correction supersedes.
 func (s *Service) remember(ctx context.Context, caller auth.Caller, in ops.About[schema.RememberRequest]) (schema.Memory, error) {
@@ -127,7 +114,7 @@ func (s *Service) rate(ctx context.Context, caller auth.Caller, agentType, id st
 		return schema.Memory{}, err
 	}
 	r, err := s.ledger.Modify(ctx, caller, id, func(change *ledger.Change, r *memories.Record) error {
-		if r.AgentType != "" && r.AgentType != agentType {
+		if r.Unapproved || r.AgentType != "" && r.AgentType != agentType {
 			return apierr.NotFound("no memory %.80q for agents of type %s", id, agentType)
 		}
 		return work(change, r)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/internal/domain/lesson"
+	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
@@ -56,10 +57,10 @@ func (s *Service) Run(ctx context.Context) error {
 	// Standing by is ready too, but a lone committer should be answering by the time it says so.
 	standingBy := time.AfterFunc(2*time.Second, s.env.Ready)
 	defer standingBy.Stop()
-	var backoff bus.Backoff
+	var backoff loop.Backoff
 	for {
 		err := db.WithLock(ctx, s.env.DB, "committer", func(ctx context.Context) error {
-			backoff = bus.Backoff{}
+			backoff.Reset()
 			return s.lead(ctx)
 		})
 		if ctx.Err() != nil {
@@ -97,13 +98,22 @@ func (s *Service) lead(ctx context.Context) error {
 	rpc.Handle(commands, ops.UndoReflection, s.undoReflection)
 	rpc.Handle(commands, ops.ImportRules, s.importRules)
 	rpc.Handle(commands, ops.ApplyCheck, s.applyCheck)
-	s.handleTeam(commands)
+	rpc.Handle(commands, ops.Remember, s.remember)
+	rpc.Handle(commands, ops.Apply, s.recordUse)
+	rpc.Handle(commands, ops.Validate, s.recordValidation)
+	rpc.Handle(commands, ops.CastVote, s.vote)
+	rpc.Handle(commands, ops.EditReport, s.editReport)
+	rpc.Handle(commands, ops.RetractVote, s.retractVote)
+	rpc.Handle(commands, ops.IgnoreVote, s.ignoreVote)
+	rpc.Handle(commands, ops.ReportWrong, s.reportWrong)
+	rpc.Handle(commands, ops.PurgeSession, s.purgeSession)
 	s.keeper.Register(commands)
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return commands.Run(ctx, s.env.Ready) })
 	group.Go(func() error { return s.keeper.Run(ctx) })
 	group.Go(func() error { return s.embedInBackground(ctx) })
+	group.Go(func() error { return s.ledger.KeepStatistics(ctx) })
 	group.Go(func() error {
 		return s.env.Bus.Consume(ctx, bus.Consumer{
 			Name: "committer", Queue: bus.Candidates, BatchSize: batchSize, Logger: s.env.Logger, Handle: s.handle, Dead: s.reportDead,

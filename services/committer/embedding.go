@@ -4,7 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
@@ -22,6 +25,32 @@ func (s *Service) embed(ctx context.Context, r *memories.Record) (err error) {
 		r.VectorModel = s.env.Model.Model()
 	}
 	return err
+}
+
+// embedEdit embeds the text that an edit will leave. It runs before the change begins, since a change holds up all the
+// project's others and the model may be slow. The result has no vector if the text stays, or if anything fails.
+func (s *Service) embedEdit(ctx context.Context, caller auth.Caller, edit ops.Edit) *memories.Record {
+	if edit.Patch.Title == nil && edit.Patch.Content == nil {
+		return &memories.Record{}
+	}
+	r, err := memories.Find(ctx, s.env.DB, caller.Project, caller.UserID, edit.ID)
+	if err != nil {
+		return &memories.Record{} // The edit itself reports it.
+	}
+	lesson.Patch(&r.Memory, edit.Patch)
+	r.Normalize()
+	if r.Validate() != nil || s.embed(ctx, r) != nil {
+		return &memories.Record{}
+	}
+	return r
+}
+
+// takeVector gives r the vector of embedded if they have the same text. Otherwise r is embedded in the background.
+func takeVector(r, embedded *memories.Record) {
+	r.Vector, r.VectorModel = nil, ""
+	if r.Title == embedded.Title && r.Content == embedded.Content {
+		r.Vector, r.VectorModel = embedded.Vector, embedded.VectorModel
+	}
 }
 
 // embedInBackground gives a vector to every row that was saved without one, or by another model.

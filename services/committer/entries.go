@@ -108,6 +108,7 @@ func checkStaysShared(id string, from, to schema.Scope) error {
 }
 
 func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (schema.Memory, error) {
+	embedded := s.embedEdit(ctx, caller, edit)
 	return s.decide(ctx, caller, edit.ID, func(change *ledger.Change, r *memories.Record, made *decision) (err error) {
 		if r.Status == schema.StatusDeleted {
 			return apierr.Conflict("memory %s is deleted: restore it first", r.ID)
@@ -142,7 +143,7 @@ func (s *Service) edit(ctx context.Context, caller auth.Caller, edit ops.Edit) (
 		}
 		if r.Title != before.Title || r.Content != before.Content {
 			vouch(r, change)
-			_ = s.embed(ctx, r)
+			takeVector(r, embedded)
 		}
 		// A reviewer's word was for the text that they read.
 		rewritten := r.Title != before.Title || r.Content != before.Content || r.CodeExample != before.CodeExample

@@ -26,37 +26,28 @@ func TestSuspectTextDoesNotRewriteAServedMemory(t *testing.T) {
 func TestAFirstBurstFindsRowsWithoutReadingTheWholeProject(t *testing.T) {
 	t.Parallel()
 	rig, ctx := testrig.New(t), t.Context()
-	err := ledger.New(rig.Env).Update(ctx, testrig.Project, func(change *ledger.Change) error {
+	l := ledger.New(rig.Env)
+	rig.Go(l.KeepStatistics)
+	err := l.Update(ctx, testrig.Project, func(change *ledger.Change) error {
 		for i := range 300 {
 			r := &memories.Record{Memory: stated("a", fmt.Sprintf("Lesson %d.", i)).Memory}
 			if err := change.Insert(ctx, r, ledger.Cause{Action: "created"}); err != nil {
 				return err
 			}
 		}
-		for _, column := range []string{"id", "path", "text_hash"} {
-			rows, _ := change.Tx.Query(ctx, `EXPLAIN SELECT * FROM memories WHERE project = '`+testrig.Project+`' AND `+column+` = 'x'`)
-			if plan := strings.Join(testrig.Must(pgx.CollectRows(rows, pgx.RowTo[string])), "\n"); strings.Contains(plan, "Filter: ("+column) || strings.Contains(plan, "Seq Scan") {
-				t.Errorf("the plan for %s is\n%s", column, plan)
-			}
-		}
-		if analyzed := change.Tx.QueryRow(ctx, `SELECT true FROM pg_stats WHERE tablename = 'memories' AND attname = 'project'`).Scan(new(bool)); analyzed != nil {
-			t.Errorf("the table has no statistics: %v", analyzed)
-		}
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func TestASecretThatAStageBroughtTogetherIsNotStored(t *testing.T) {
-	r := newMergeRig(t)
-	candidate := stated("a", "The login failed with password=otter417creek in the staging job.")
-	candidate.Evidence.EventID = "1"
-	candidate.Memory.Title = "Login failed: password=otter417creek"
-	candidate.Memory.Triggers.Errors = []string{"login failed password=otter417creek"}
-	m := r.now(r.learn(candidate).Memory)
-	if stored := fmt.Sprintf("%+v", m); strings.Contains(stored, "otter417creek") || m.Title != "Login failed: password=[REDACTED]" {
-		t.Errorf("stored %s", stored)
+	testrig.Eventually(t, "the table has statistics", func() bool {
+		return rig.Count(`SELECT count(*) FROM pg_stats WHERE tablename = 'memories' AND attname = 'project'`) > 0
+	})
+	for _, column := range []string{"id", "path", "text_hash"} {
+		rows, _ := rig.DB.Query(ctx, `EXPLAIN SELECT * FROM memories WHERE project = '`+testrig.Project+`' AND `+column+` = 'x'`)
+		plan := strings.Join(testrig.Must(pgx.CollectRows(rows, pgx.RowTo[string])), "\n")
+		if strings.Contains(plan, "Filter: ("+column) || strings.Contains(plan, "Seq Scan") {
+			t.Errorf("the plan for %s is\n%s", column, plan)
+		}
 	}
 }

@@ -45,7 +45,8 @@ func (p *pass) teach(ctx context.Context, learnt lesson.Classified) error {
 }
 
 func (p *pass) foretell(ctx context.Context, c lesson.Candidate) (lesson.Result, error) {
-	const query = `SELECT id, status <> 'active', NOT human_verified AND content <> $3, EXISTS (SELECT FROM evidence WHERE memory_id = m.id AND witness = $4)
+	const query = `SELECT id, status NOT IN ('active', 'proposed'), NOT human_verified AND content <> $3,
+			EXISTS (SELECT FROM evidence WHERE memory_id = m.id AND witness = $4)
 		FROM memories m WHERE project = $1 AND merge_key <> '' AND merge_key = $2 LIMIT 1`
 	result := lesson.Result{Action: lesson.Skipped, Memory: c.Memory}
 	var retired, differs, witnessed bool

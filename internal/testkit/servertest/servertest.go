@@ -37,6 +37,7 @@ func Start(t testing.TB, tweaks ...func(*config.Settings)) *Server {
 	settings.DataDir, settings.DatabaseURL = t.TempDir(), pgtest.Database(t)
 	settings.ReposDir, settings.HTTP, settings.NATS = filepath.Join(settings.DataDir, "repos"), "127.0.0.1:0", "127.0.0.1:0"
 	settings.LogLevels["default"] = "warn"
+	settings.GitHub.APIURL = "" // so that a test reaches GitHub only by naming a mock
 	for _, tweak := range tweaks {
 		tweak(settings)
 	}

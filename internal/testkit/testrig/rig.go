@@ -42,6 +42,7 @@ func New(t testing.TB, tweaks ...func(*config.Settings)) *Rig {
 	settings := config.Defaults()
 	settings.DataDir = t.TempDir()
 	settings.ReposDir, settings.HTTP = filepath.Join(settings.DataDir, "repos"), "127.0.0.1:0"
+	settings.GitHub.APIURL = "" // so that a test reaches GitHub only by naming a mock
 	for _, tweak := range tweaks {
 		tweak(settings)
 	}

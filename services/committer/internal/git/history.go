@@ -47,7 +47,10 @@ func (r *Repo) log(ctx context.Context, details func(*Entry, string), args ...st
 
 // FileHistory returns the latest commits that changed any of a file's names, each with its diff.
 func (r *Repo) FileHistory(ctx context.Context, names []string, limit int) ([]Entry, error) {
-	args := []string{"--max-count=" + strconv.Itoa(limit), "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"}
+	args := []string{
+		"--max-count=" + strconv.Itoa(limit), "--patch", "--find-renames", "--no-ext-diff", "--no-textconv",
+		"--src-prefix=a/", "--dst-prefix=b/",
+	}
 	return r.log(ctx, func(e *Entry, diff string) { e.Diff = diff }, append(args, pathspecs(names)...)...)
 }
 

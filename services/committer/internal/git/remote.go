@@ -39,50 +39,61 @@ func (r *Repo) Upstream(ctx context.Context, remote string, timeout time.Duratio
 	if err != nil {
 		return nil, err
 	}
-	out, err := r.git(ctx, "config", "-z", "--get-regexp", `^(remote\..*\.url|branch\..*\.(remote|merge))$`)
-	if err != nil && !exitedWith(err, 1) {
+	settings, name, err := r.remoteSettings(ctx, remote)
+	if err != nil {
 		return nil, err
 	}
-	settings, name := map[string]string{}, ""
-	for _, entry := range fields(out) {
-		key, value, _ := strings.Cut(entry, "\n")
-		settings[key] = value
-		if known, ok := strings.CutSuffix(strings.TrimPrefix(key, "remote."), ".url"); ok && name == "" && (remote == value || remote == known) {
-			name = known
-		}
-	}
-	urlKey := func() string { return "remote." + name + ".url" }
-	own := settings["branch."+branch+".remote"]
+	urlOf := func(name string) string { return settings["remote."+name+".url"] }
+	tracked := settings["branch."+branch+".remote"]
 	switch {
+	case remote == "" && urlOf(tracked) != "":
+		name = tracked
+	case remote == "" && urlOf("origin") != "":
+		name = "origin"
 	case remote == "":
-		if name = own; settings[urlKey()] == "" {
-			name = "origin"
-		}
-		if settings[urlKey()] == "" {
-			return nil, nil
-		}
+		return nil, nil
 	case name == "":
-		if name = "origin"; settings[urlKey()] != "" {
+		name = "origin"
+		if urlOf(name) != "" {
 			name = "cairn"
 		}
-		if settings[urlKey()] != "" { // the setting has changed, and what was seen of the old remote means nothing
+		if urlOf(name) != "" { // The setting has changed, and what was seen of the old remote means nothing.
 			if err := r.forgetRemote(ctx, name); err != nil {
 				return nil, err
 			}
-			own = ""
+			tracked = ""
 		}
 		if _, err := r.git(ctx, "remote", "add", "--", name, remote); err != nil {
 			return nil, err
 		}
-		settings[urlKey()] = remote
+		settings["remote."+name+".url"] = remote
 	}
-	up := &Upstream{Remote: name, URL: HideCredentials(settings[urlKey()]), Timeout: timeout, local: branch}
-	if own == name {
+	up := &Upstream{Remote: name, URL: HideCredentials(urlOf(name)), Timeout: timeout, local: branch}
+	if tracked == name {
 		up.Branch = strings.TrimPrefix(settings["branch."+branch+".merge"], "refs/heads/")
-	} else if own != "" {
+	} else if tracked != "" {
 		up.Branch = branch
 	}
 	return up, nil
+}
+
+// remoteSettings reads the remotes' URLs and what each branch tracks. It also names the first remote, if any, that has
+// wanted as its name or its URL.
+func (r *Repo) remoteSettings(ctx context.Context, wanted string) (settings map[string]string, name string, err error) {
+	out, err := r.git(ctx, "config", "-z", "--get-regexp", `^(remote\..*\.url|branch\..*\.(remote|merge))$`)
+	if err != nil && !exitedWith(err, 1) {
+		return nil, "", err
+	}
+	settings = map[string]string{}
+	for _, entry := range fields(out) {
+		key, value, _ := strings.Cut(entry, "\n")
+		settings[key] = value
+		remote, isURL := strings.CutSuffix(strings.TrimPrefix(key, "remote."), ".url")
+		if isURL && name == "" && (wanted == value || wanted == remote) {
+			name = remote
+		}
+	}
+	return settings, name, nil
 }
 
 func (r *Repo) forgetRemote(ctx context.Context, name string) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/events"
+	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
 // announcement is one change to a memory that subscribers have yet to hear of.
@@ -21,27 +22,22 @@ type announcement struct {
 	cause                 bus.Origin
 }
 
-func idsAndRevisions(records []*memories.Record) (ids []string, revisions []int) {
-	for _, r := range records {
-		ids, revisions = append(ids, r.ID), append(revisions, r.Revision)
-	}
-	return ids, revisions
-}
-
 // loadAnnouncements leaves out those of revisions newer than the records.
 func loadAnnouncements(ctx context.Context, q db.Querier, records []*memories.Record) ([]announcement, error) {
-	ids, revisions := idsAndRevisions(records)
+	ids, revisions := memories.IDsAndRevisions(records)
 	rows, _ := q.Query(ctx, `SELECT a.id, a.memory_id, a.revision, action, reason, actor, event_source, event_id, traceparent, tracestate
-		FROM announcements a JOIN unnest($1::text[], $2::integer[]) loaded(id, revision) ON a.memory_id = loaded.id AND a.revision <= loaded.revision
+		FROM announcements a JOIN unnest($1::text[], $2::integer[]) loaded(id, revision)
+			ON a.memory_id = loaded.id AND a.revision <= loaded.revision
 		ORDER BY a.id`, pgx.QueryExecModeCacheDescribe, ids, revisions)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (a announcement, err error) {
-		err = row.Scan(&a.id, &a.memoryID, &a.revision, &a.action, &a.reason, &a.actor, &a.cause.Source, &a.cause.ID, &a.cause.Traceparent, &a.cause.Tracestate)
+		err = row.Scan(&a.id, &a.memoryID, &a.revision, &a.action, &a.reason, &a.actor,
+			&a.cause.Source, &a.cause.ID, &a.cause.Traceparent, &a.cause.Tracestate)
 		return a, err
 	})
 }
 
 // record notes that a batch is in git, and puts its events in the outbox, in one transaction.
-func (f *folder) record(ctx context.Context, b *batch, now place) error {
+func (f *folder) record(ctx context.Context, b *batch, now checkpoint) error {
 	byID := make(map[string]*memories.Record, len(b.records))
 	for _, r := range b.records {
 		byID[r.ID] = r
@@ -56,16 +52,11 @@ func (f *folder) record(ctx context.Context, b *batch, now place) error {
 				}
 			}
 		}
-		ids, revisions := idsAndRevisions(b.records)
 		statements := &pgx.Batch{}
 		// If a crash loses this transaction, the batch is only written and announced again, so it need not wait for the disk.
 		statements.Queue(`SELECT set_config('synchronous_commit', 'off', true), set_config('plan_cache_mode', 'force_custom_plan', true)`)
-		// The counter keeps out the ledger, which writes whole rows.
-		statements.Queue(`SELECT FROM counters WHERE name = $1 FOR UPDATE`, string(db.Memories(f.project)))
-		statements.Queue(`UPDATE memories m SET unwritten = false FROM unnest($1::text[], $2::integer[]) written(id, revision)
-			WHERE m.id = written.id AND m.revision = written.revision AND m.unwritten`, ids, revisions)
-		statements.Queue(`DELETE FROM announcements WHERE id = ANY ($1)`, announced)
-		statements.Queue(savePlace, f.project, now.cloneID, now.branch, now.head)
+		ledger.QueueWritten(statements, f.project, b.records, announced)
+		statements.Queue(saveCheckpoint, f.project, now.cloneID, now.branch, now.head)
 		queueFiles(statements, f.project, b.written)
 		return tx.SendBatch(ctx, statements).Close()
 	})

@@ -46,7 +46,7 @@ func BenchmarkTargetBurst(b *testing.B) {
 		r.addMany(burst - burst/20)
 		began := time.Now()
 		r.start()
-		testrig.Must(within(b.Context(), r.keeper, r.project, func(ctx context.Context, f *folder) (int, error) { return f.flush(ctx) }))
+		testrig.Must(withFolder(b.Context(), r.keeper, r.project, func(ctx context.Context, f *folder) (int, error) { return f.flush(ctx) }))
 		took := time.Since(began).Seconds()
 		want(b, "files", strings.Count(r.tree.Git("ls-tree", "-r", "--name-only", "HEAD"), "\n"), burst)
 		r.announced()

@@ -21,8 +21,8 @@ const (
 	maxRacePause = 2 * time.Second
 )
 
-// tally adds up what the scans of one exchange found, by project.
-type tally map[string]schema.RepoSync
+// syncCounts adds up what the scans of one exchange found, by project.
+type syncCounts map[string]schema.RepoSync
 
 // exchangeLoop pushes after each commit, and syncs every fetch_interval and when proposals change.
 // The errors that it ignores only say that ctx has ended. The others are kept for the status.
@@ -35,11 +35,11 @@ func (r *repository) exchangeLoop(ctx context.Context) {
 	for {
 		select {
 		case <-r.committed:
-			_ = r.pushNow(ctx, tally{})
+			_ = r.pushNow(ctx, syncCounts{})
 		case <-r.outrun:
 			pushAgain = time.After(rand.N(maxRacePause))
 		case <-pushAgain:
-			_ = r.pushNow(ctx, tally{})
+			_ = r.pushNow(ctx, syncCounts{})
 		case <-r.proposed:
 			if gathered == nil {
 				gathered = time.After(gatherProposals)
@@ -58,8 +58,8 @@ func (r *repository) exchangeLoop(ctx context.Context) {
 
 // sync takes in people's changes from the work tree and the remote, pushes, and tends the branches of proposals.
 // What goes wrong is kept for the status.
-func (r *repository) sync(ctx context.Context, options scanOptions) (tally, error) {
-	found := tally{}
+func (r *repository) sync(ctx context.Context, options scanOptions) (syncCounts, error) {
+	found := syncCounts{}
 	return found, r.network.hold(ctx, func() error {
 		r.upstreamOf = "" // People may have changed the clone's remotes.
 		r.scanAll(ctx, options, found)
@@ -86,7 +86,7 @@ func (r *repository) sync(ctx context.Context, options scanOptions) (tally, erro
 // reportPull keeps the outcome for the status, and logs a failure once however often it repeats.
 func (r *repository) reportPull(ctx context.Context, err error) {
 	cause := describeError(ctx, err)
-	r.locked(func() {
+	r.withMutex(func() {
 		if cause != "" && cause != r.exchange.FetchError {
 			r.env.Logger.Warn("cannot take in the remote's changes", "repository", r.dir, "error", err)
 		}
@@ -101,19 +101,23 @@ func describeError(ctx context.Context, err error) string {
 	return err.Error()
 }
 
-func (r *repository) scanAll(ctx context.Context, options scanOptions, found tally) {
-	_ = r.tree.hold(ctx, func() error { r.scanHeld(ctx, options, found); return nil }) // it fails only as ctx ends
+func (r *repository) scanAll(ctx context.Context, options scanOptions, found syncCounts) {
+	_ = r.tree.hold(ctx, func() error { r.scanFolders(ctx, options, found); return nil }) // it fails only as ctx ends
 }
 
-func (r *repository) scanHeld(ctx context.Context, options scanOptions, found tally) {
+// scanFolders is scanAll for a caller that holds the tree lock.
+func (r *repository) scanFolders(ctx context.Context, options scanOptions, found syncCounts) {
 	for _, f := range r.allFolders() {
 		result, err := f.scan(ctx, options)
 		if f.report(ctx, err) != nil {
 			loop.Signal(f.wake) // its writer tries again until it is mended
 		}
 		sum := found[f.project]
-		sum.Added, sum.Changed, sum.Renamed = sum.Added+result.Added, sum.Changed+result.Changed, sum.Renamed+result.Renamed
-		sum.Removed, sum.FilesRead = sum.Removed+result.Removed, sum.FilesRead+result.FilesRead
+		sum.Added += result.Added
+		sum.Changed += result.Changed
+		sum.Renamed += result.Renamed
+		sum.Removed += result.Removed
+		sum.FilesRead += result.FilesRead
 		found[f.project] = sum
 	}
 }
@@ -122,12 +126,13 @@ func (r *repository) scanHeld(ctx context.Context, options scanOptions, found ta
 func (r *repository) findUpstream(ctx context.Context) (clone *git.Repo, up *git.Upstream, err error) {
 	var id, branch string
 	err = r.tree.hold(ctx, func() error {
-		if clone, id = r.opened(), r.cloneID; clone == nil {
+		clone, id = r.opened(), r.cloneID
+		if clone == nil {
 			return nil
 		}
 		branch, _ = clone.Branch(ctx) // the writer reports why there is none
 		for _, f := range r.allFolders() {
-			if f.settings.CommitEnabled && f.place != nil && f.place.recorded && f.place.branch != branch {
+			if f.settings.CommitEnabled && f.checkpoint != nil && f.checkpoint.recorded && f.checkpoint.branch != branch {
 				branch = ""
 			}
 		}
@@ -141,8 +146,9 @@ func (r *repository) findUpstream(ctx context.Context) (clone *git.Repo, up *git
 			return nil, nil, err
 		}
 		r.upstreamOf = id + branch
-		r.locked(func() {
-			if r.exchange.URL = ""; r.upstream != nil {
+		r.withMutex(func() {
+			r.exchange.URL = ""
+			if r.upstream != nil {
 				r.exchange.URL = r.upstream.URL
 			}
 		})
@@ -151,7 +157,7 @@ func (r *repository) findUpstream(ctx context.Context) (clone *git.Repo, up *git
 }
 
 // pull fetches without the tree lock, so that writing never waits for the network.
-func (r *repository) pull(ctx context.Context, options scanOptions, found tally) error {
+func (r *repository) pull(ctx context.Context, options scanOptions, found syncCounts) error {
 	clone, up, err := r.findUpstream(ctx)
 	if up == nil {
 		return err
@@ -161,7 +167,7 @@ func (r *repository) pull(ctx context.Context, options scanOptions, found tally)
 		return err
 	}
 	now := r.env.Now().UTC()
-	r.locked(func() { r.exchange.FetchedAt = &now })
+	r.withMutex(func() { r.exchange.FetchedAt = &now })
 	upToDate := tip == ""
 	if !upToDate {
 		if upToDate, err = clone.Holds(ctx, up, tip); err != nil {
@@ -175,7 +181,7 @@ func (r *repository) pull(ctx context.Context, options scanOptions, found tally)
 				Displaced: func(paths []string) error { return r.release(ctx, paths) },
 			})
 			if err == nil {
-				r.scanHeld(ctx, options, found)
+				r.scanFolders(ctx, options, found)
 			}
 			return err
 		})
@@ -187,7 +193,7 @@ func (r *repository) pull(ctx context.Context, options scanOptions, found tally)
 }
 
 func (r *repository) noteRewrite(rewritten bool) bool {
-	r.locked(func() {
+	r.withMutex(func() {
 		if rewritten && !r.rewritten {
 			r.env.Logger.Warn("the remote's history was rewritten; see `cairn repo status`", "repository", r.dir)
 		}
@@ -200,9 +206,11 @@ func (r *repository) noteRewrite(rewritten bool) bool {
 func (r *repository) release(ctx context.Context, paths []string) error {
 	for _, f := range r.allFolders() {
 		err := f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
-			_, err := c.Tx.Exec(ctx, `WITH released AS (DELETE FROM kb_files WHERE project = $1 AND path = ANY ($2) RETURNING memory_id)
-				UPDATE memories SET unwritten = true WHERE id IN (SELECT memory_id FROM released)`, f.project, paths)
-			return err
+			ids, err := forgetFiles(ctx, c.Tx, f.project, paths)
+			if err != nil {
+				return err
+			}
+			return c.MarkUnwritten(ctx, ids)
 		})
 		if err != nil {
 			return err

@@ -14,11 +14,15 @@ import (
 
 // fileRecord is a row of kb_files: what Cairn knows of one path.
 type fileRecord struct {
-	path, memoryID   string
-	digest           string
-	intended         []string
-	text             []byte
-	stamp            stamp
+	path, memoryID string
+	// digest is that of the committed file, or "" while there is none.
+	digest string
+	// intended holds the digests of writes that were begun, and are not known to be committed.
+	intended []string
+	// text is the last that Cairn saw, which a person's next change is compared with.
+	text  []byte
+	stamp stamp
+	// byHand says that a person wrote the text. redacted says that the file holds a secret, which text does not.
 	byHand, redacted bool
 }
 
@@ -40,20 +44,18 @@ func (r *fileRecord) disagreements(m schema.Memory) []string {
 	if err != nil {
 		return []string{"content"}
 	}
-	return slices.DeleteFunc(schema.ChangedFields(file, m), func(field string) bool {
-		switch field {
-		case "id":
-			return r.byHand && file.ID == ""
-		case "created_at":
-			return r.byHand && file.CreatedAt.IsZero()
-		case "human_verified":
-			return r.byHand && m.HumanVerified
-		case "confidence":
-			return r.byHand && m.HumanVerified && (m.Confidence == schema.ConfidenceVerified ||
-				file.Confidence == schema.ConfidenceManual && m.Confidence > file.Confidence && m.Confidence < schema.ConfidenceVerified)
-		}
-		return false
-	})
+	fields := schema.ChangedFields(file, m)
+	if !r.byHand {
+		return fields
+	}
+	reinforcedEntry := file.Confidence == schema.ConfidenceManual && m.Confidence > file.Confidence && m.Confidence < schema.ConfidenceVerified
+	implied := map[string]bool{
+		"id":             file.ID == "",
+		"created_at":     file.CreatedAt.IsZero(),
+		"human_verified": m.HumanVerified,
+		"confidence":     m.HumanVerified && (m.Confidence == schema.ConfidenceVerified || reinforcedEntry),
+	}
+	return slices.DeleteFunc(fields, func(field string) bool { return implied[field] })
 }
 
 // hasFile reports whether a memory belongs in git.
@@ -69,11 +71,13 @@ const (
 
 // loadFiles returns a project's records that match a condition, by path. The condition's arguments start at $2.
 func loadFiles(ctx context.Context, q db.Querier, project, text, condition string, args ...any) (map[string]*fileRecord, error) {
-	rows, _ := q.Query(ctx, `SELECT path, memory_id, digest, intended, `+text+`, stamp, by_hand, redacted FROM kb_files WHERE project = $1 AND `+condition,
+	columns := `path, memory_id, digest, intended, ` + text + `, stamp, by_hand, redacted`
+	rows, _ := q.Query(ctx, `SELECT `+columns+` FROM kb_files WHERE project = $1 AND `+condition,
 		append([]any{pgx.QueryExecModeCacheDescribe, project}, args...)...)
 	files := map[string]*fileRecord{}
 	var r fileRecord
-	_, err := pgx.ForEachRow(rows, []any{&r.path, &r.memoryID, &r.digest, &r.intended, &r.text, &r.stamp, &r.byHand, &r.redacted}, func() error {
+	fields := []any{&r.path, &r.memoryID, &r.digest, &r.intended, &r.text, &r.stamp, &r.byHand, &r.redacted}
+	_, err := pgx.ForEachRow(rows, fields, func() error {
 		row := r
 		files[r.path] = &row
 		return nil
@@ -96,7 +100,8 @@ func queueFiles(batch *pgx.Batch, project string, records []*fileRecord) {
 	}
 	batch.Queue(`INSERT INTO kb_files (project, path, memory_id, digest, intended, text, stamp, by_hand, redacted)
 		SELECT $1, path, id, digest, '{}', coalesce(text, ''), stamp, by_hand, redacted
-		FROM unnest($2::text[], $3::text[], $4::text[], $5::bytea[], $6::bigint[], $7::boolean[], $8::boolean[]) u(path, id, digest, text, stamp, by_hand, redacted)
+		FROM unnest($2::text[], $3::text[], $4::text[], $5::bytea[], $6::bigint[], $7::boolean[], $8::boolean[])
+			u(path, id, digest, text, stamp, by_hand, redacted)
 		ON CONFLICT (project, path) DO UPDATE SET memory_id = excluded.memory_id, digest = excluded.digest, intended = '{}',
 			text = excluded.text, stamp = excluded.stamp, by_hand = excluded.by_hand, redacted = excluded.redacted`,
 		project, paths, ids, digests, texts, stamps, byHand, redacted)
@@ -124,7 +129,28 @@ func saveStamps(ctx context.Context, q db.Querier, project string, paths []strin
 	if len(paths) == 0 {
 		return nil
 	}
-	const save = `UPDATE kb_files f SET stamp = u.stamp FROM unnest($2::text[], $3::bigint[]) u(path, stamp) WHERE f.project = $1 AND f.path = u.path`
+	const save = `UPDATE kb_files f SET stamp = u.stamp FROM unnest($2::text[], $3::bigint[]) u(path, stamp)
+		WHERE f.project = $1 AND f.path = u.path`
 	_, err := q.Exec(ctx, save, pgx.QueryExecModeCacheDescribe, project, paths, stamps)
 	return err
+}
+
+// markGone records that there is no file at some paths. The last text is kept, in case one comes back.
+func markGone(ctx context.Context, q db.Querier, project string, paths ...string) error {
+	const update = `UPDATE kb_files SET digest = '', intended = '{}', stamp = 0, redacted = false WHERE project = $1 AND path = ANY ($2)`
+	_, err := q.Exec(ctx, update, pgx.QueryExecModeCacheDescribe, project, paths)
+	return err
+}
+
+// forgetFiles deletes the records of some paths, and returns their memories' ids.
+func forgetFiles(ctx context.Context, q db.Querier, project string, paths []string) ([]string, error) {
+	rows, _ := q.Query(ctx, `DELETE FROM kb_files WHERE project = $1 AND path = ANY ($2) RETURNING memory_id`, project, paths)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}
+
+func filesWithSecrets(ctx context.Context, q db.Querier, project string) ([]schema.FileProblem, error) {
+	const cause = "it seems to hold a secret, which is in git but is not served; remove and revoke it"
+	const list = `SELECT path, memory_id, $2::text FROM kb_files WHERE project = $1 AND redacted ORDER BY path LIMIT $3`
+	rows, _ := q.Query(ctx, list, project, cause, maxReported)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[schema.FileProblem])
 }

@@ -27,7 +27,7 @@ func actor(author string) string {
 	return author + " via git"
 }
 
-func (f *folder) importRemovals(ctx context.Context, s *survey, ids []string, removers map[string]string) error {
+func (f *folder) importRemovals(ctx context.Context, s *scanState, ids []string, removers map[string]string) error {
 	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
 		c.ByPerson()
 		for _, id := range ids {
@@ -35,15 +35,16 @@ func (f *folder) importRemovals(ctx context.Context, s *survey, ids []string, re
 			if err != nil {
 				return err
 			}
-			path := s.vacated[id].path
-			if _, err := c.Tx.Exec(ctx, `UPDATE kb_files SET digest = '', intended = '{}', stamp = 0, redacted = false WHERE project = $1 AND path = $2`, f.project, path); err != nil {
+			path := s.missing[id].path
+			if err := markGone(ctx, c.Tx, f.project, path); err != nil {
 				return err
 			}
 			if r.Status == schema.StatusDeleted {
 				continue
 			}
 			r.Delete("its file was removed")
-			if err := c.SaveSettled(ctx, r, ledger.Cause{Actor: actor(removers[path]), Action: memories.Deleted, Detail: r.StatusReason, FromFile: true}); err != nil {
+			cause := ledger.Cause{Actor: actor(removers[path]), Action: memories.Deleted, Detail: r.StatusReason, FromFile: true}
+			if err := c.SaveSettled(ctx, r, cause); err != nil {
 				return err
 			}
 			s.result.Removed++
@@ -52,7 +53,7 @@ func (f *folder) importRemovals(ctx context.Context, s *survey, ids []string, re
 	})
 }
 
-func (f *folder) importFiles(ctx context.Context, s *survey, chunk []*finding) error {
+func (f *folder) importFiles(ctx context.Context, s *scanState, chunk []*changedFile) error {
 	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
 		c.ByPerson()
 		var records []*fileRecord
@@ -87,7 +88,7 @@ func (f *folder) importFiles(ctx context.Context, s *survey, chunk []*finding) e
 
 // checkAgentType refuses an unknown type that a person wrote, since no agent would be served the memory. Cairn's own
 // files may name any sub-agent, and a rebuild comes before the team's types are added again.
-func checkAgentType(ctx context.Context, c *ledger.Change, s *survey, found *finding) error {
+func checkAgentType(ctx context.Context, c *ledger.Change, s *scanState, found *changedFile) error {
 	byHand := found.byHand
 	if !found.exists {
 		byHand = found.memory.ID == "" || found.memory.CreatedAt.IsZero()
@@ -98,7 +99,7 @@ func checkAgentType(ctx context.Context, c *ledger.Change, s *survey, found *fin
 	return agenttype.Check(ctx, c.Tx, found.memory.AgentType)
 }
 
-func importNew(ctx context.Context, c *ledger.Change, found *finding) error {
+func importNew(ctx context.Context, c *ledger.Change, found *changedFile) error {
 	r := &memories.Record{Memory: found.memory, LessonTime: found.memory.CreatedAt}
 	r.ID = found.memoryID
 	if r.LessonTime.After(c.Now) {
@@ -113,11 +114,12 @@ func importNew(ctx context.Context, c *ledger.Change, found *finding) error {
 		r.HumanVerified, found.byHand = true, true
 	}
 	found.byHand = found.byHand || r.CreatedAt.IsZero()
-	return c.Insert(ctx, r, ledger.Cause{Actor: actor(found.author), Action: memories.Created, Detail: "from " + found.path, FromFile: hasFile(r)})
+	cause := ledger.Cause{Actor: actor(found.author), Action: memories.Created, Detail: "from " + found.path, FromFile: hasFile(r)}
+	return c.Insert(ctx, r, cause)
 }
 
 // importChange follows a change to the file of a stored memory.
-func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, found *finding) error {
+func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *scanState, found *changedFile) error {
 	r, err := c.Get(ctx, found.memoryID)
 	if err != nil {
 		return err
@@ -140,7 +142,9 @@ func (f *folder) importChange(ctx context.Context, c *ledger.Change, s *survey, 
 
 // importEdit applies the fields that the file changed since Cairn last saw it. So the file wins any conflict,
 // and Cairn's unwritten changes to other fields survive.
-func (f *folder) importEdit(ctx context.Context, c *ledger.Change, s *survey, r *memories.Record, found *finding, asProposed bool) error {
+func (f *folder) importEdit(
+	ctx context.Context, c *ledger.Change, s *scanState, r *memories.Record, found *changedFile, asProposed bool,
+) error {
 	lastSeen, err := f.lastSeen(ctx, c, r, found)
 	if err != nil {
 		return err
@@ -183,7 +187,7 @@ func (f *folder) importEdit(ctx context.Context, c *ledger.Change, s *survey, r 
 }
 
 // lastSeen returns the memory as its file last stated it, or else as it is stored.
-func (f *folder) lastSeen(ctx context.Context, c *ledger.Change, r *memories.Record, found *finding) (schema.Memory, error) {
+func (f *folder) lastSeen(ctx context.Context, c *ledger.Change, r *memories.Record, found *changedFile) (schema.Memory, error) {
 	if found.before == nil {
 		return r.Memory, nil
 	}
@@ -208,9 +212,8 @@ func countAsVerified(ctx context.Context, c *ledger.Change, r *memories.Record, 
 	setConfidence, setMark := slices.Contains(fields, "confidence"), slices.Contains(fields, "human_verified")
 	if setConfidence && (slices.Contains(fields, "content") || slices.Contains(fields, "title")) {
 		// Whoever edits an older copy of the file brings back its confidence without meaning to.
-		var older bool
-		const held = `SELECT EXISTS (SELECT FROM audit WHERE memory_id = $1 AND abs(confidence - $2) < 0.0001)`
-		if err := c.Tx.QueryRow(ctx, held, r.ID, r.Confidence).Scan(&older); err != nil {
+		older, err := memories.OnceHadConfidence(ctx, c.Tx, r.ID, r.Confidence)
+		if err != nil {
 			return err
 		}
 		setConfidence, setMark = !older, setMark && !older

@@ -1,5 +1,3 @@
-// Package kb keeps the knowledge repositories and Postgres in step. It writes memories to their files, commits and
-// announces them, imports people's changes, and exchanges commits with a remote.
 package kb
 
 import (
@@ -16,7 +14,6 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/loop"
-	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/internal/store/db"
@@ -38,17 +35,18 @@ type Keeper struct {
 	ledger *ledger.Ledger
 
 	mu sync.Mutex
-	// term is nil except during Run.
-	term *term
+	// leadership is nil except during Run.
+	leadership *leadership
 }
 
-// term is one spell as the active committer. Nothing learnt in it outlives it, since another committer may come between.
-type term struct {
-	// serving ends when the term should, and working when even work in hand must stop.
+// leadership is what the Keeper knows while this committer is the active one. None of it is kept for the next time,
+// since another committer may have changed the repositories in between.
+type leadership struct {
+	// serving ends when shutdown begins. working ends a little later, when even the work in hand must stop.
 	serving, working context.Context
 	tasks            sync.WaitGroup
 	folders          map[string]*folder     // by project
-	repositories     map[string]*repository // by folder on disk
+	repositories     map[string]*repository // by directory
 }
 
 // New returns a Keeper.
@@ -58,58 +56,68 @@ func New(env service.Env, l *ledger.Ledger) *Keeper { return &Keeper{env: env, l
 func (k *Keeper) Run(ctx context.Context) error {
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	t := &term{serving: ctx, working: working, folders: map[string]*folder{}, repositories: map[string]*repository{}}
-	k.setTerm(t)
-	t.tasks.Go(func() { k.upkeep(t) })
+	lead := &leadership{serving: ctx, working: working, folders: map[string]*folder{}, repositories: map[string]*repository{}}
+	k.setLeadership(lead)
+	lead.tasks.Go(func() { k.upkeep(ctx) })
 	k.dispatch(ctx)
 
-	k.setTerm(nil)
+	k.setLeadership(nil)
 	if errors.Is(context.Cause(ctx), db.ErrLockLost) {
 		stop()
 	}
 	defer time.AfterFunc(drainTime, stop).Stop()
-	t.tasks.Wait()
+	lead.tasks.Wait()
 	return nil
 }
 
-func (k *Keeper) setTerm(t *term) {
+func (k *Keeper) setLeadership(lead *leadership) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.term = t
+	k.leadership = lead
 }
 
-// dispatch wakes the writer of each project that has work. The first round also starts those that have none.
+// dispatch wakes the writer of each project that has work, until ctx ends. It first starts every known project's.
 func (k *Keeper) dispatch(ctx context.Context) {
-	const waiting = `SELECT project FROM memories WHERE unwritten UNION SELECT project FROM announcements`
-	query, named := waiting+` UNION SELECT project FROM kb_folders
-		UNION SELECT project FROM memories WHERE status = 'proposed'`, slices.Collect(maps.Keys(k.env.Settings.Projects))
+	const withWork = `SELECT project FROM memories WHERE unwritten UNION SELECT project FROM announcements`
+	const known = withWork + ` UNION SELECT project FROM kb_folders UNION SELECT project FROM memories WHERE status = 'proposed'`
+	if !k.wakeWriters(ctx, known, slices.Collect(maps.Keys(k.env.Settings.Projects))) {
+		return
+	}
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
-	for backoff := (bus.Backoff{}); ; {
-		rows, _ := k.env.DB.Query(ctx, query)
-		projects, err := pgx.CollectRows(rows, pgx.RowTo[string])
-		if err != nil {
-			if !backoff.Waited() && ctx.Err() == nil {
-				k.env.Logger.Warn("writing to git is paused", "error", err)
-			}
-			if !backoff.Wait(ctx) {
-				return
-			}
-			continue
-		}
-		k.mu.Lock()
-		for _, project := range append(projects, named...) {
-			loop.Signal(k.folderOf(project).wake)
-		}
-		k.mu.Unlock()
-		query, named, backoff = waiting, nil, bus.Backoff{}
+	for {
 		select {
 		case <-k.ledger.Unwritten():
+		case <-sweep.C:
 		case <-k.ledger.ProposalsChanged():
 			k.wakeReviews(k.ledger.TakeProposing())
-		case <-sweep.C:
+			continue
 		case <-ctx.Done():
 			return
+		}
+		k.wakeWriters(ctx, withWork, nil)
+	}
+}
+
+// wakeWriters wakes the projects that a query lists, and some more. It waits out an outage, and reports false if ctx ends first.
+func (k *Keeper) wakeWriters(ctx context.Context, query string, more []string) bool {
+	var backoff loop.Backoff
+	for {
+		rows, _ := k.env.DB.Query(ctx, query)
+		projects, err := pgx.CollectRows(rows, pgx.RowTo[string])
+		if err == nil {
+			k.mu.Lock()
+			defer k.mu.Unlock()
+			for _, project := range append(projects, more...) {
+				loop.Signal(k.folderOf(project).wake)
+			}
+			return true
+		}
+		if !backoff.Waited() && ctx.Err() == nil {
+			k.env.Logger.Warn("writing to git is paused", "error", err)
+		}
+		if !backoff.Wait(ctx) {
+			return false
 		}
 	}
 }
@@ -125,76 +133,61 @@ func (k *Keeper) wakeReviews(projects []string) {
 	}
 }
 
-// folderOf returns a project's folder, and starts its loops on first use. The caller holds mu, during a term.
+// folderOf returns a project's folder, and starts its loops on first use. The caller holds mu, and leadership is set.
 func (k *Keeper) folderOf(project string) *folder {
-	t := k.term
-	if f := t.folders[project]; f != nil {
+	lead := k.leadership
+	if f := lead.folders[project]; f != nil {
 		return f
 	}
 	dir := repositoryDir(k.env.Settings, project)
-	r := t.repositories[dir]
+	r := lead.repositories[dir]
 	if r == nil {
 		r = newRepository(k.env, dir, project)
-		t.repositories[dir] = r
-		t.tasks.Go(func() { r.exchangeLoop(t.serving) })
+		lead.repositories[dir] = r
+		lead.tasks.Go(func() { r.exchangeLoop(lead.serving) })
 	}
 	f := newFolder(k.env, k.ledger, r, project)
-	t.folders[project] = f
-	t.tasks.Go(func() { f.writeLoop(t.serving, t.working) })
+	lead.folders[project] = f
+	lead.tasks.Go(func() { f.writeLoop(lead.serving, lead.working) })
 	return f
 }
 
-// within runs a request's work on a project's folder, as part of the term.
-func within[Out any](ctx context.Context, k *Keeper, project string, work func(context.Context, *folder) (Out, error)) (out Out, err error) {
+// withFolder runs a request's work on a project's folder. Run does not return until that work has.
+func withFolder[Out any](
+	ctx context.Context, k *Keeper, project string, work func(context.Context, *folder) (Out, error),
+) (out Out, err error) {
 	k.mu.Lock()
-	t := k.term
-	if t == nil {
+	lead := k.leadership
+	if lead == nil {
 		k.mu.Unlock()
 		return out, apierr.Unavailable("the committer is starting or standing by: try again shortly")
 	}
 	f := k.folderOf(project)
-	t.tasks.Add(1)
+	lead.tasks.Add(1)
 	k.mu.Unlock()
-	defer t.tasks.Done()
+	defer lead.tasks.Done()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(t.working, cancel)()
+	defer context.AfterFunc(lead.working, cancel)()
 	return work(ctx, f)
 }
 
 // upkeep maintains one repository at a time, so that it never takes more than one core.
-func (k *Keeper) upkeep(t *term) {
-	for wait := firstUpkeep; sleep(t.serving, wait); wait = upkeepEvery {
-		k.mu.Lock()
-		repositories := slices.Collect(maps.Values(t.repositories))
-		k.mu.Unlock()
-		for _, r := range repositories {
-			r.maintain(t.serving)
+func (k *Keeper) upkeep(ctx context.Context) {
+	for wait := firstUpkeep; loop.Sleep(ctx, wait); wait = upkeepEvery {
+		for _, r := range k.allRepositories() {
+			r.maintain(ctx)
 		}
 	}
 }
 
-// still runs work while Cairn changes nothing in any repository, as a backup needs.
-func (k *Keeper) still(ctx context.Context, work func() error) error {
-	var repositories []*repository
+func (k *Keeper) allRepositories() []*repository {
 	k.mu.Lock()
-	if k.term != nil {
-		repositories = slices.SortedFunc(maps.Values(k.term.repositories), func(a, b *repository) int { return cmp.Compare(a.dir, b.dir) })
+	defer k.mu.Unlock()
+	if k.leadership == nil {
+		return nil
 	}
-	k.mu.Unlock()
-	// The locks whose holders may be slow are taken first, so that writing stops last.
-	var locks []mutex
-	for _, r := range repositories {
-		locks = append(locks, r.packing, r.network)
-	}
-	for _, r := range repositories {
-		locks = append(locks, r.tree)
-	}
-	for _, lock := range slices.Backward(locks) {
-		inner := work
-		work = func() error { return lock.hold(ctx, inner) }
-	}
-	return work()
+	return slices.Collect(maps.Values(k.leadership.repositories))
 }
 
 func repositoryDir(settings *config.Settings, project string) string {
@@ -203,27 +196,4 @@ func repositoryDir(settings *config.Settings, project string) string {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(settings.ReposDir, name)
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// mutex is a lock whose wait can be given up.
-type mutex chan struct{}
-
-func (m mutex) hold(ctx context.Context, work func() error) error {
-	select {
-	case m <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	defer func() { <-m }()
-	return work()
 }

@@ -21,7 +21,7 @@ type offerMatch struct {
 
 func (m offerMatch) unedited() bool { return m.offered && len(m.edits) == 0 }
 
-func matchOffers(ctx context.Context, c *ledger.Change, found *finding) (match offerMatch, err error) {
+func matchOffers(ctx context.Context, c *ledger.Change, found *changedFile) (match offerMatch, err error) {
 	offers, err := offersOf(ctx, c.Tx, c.Project, found.memoryID)
 	for _, o := range offers {
 		proposed, err := schema.ParseMarkdown(o.Path, o.Text)
@@ -36,7 +36,7 @@ func matchOffers(ctx context.Context, c *ledger.Change, found *finding) (match o
 }
 
 // importApproval approves a memory whose file has reached the main branch, in the words of that file.
-func importApproval(ctx context.Context, c *ledger.Change, r *memories.Record, found *finding, match offerMatch) error {
+func importApproval(ctx context.Context, c *ledger.Change, r *memories.Record, found *changedFile, match offerMatch) error {
 	if !match.offered && found.byHand { // Its round is over, as when a closed pull request is reopened.
 		match.edits = slices.DeleteFunc(ledger.ReviewedFields(r.Memory, found.memory), func(field string) bool {
 			return field == "status" || field == "status_reason"
@@ -60,18 +60,18 @@ func importApproval(ctx context.Context, c *ledger.Change, r *memories.Record, f
 
 // countReverted counts the vanished files that a revert removed. Where a pull request may add most of a project's
 // memories, its revert removes as many, and that is no accident to ask about.
-func (f *folder) countReverted(ctx context.Context, s *survey) (count int, err error) {
+func (f *folder) countReverted(ctx context.Context, s *scanState) (count int, err error) {
 	if f.settings.ReviewMode != config.ReviewPullRequest || s.clone == nil {
 		return 0, nil
 	}
-	commits, err := s.clone.Changes(ctx, f.place.head, f.scope(s)...)
+	commits, err := s.clone.Changes(ctx, f.checkpoint.head, f.pathsCovering(s)...)
 	reverted := map[string]bool{}
 	for _, commit := range commits {
 		for file, status := range commit.Files {
 			reverted[file] = reverted[file] || status == 'D' && strings.HasPrefix(commit.Message, `Revert "`)
 		}
 	}
-	for _, known := range s.vacated {
+	for _, known := range s.missing {
 		if reverted[known.path] {
 			count++
 		}

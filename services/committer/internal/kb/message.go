@@ -77,7 +77,8 @@ func verbFor(r *memories.Record, existed bool, changed []string) string {
 		return verbAdd
 	case slices.Contains(changed, "status"):
 		return map[schema.Status]string{
-			schema.StatusActive: "Restore", schema.StatusSuperseded: "Supersede", schema.StatusStale: "Retire stale", schema.StatusWithheld: "Withhold",
+			schema.StatusActive: "Restore", schema.StatusSuperseded: "Supersede",
+			schema.StatusStale: "Retire stale", schema.StatusWithheld: "Withhold",
 		}[r.Status]
 	case r.HumanVerified && slices.Contains(changed, "human_verified") && only("human_verified", "confidence"):
 		return "Verify"

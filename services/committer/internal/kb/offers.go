@@ -253,7 +253,7 @@ func (v *review) startMainBranch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	v.repo.push(ctx, tally{}) // Its failure shows in the status.
+	v.repo.push(ctx, syncCounts{}) // Its failure shows in the status.
 	v.main, err = v.clone.RemoteTip(ctx, v.up)
 	return err
 }

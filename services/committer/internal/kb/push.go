@@ -9,7 +9,7 @@ import (
 )
 
 // pushNow takes the network lock and pushes. It fails only as ctx ends.
-func (r *repository) pushNow(ctx context.Context, found tally) error {
+func (r *repository) pushNow(ctx context.Context, found syncCounts) error {
 	return r.network.hold(ctx, func() error {
 		r.push(ctx, found)
 		return nil
@@ -17,13 +17,13 @@ func (r *repository) pushNow(ctx context.Context, found tally) error {
 }
 
 // push makes one attempt, and keeps its outcome for the status. The caller holds the network lock.
-func (r *repository) push(ctx context.Context, found tally) {
+func (r *repository) push(ctx context.Context, found syncCounts) {
 	clone, up, err := r.findUpstream(ctx)
 	if err != nil || up == nil {
 		return // The next sync reports any error.
 	}
 	unpushed, err := clone.Unpushed(ctx, up)
-	r.locked(func() { r.exchange.Unpushed = unpushed })
+	r.withMutex(func() { r.exchange.Unpushed = unpushed })
 	if err != nil || unpushed == 0 || !r.mayPush() {
 		return
 	}
@@ -70,15 +70,15 @@ func (r *repository) reportPush(err error) {
 
 // mayPush is false while an administrator's answer is awaited, so that a doubtful change spreads no further.
 func (r *repository) mayPush() (may bool) {
-	r.locked(func() { may = r.pushEnabled && !r.exchange.PushSuspended })
+	r.withMutex(func() { may = r.pushEnabled && !r.exchange.PushSuspended })
 	return may && !r.awaitsAnswer()
 }
 
 // awaitsAnswer reports whether Cairn has stopped to ask about a change to the repository.
 func (r *repository) awaitsAnswer() (awaits bool) {
-	r.locked(func() { awaits = r.rewritten })
+	r.withMutex(func() { awaits = r.rewritten })
 	for _, f := range r.allFolders() {
-		f.locked(func() { awaits = awaits || errors.As(f.failure, new(question)) })
+		f.withMutex(func() { awaits = awaits || errors.As(f.failure, new(confirmationNeeded)) })
 	}
 	return awaits
 }

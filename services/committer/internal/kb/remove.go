@@ -17,7 +17,7 @@ import (
 
 // removeFile deletes a file, readable or not, with the memory that it holds, and returns once that is committed.
 func (k *Keeper) removeFile(ctx context.Context, caller auth.Caller, name string) (schema.FileRemoval, error) {
-	return within(ctx, k, caller.Project, func(ctx context.Context, f *folder) (removal schema.FileRemoval, err error) {
+	return withFolder(ctx, k, caller.Project, func(ctx context.Context, f *folder) (removal schema.FileRemoval, err error) {
 		if removal.Path, err = f.resolve(name); err != nil {
 			return removal, err
 		}
@@ -31,8 +31,9 @@ func (f *folder) resolve(name string) (string, error) {
 	inside := func(file, folder string) bool { return folder == "." || strings.HasPrefix(file, folder+"/") }
 	withoutRepo := strings.TrimPrefix(name, filepath.Base(f.repo.dir)+"/")
 	for _, file := range []string{withoutRepo, name} {
-		hidden := slices.ContainsFunc(strings.Split(strings.TrimPrefix(file, f.base+"/"), "/"), func(part string) bool { return part == "" || part[0] == '.' })
-		foreign := slices.ContainsFunc(f.neighbours(), func(other string) bool { return len(other) > len(f.base) && inside(file, other) })
+		parts := strings.Split(strings.TrimPrefix(file, f.base+"/"), "/")
+		hidden := slices.ContainsFunc(parts, func(part string) bool { return part == "" || part[0] == '.' })
+		foreign := slices.ContainsFunc(f.otherFolders(), func(other string) bool { return len(other) > len(f.base) && inside(file, other) })
 		if inside(file, f.base) && !hidden && !foreign && !strings.ContainsRune(file, 0) && isMemoryFile(path.Base(file)) {
 			return file, nil
 		}
@@ -50,12 +51,12 @@ func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema
 	}
 	onDisk, _ := tree.read(removal.Path) // as above
 	removed := note{verb: "Remove", memory: &schema.Memory{Type: "file", Title: removal.Path}}
-	found, err := memories.Select(ctx, f.env.DB, `m.project = $1 AND m.path = $2 ORDER BY m.status = 'deleted', m.position DESC LIMIT 1`, f.project, removal.Path)
+	found, err := memories.AtPath(ctx, f.env.DB, f.project, removal.Path)
 	if err != nil {
 		return err
 	}
-	if len(found) > 0 {
-		removal.MemoryID, removed.memory = found[0].ID, &found[0].Memory
+	if found != nil {
+		removal.MemoryID, removed.memory = found.ID, &found.Memory
 		if err := f.retireForGood(ctx, caller, removal.MemoryID); err != nil {
 			return err
 		}
@@ -63,7 +64,7 @@ func (f *folder) remove(ctx context.Context, caller auth.Caller, removal *schema
 		return apierr.NotFound("no file %.200q in project %s", removal.Path, f.project)
 	}
 	if onDisk == nil {
-		removal.Commit = f.place.head
+		removal.Commit = f.checkpoint.head
 		return nil
 	}
 
@@ -95,10 +96,10 @@ func (f *folder) retireForGood(ctx context.Context, caller auth.Caller, id strin
 		if r.Scope == schema.ScopeGlobal && !caller.Can(auth.WriteGlobal) {
 			return apierr.Forbidden("removing a global memory needs the %s permission", auth.WriteGlobal)
 		}
-		if _, err := c.Tx.Exec(ctx, `DELETE FROM votes WHERE memory_id = $1`, id); err != nil {
+		if err := c.DeleteVotes(ctx, r); err != nil {
 			return err
 		}
-		if r.Likes, r.Dislikes = 0, 0; r.Status == schema.StatusDeleted {
+		if r.Status == schema.StatusDeleted {
 			return c.SaveQuietly(ctx, r)
 		}
 		r.Delete("its file was removed by " + caller.Actor())

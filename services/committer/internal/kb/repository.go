@@ -24,18 +24,19 @@ type repository struct {
 	pushEnabled bool
 
 	// tree is held to read or change the work tree. Nothing that holds it waits for a fetch or a push.
-	tree mutex
+	tree lock
 	// network is held, before tree, for a whole exchange with the remote. It guards upstream.
-	network  mutex
+	network  lock
 	upstream *git.Upstream
 	// upstreamOf is the clone and branch that upstream was looked up for.
 	upstreamOf string
 	// These wake the exchange loop: after a commit, after others kept pushing first, and when proposals have changed.
 	committed, outrun, proposed chan struct{}
 	// packing is held during upkeep. It guards maintained, which is HEAD as of the last.
-	packing    mutex
+	packing    lock
 	maintained string
 
+	// mu guards the rest.
 	mu       sync.Mutex
 	clone    *git.Repo
 	cloneID  string
@@ -49,21 +50,22 @@ type repository struct {
 func newRepository(env service.Env, dir, project string) *repository {
 	r := &repository{
 		env: env, dir: dir, pushEnabled: true,
-		tree: make(mutex, 1), network: make(mutex, 1), packing: make(mutex, 1),
+		tree: newLock(), network: newLock(), packing: newLock(),
 		committed: make(chan struct{}, 1), outrun: make(chan struct{}, 1), proposed: make(chan struct{}, 1),
 	}
 	for _, name := range append(slices.Sorted(maps.Keys(env.Settings.Projects)), project) {
 		if settings := env.Settings.For(name); repositoryDir(env.Settings, name) == dir {
 			r.named = r.named || settings.RepoName != ""
 			if settings.CommitEnabled {
-				r.remote, r.pushEnabled = cmp.Or(r.remote, settings.Remote), r.pushEnabled && settings.PushEnabled
+				r.remote = cmp.Or(r.remote, settings.Remote)
+				r.pushEnabled = r.pushEnabled && settings.PushEnabled
 			}
 		}
 	}
 	return r
 }
 
-func (r *repository) locked(work func()) {
+func (r *repository) withMutex(work func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	work()
@@ -71,12 +73,12 @@ func (r *repository) locked(work func()) {
 
 // opened returns the clone, or nil if it has not been opened.
 func (r *repository) opened() (clone *git.Repo) {
-	r.locked(func() { clone = r.clone })
+	r.withMutex(func() { clone = r.clone })
 	return clone
 }
 
 func (r *repository) allFolders() (folders []*folder) {
-	r.locked(func() { folders = slices.Clone(r.folders) })
+	r.withMutex(func() { folders = slices.Clone(r.folders) })
 	return folders
 }
 
@@ -87,13 +89,14 @@ func (r *repository) open(ctx context.Context) (clone *git.Repo, id string, err 
 			return clone, id, nil
 		}
 	}
-	r.locked(func() { r.clone = nil })
+	r.withMutex(func() { r.clone = nil })
 	switch {
 	case git.Exists(r.dir):
 		clone, err = r.openExisting(ctx)
 	case r.remote != "":
 		if clone, err = git.Clone(ctx, r.remote, r.dir, r.env.Settings.PushTimeout); err != nil && ctx.Err() == nil {
-			r.env.Logger.Warn("cannot clone the remote; writing to a new repository, which will join it later", "repository", r.dir, "error", err)
+			r.env.Logger.Warn("cannot clone the remote; writing to a new repository, which will join it later",
+				"repository", r.dir, "error", err)
 			clone, err = git.Init(ctx, r.dir)
 		}
 	case r.named:
@@ -107,7 +110,7 @@ func (r *repository) open(ctx context.Context) (clone *git.Repo, id string, err 
 	if err != nil {
 		return nil, "", err
 	}
-	r.locked(func() { r.clone, r.cloneID = clone, id })
+	r.withMutex(func() { r.clone, r.cloneID = clone, id })
 	return clone, id, nil
 }
 
@@ -133,7 +136,8 @@ func (r *repository) openPlain() error {
 }
 
 func (r *repository) missing(step string) error {
-	return fmt.Errorf("the repository that repo_name names is missing at %s\n  %s. Memories are kept, and written once it appears", r.dir, step)
+	return fmt.Errorf("the repository that repo_name names is missing at %s\n"+
+		"  %s. Memories are kept, and written once it appears", r.dir, step)
 }
 
 func (r *repository) maintain(ctx context.Context) {

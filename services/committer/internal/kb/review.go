@@ -161,7 +161,7 @@ func (v *review) updatePull(ctx context.Context) error {
 // reportReview keeps the outcome of a pass for the status, and logs a failure once however often it repeats.
 func (f *folder) reportReview(ctx context.Context, err error) {
 	cause := describeError(ctx, err)
-	f.locked(func() {
+	f.withMutex(func() {
 		if cause != "" && cause != f.reviewFailure {
 			f.logger.Warn("the branch of proposals is not up to date", "error", err)
 		}
@@ -175,7 +175,7 @@ func (f *folder) proposalStatus(ctx context.Context) (*schema.ProposalStatus, er
 		return nil, nil
 	}
 	status := &schema.ProposalStatus{}
-	f.locked(func() { status.Error = f.env.Redactors.For(f.project).Text(f.reviewFailure) })
+	f.withMutex(func() { status.Error = f.env.Redactors.For(f.project).Text(f.reviewFailure) })
 	open, err := loadRound(ctx, f.env.DB, f.project)
 	if open != nil && open.firstCommit != "" {
 		status.Branch, status.PullRequest = open.branch, open.pullURL

@@ -41,6 +41,7 @@ func newRig(t testing.TB, tweaks ...func(*config.Settings)) *rig {
 	base := testrig.New(t, append([]func(*config.Settings){func(s *config.Settings) { s.FetchInterval = time.Hour }}, tweaks...)...)
 	r := &rig{Rig: base, ledger: ledger.New(base.Env)}
 	r.keeper = New(base.Env, r.ledger)
+	r.Go(r.ledger.KeepStatistics)
 	r.start()
 	return r.in(testrig.Project)
 }
@@ -66,7 +67,7 @@ func (r *rig) start() {
 	testrig.Eventually(r.T, "the keeper runs", func() bool {
 		r.keeper.mu.Lock()
 		defer r.keeper.mu.Unlock()
-		return r.keeper.term != nil
+		return r.keeper.leadership != nil
 	})
 }
 
@@ -149,11 +150,11 @@ func (r *rig) active() int {
 }
 
 func call[In, Out any](r *rig, work func(*folder, context.Context, In) (Out, error), in In) (Out, error) {
-	return within(r.T.Context(), r.keeper, r.project, func(ctx context.Context, f *folder) (Out, error) { return work(f, ctx, in) })
+	return withFolder(r.T.Context(), r.keeper, r.project, func(ctx context.Context, f *folder) (Out, error) { return work(f, ctx, in) })
 }
 
 func (r *rig) status() schema.RepoStatus {
-	return testrig.Must(within(r.T.Context(), r.keeper, r.project, func(ctx context.Context, f *folder) (schema.RepoStatus, error) { return f.status(ctx) }))
+	return testrig.Must(withFolder(r.T.Context(), r.keeper, r.project, func(ctx context.Context, f *folder) (schema.RepoStatus, error) { return f.status(ctx) }))
 }
 
 func (r *rig) sync() schema.RepoSync { return testrig.Must(call(r, (*folder).sync, scanOptions{})) }

@@ -25,8 +25,8 @@ type scanOptions struct {
 	rebuild bool
 }
 
-// survey is what one scan finds.
-type survey struct {
+// scanState is what one scan finds.
+type scanState struct {
 	scanOptions
 	tree  *worktree
 	clone *git.Repo // nil if commits are off
@@ -34,17 +34,18 @@ type survey struct {
 	// replaced says that this is not the clone that the files were written to, and that it may lack Cairn's later commits.
 	replaced bool
 
-	// changed holds the files that a person added or changed, and vacated the records of those that no longer hold their memory.
-	changed     []*finding
-	vacated     map[string]*fileRecord // by memory
+	// changed holds the files that a person added or changed.
+	changed []*changedFile
+	// missing holds, by memory, the records of the files that are gone or that now hold another memory.
+	missing     map[string]*fileRecord
 	uncommitted map[string]bool
 	stored      map[string]storedMemory
 	problems    []schema.FileProblem
 	result      schema.RepoSync
 }
 
-// finding is a file that Cairn did not write as it stands.
-type finding struct {
+// changedFile is a file that Cairn did not write as it stands.
+type changedFile struct {
 	fileRecord
 	memory schema.Memory
 	// before is the record of the memory's last file, here or elsewhere, if it has had one.
@@ -55,7 +56,7 @@ type finding struct {
 	author string
 }
 
-func (s *survey) report(path, cause string) {
+func (s *scanState) report(path, cause string) {
 	problem := schema.FileProblem{Path: strings.ToValidUTF8(path, "?"), Cause: cause}
 	if known := s.known[path]; known.inUse() {
 		problem.MemoryID = known.memoryID
@@ -64,7 +65,7 @@ func (s *survey) report(path, cause string) {
 }
 
 func (f *folder) scanNow(ctx context.Context, options scanOptions) (result schema.RepoSync, err error) {
-	err = f.exclusively(ctx, func() (err error) {
+	err = f.withTree(ctx, func() (err error) {
 		result, err = f.scan(ctx, options)
 		return err
 	})
@@ -73,12 +74,12 @@ func (f *folder) scanNow(ctx context.Context, options scanOptions) (result schem
 
 // scan imports people's changes. Its caller holds the tree lock.
 func (f *folder) scan(ctx context.Context, options scanOptions) (schema.RepoSync, error) {
-	if idle, err := f.idle(ctx); idle || err != nil {
+	if unused, err := f.unused(ctx); unused || err != nil {
 		return schema.RepoSync{}, err
 	}
 	f.scanned = false
-	s := &survey{scanOptions: options, tree: openWorktree(f.repo.dir), vacated: map[string]*fileRecord{}}
-	var now place
+	s := &scanState{scanOptions: options, tree: openWorktree(f.repo.dir), missing: map[string]*fileRecord{}}
+	var now checkpoint
 	var err error
 	if s.clone, now, err = f.locate(ctx); err != nil {
 		return s.result, err
@@ -87,36 +88,37 @@ func (f *folder) scan(ctx context.Context, options scanOptions) (schema.RepoSync
 	if s.known, err = loadFiles(ctx, f.env.DB, f.project, withoutText, `true`); err != nil {
 		return s.result, err
 	}
-	if err := f.checkPlace(ctx, s, now); err != nil {
+	if err := f.compareWithCheckpoint(ctx, s, now); err != nil {
 		return s.result, err
 	}
 	found := map[string]stamp{}
-	if err := s.tree.walk(f.base, f.neighbours(), found); err != nil {
+	if err := s.tree.walk(f.base, f.otherFolders(), found); err != nil {
 		return s.result, fmt.Errorf("read %s: %w", f.repo.dir, err)
 	}
 	cost := time.Since(began)
 	if err := f.readChanged(ctx, s, found); err != nil {
 		return s.result, err
 	}
-	if len(s.changed) > 0 || len(s.vacated) > 0 || s.replaced {
-		if err := f.follow(ctx, s, &now); err != nil {
+	if len(s.changed) > 0 || len(s.missing) > 0 || s.replaced {
+		if err := f.importChanges(ctx, s, &now); err != nil {
 			return s.result, err
 		}
 	}
-	if now != *f.place {
-		if _, err := f.env.DB.Exec(ctx, savePlace, f.project, now.cloneID, now.branch, now.head); err != nil {
+	if now != *f.checkpoint {
+		if _, err := f.env.DB.Exec(ctx, saveCheckpoint, f.project, now.cloneID, now.branch, now.head); err != nil {
 			return s.result, err
 		}
-		*f.place = now
+		*f.checkpoint = now
 		loop.Signal(f.repo.committed)
 	}
-	f.scanned, f.wantsReadme = true, s.replaced || (s.files() == 0 && len(s.changed) == 0)
-	f.publish(s.problems, cost)
+	f.scanned = true
+	f.wantsReadme = s.replaced || (s.files() == 0 && len(s.changed) == 0)
+	f.reportProblems(s.problems, cost)
 	return s.result, nil
 }
 
 // files counts the memories that had a committed file when the scan began.
-func (s *survey) files() (count int) {
+func (s *scanState) files() (count int) {
 	for _, known := range s.known {
 		if known.digest != "" {
 			count++
@@ -125,9 +127,9 @@ func (s *survey) files() (count int) {
 	return count
 }
 
-// checkPlace tells people's removals from files that are missing because the folder is another one.
-func (f *folder) checkPlace(ctx context.Context, s *survey, now place) error {
-	switch before := *f.place; {
+// compareWithCheckpoint tells people's removals from files that are missing because the folder is another one.
+func (f *folder) compareWithCheckpoint(ctx context.Context, s *scanState, now checkpoint) error {
+	switch before := *f.checkpoint; {
 	case s.files() == 0:
 	case s.clone == nil:
 		_, err := os.Lstat(s.tree.abs(f.base))
@@ -137,13 +139,13 @@ func (f *folder) checkPlace(ctx context.Context, s *survey, now place) error {
 		s.replaced = !continues
 		return err
 	case now.branch != before.branch && s.answer == "":
-		return question{fmt.Sprintf("%s was switched from the branch %s to %s", f.repo.dir, before.branch, now.branch)}
+		return confirmationNeeded{fmt.Sprintf("%s was switched from the branch %s to %s", f.repo.dir, before.branch, now.branch)}
 	}
 	return nil
 }
 
 // readChanged opens only the files whose stamps have changed.
-func (f *folder) readChanged(ctx context.Context, s *survey, found map[string]stamp) error {
+func (f *folder) readChanged(ctx context.Context, s *scanState, found map[string]stamp) error {
 	for path, known := range s.known {
 		if _, seen := found[path]; !seen && known.inUse() {
 			found[path] = 0 // it is gone, or lies outside today's kb_base_dir
@@ -177,7 +179,7 @@ func (f *folder) readChanged(ctx context.Context, s *survey, found map[string]st
 				unchanged, stamps = append(unchanged, path), append(stamps, found[path])
 			}
 		case data == nil:
-			s.vacated[known.memoryID] = known
+			s.missing[known.memoryID] = known
 		default:
 			if found, err := f.parse(fileRecord{path: path, digest: sum, text: data, stamp: found[path]}); err != nil {
 				s.report(path, f.env.Redactors.For(f.project).Text(err.Error()))
@@ -189,10 +191,10 @@ func (f *folder) readChanged(ctx context.Context, s *survey, found map[string]st
 	return saveStamps(ctx, f.env.DB, f.project, unchanged, stamps)
 }
 
-// publish logs the problems that are new, and has the writer try again whatever the old ones held up.
-func (f *folder) publish(problems []schema.FileProblem, cost time.Duration) {
+// reportProblems logs the problems that are new, and has the writer try again whatever the old ones held up.
+func (f *folder) reportProblems(problems []schema.FileProblem, cost time.Duration) {
 	slices.SortFunc(problems, func(a, b schema.FileProblem) int { return strings.Compare(a.Path, b.Path) })
-	f.locked(func() {
+	f.withMutex(func() {
 		old := map[schema.FileProblem]bool{}
 		for _, problem := range f.problems {
 			old[problem] = true

@@ -17,7 +17,7 @@ import (
 func (f *folder) verify(ctx context.Context, _ rpc.Empty) (schema.RepoVerification, error) {
 	v := schema.RepoVerification{Differences: []schema.FileProblem{}}
 	err := f.repo.tree.hold(ctx, func() error {
-		if idle, err := f.idle(ctx); idle || err != nil {
+		if unused, err := f.unused(ctx); unused || err != nil {
 			return err
 		}
 		return f.compare(ctx, &v)
@@ -37,7 +37,7 @@ func (f *folder) compare(ctx context.Context, v *schema.RepoVerification) error 
 		return err
 	}
 	tree, unclaimed := openWorktree(f.repo.dir), map[string]stamp{}
-	if err := tree.walk(f.base, f.neighbours(), unclaimed); err != nil {
+	if err := tree.walk(f.base, f.otherFolders(), unclaimed); err != nil {
 		return err
 	}
 	known, err := loadFiles(ctx, f.env.DB, f.project, withoutText, `by_hand`)
@@ -52,10 +52,11 @@ func (f *folder) compare(ctx context.Context, v *schema.RepoVerification) error 
 		}
 	}
 	differ := func(path, id, cause string) {
-		v.Differences = append(v.Differences, schema.FileProblem{Path: strings.ToValidUTF8(path, "?"), MemoryID: id, Cause: f.env.Redactors.For(f.project).Text(cause)})
+		cause = f.env.Redactors.For(f.project).Text(cause)
+		v.Differences = append(v.Differences, schema.FileProblem{Path: strings.ToValidUTF8(path, "?"), MemoryID: id, Cause: cause})
 	}
 
-	err = memories.Each(ctx, f.env.DB, func(r *memories.Record) error {
+	err = memories.EachWithFile(ctx, f.env.DB, f.project, func(r *memories.Record) error {
 		v.Memories++
 		delete(unclaimed, r.Path)
 		cause := f.difference(tree, r, known[r.Path] != nil)
@@ -69,7 +70,7 @@ func (f *folder) compare(ctx context.Context, v *schema.RepoVerification) error 
 			differ(r.Path, r.ID, cause)
 		}
 		return nil
-	}, `m.project = $1 AND m.status <> 'deleted' AND m.scope <> 'personal' AND NOT m.unapproved`, f.project)
+	})
 	for path := range unclaimed {
 		data, err := tree.read(path)
 		if err == nil {

@@ -29,7 +29,7 @@ type proposal struct {
 func (f *folder) listWaiting(ctx context.Context) ([]proposal, error) {
 	var waiting []proposal
 	taken := map[string]bool{}
-	f.locked(func() {
+	f.withMutex(func() {
 		for _, problem := range f.problems {
 			taken[problem.Path] = true
 		}
@@ -108,7 +108,8 @@ func (p proposal) render(onMain, lastOffered []byte) (text []byte, ok bool) {
 		m := p.record.Memory
 		m.Status, m.Tentative = schema.StatusActive, false
 		// Another sighting changes the confidence, which is not worth a commit on the branch.
-		if last, err := schema.ParseMarkdown(p.Path, lastOffered); err == nil && last.ID == m.ID && len(ledger.ReviewedFields(last, m)) == 0 {
+		last, err := schema.ParseMarkdown(p.Path, lastOffered)
+		if err == nil && last.ID == m.ID && len(ledger.ReviewedFields(last, m)) == 0 {
 			return lastOffered, onMain == nil
 		}
 		return schema.RenderMarkdown(m, nil), onMain == nil

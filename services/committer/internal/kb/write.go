@@ -7,8 +7,6 @@ import (
 	"os"
 	"path"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
@@ -19,8 +17,8 @@ import (
 const (
 	// batchSize bounds a commit. Git matches every path of a commit against every file, so larger ones gain little.
 	batchSize = 1000
-	// maxRounds bounds how often one batch starts over because people changed its files.
-	maxRounds = 5
+	// maxTries bounds how often one batch starts over because people changed its files.
+	maxTries = 5
 )
 
 // batch is the memories of one commit, and what is to be done for them.
@@ -42,9 +40,9 @@ type batch struct {
 // flush commits and announces until nothing that can be written is left. It returns how many memories it dealt with.
 func (f *folder) flush(ctx context.Context) (total int, err error) {
 	for count := batchSize; count >= batchSize && err == nil; total += count {
-		err = f.exclusively(ctx, func() (err error) {
+		err = f.withTree(ctx, func() (err error) {
 			if count, err = f.writeBatch(ctx); err == nil {
-				f.locked(func() { f.failure = nil })
+				f.withMutex(func() { f.failure = nil })
 			}
 			return err
 		})
@@ -52,16 +50,17 @@ func (f *folder) flush(ctx context.Context) (total int, err error) {
 	return total, err
 }
 
+// writeBatch makes one commit. If it meets a person's change, it imports that and starts over.
 func (f *folder) writeBatch(ctx context.Context) (int, error) {
-	if idle, err := f.idle(ctx); idle || err != nil {
+	if unused, err := f.unused(ctx); unused || err != nil {
 		return 0, err
 	}
-	for round := range maxRounds {
+	for try := range maxTries {
 		clone, now, err := f.locate(ctx)
 		if err != nil {
 			return 0, err
 		}
-		if round > 0 || !f.scanned || now != *f.place {
+		if try > 0 || !f.scanned || now != *f.checkpoint {
 			if _, err := f.scan(ctx, scanOptions{}); err != nil {
 				return 0, err
 			}
@@ -71,7 +70,7 @@ func (f *folder) writeBatch(ctx context.Context) (int, error) {
 			return 0, err
 		}
 		count, tree := len(b.records), openWorktree(f.repo.dir)
-		if err = f.plan(tree, b, round > 0); err == nil {
+		if err = f.plan(tree, b, try > 0); err == nil {
 			err = f.store(ctx, clone, tree, b)
 		}
 		if !errors.Is(err, errMovedOn) {
@@ -84,16 +83,13 @@ func (f *folder) writeBatch(ctx context.Context) (int, error) {
 // loadBatch leaves out the memories whose files wait for a person.
 func (f *folder) loadBatch(ctx context.Context) (b *batch, err error) {
 	blocked := []string{}
-	f.locked(func() {
+	f.withMutex(func() {
 		for _, problem := range f.problems {
 			blocked = append(blocked, problem.MemoryID)
 		}
 	})
 	b = &batch{}
-	// These are planned anew each time: a plan cached while the tables were small would read them whole.
-	b.records, err = memories.Select(ctx, f.env.DB, `m.id = ANY (ARRAY(
-		SELECT id FROM (SELECT id FROM memories WHERE project = $1 AND unwritten UNION SELECT memory_id FROM announcements WHERE project = $1) waiting
-		WHERE id <> ALL ($2) LIMIT $3)) ORDER BY position`, pgx.QueryExecModeCacheDescribe, f.project, blocked, batchSize)
+	b.records, err = memories.AwaitingGit(ctx, f.env.DB, f.project, blocked, batchSize)
 	if err != nil || len(b.records) == 0 {
 		return b, err
 	}
@@ -118,22 +114,23 @@ func (f *folder) plan(tree *worktree, b *batch, justScanned bool) error {
 			continue
 		}
 		known := b.files[r.Path]
-		theirs := planned[r.Path] || (known.inUse() && known.memoryID != r.ID)
+		takenByAnother := planned[r.Path] || (known.inUse() && known.memoryID != r.ID)
 		if known != nil && known.memoryID != r.ID {
 			known = nil
 		}
 		onDisk, err := tree.read(r.Path)
 		switch {
-		case !hasFile(r) && !known.inUse():
+		case !hasFile(r) && !known.inUse(): // It never reached git, so there is only an event to announce.
 			kept = append(kept, r)
-		case err != nil && (known.inUse() || tree.checkFolder(path.Dir(r.Path)) != nil):
-			f.locked(func() {
+		case err != nil && (known.inUse() || tree.checkFolder(path.Dir(r.Path)) != nil): // It cannot be written.
+			f.withMutex(func() {
 				f.problems = append(f.problems, schema.FileProblem{Path: r.Path, MemoryID: r.ID, Cause: err.Error()})
 			})
-		case err == nil && !theirs && known.expects(digest(onDisk)):
-			kept, planned[r.Path] = append(kept, r), true
+		case err == nil && !takenByAnother && known.expects(digest(onDisk)):
+			kept = append(kept, r)
+			planned[r.Path] = true
 			b.add(r, known, onDisk)
-		case justScanned && !known.inUse():
+		case justScanned && !known.inUse(): // The scan has shown that the file there is not this memory's.
 			b.displaced = append(b.displaced, r)
 		default:
 			return errMovedOn
@@ -143,6 +140,7 @@ func (f *folder) plan(tree *worktree, b *batch, justScanned bool) error {
 	return nil
 }
 
+// add plans one memory's file, which is known to be as Cairn last saw it.
 func (b *batch) add(r *memories.Record, known *fileRecord, onDisk []byte) {
 	next := &fileRecord{path: r.Path, memoryID: r.ID}
 	var changed []string
@@ -185,7 +183,7 @@ func (f *folder) store(ctx context.Context, clone *git.Repo, tree *worktree, b *
 	if err := tree.apply(b.edits); err != nil {
 		return fmt.Errorf("write to %s: %w", f.repo.dir, err)
 	}
-	now := *f.place
+	now := *f.checkpoint
 	if clone != nil {
 		var err error
 		if now.head, err = clone.Commit(ctx, b.paths, commitMessage(f.project, b.notes, b.announcements)); err != nil {
@@ -195,22 +193,23 @@ func (f *folder) store(ctx context.Context, clone *git.Repo, tree *worktree, b *
 	if err := f.record(ctx, b, now); err != nil {
 		return err
 	}
-	if now.head != f.place.head {
+	if now.head != f.checkpoint.head {
 		loop.Signal(f.repo.committed)
 	}
-	*f.place, f.wantsReadme = now, f.wantsReadme && len(b.paths) == 0
+	*f.checkpoint = now
+	f.wantsReadme = f.wantsReadme && len(b.paths) == 0
 	return nil
 }
 
-// relocate gives other paths to memories that have no file yet. It asks stillNeeded of each one's latest state.
-func (f *folder) relocate(ctx context.Context, tree *worktree, records []*memories.Record, stillNeeded func(*memories.Record) bool) error {
+// relocate gives other paths to memories that have no file yet. It asks needed of each one's latest state.
+func (f *folder) relocate(ctx context.Context, tree *worktree, records []*memories.Record, needed func(*memories.Record) bool) error {
 	return f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
 		for _, stale := range records {
 			r, err := c.Get(ctx, stale.ID)
 			if err != nil {
 				return err
 			}
-			if !stillNeeded(r) {
+			if !needed(r) {
 				continue
 			}
 			for attempt := 1; ; attempt++ {

@@ -1,9 +1,11 @@
 package kb
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cairn/cairn/internal/platform/config"
@@ -208,4 +210,24 @@ func TestTextCannotForgeATrailer(t *testing.T) {
 		t.Errorf("message:\n%s", message)
 	}
 	want(t, "a hand edit passes for Cairn's", isOwnCommit(handEditMessage([]note{{verb: "Edit", memory: m}})), false)
+}
+
+func TestASlowCommitHookDelaysOnlyItsOwnProject(t *testing.T) {
+	t.Parallel()
+	slow := newRig(t)
+	slow.add("First")
+	slow.written()
+	entered, release := filepath.Join(t.TempDir(), "entered"), filepath.Join(t.TempDir(), "release")
+	slow.check(syscall.Mkfifo(release, 0o600))
+	slow.tree.Hook("pre-commit", fmt.Sprintf(`rm "$0"; : > %q; cat %q`, entered, release))
+	held := slow.add("Held by the hook")
+	testrig.Eventually(t, "the hook runs", func() bool { _, err := os.Stat(entered); return err == nil })
+
+	other := slow.in("other")
+	other.add("Elsewhere")
+	other.settle()
+	slow.edit(held.ID, func(m *memories.Record) { m.Tags = []string{"meanwhile"} })
+	want(t, "unwritten while the hook runs", slow.status().Unwritten, 1)
+	slow.check(os.WriteFile(release, nil, 0o600))
+	slow.settle()
 }

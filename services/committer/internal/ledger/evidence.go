@@ -51,3 +51,10 @@ func (c *Change) RecordUse(ctx context.Context, r *memories.Record, use lesson.U
 	}
 	return c.SaveQuietly(ctx, r)
 }
+
+// DeleteVotes removes every vote on a memory. It does not save r.
+func (c *Change) DeleteVotes(ctx context.Context, r *memories.Record) error {
+	r.Likes, r.Dislikes = 0, 0
+	_, err := c.Tx.Exec(ctx, `DELETE FROM votes WHERE memory_id = $1`, r.ID)
+	return err
+}

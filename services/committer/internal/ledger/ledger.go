@@ -21,6 +21,7 @@ type Ledger struct {
 	env        service.Env
 	unwritten  chan struct{}
 	unembedded chan struct{}
+	grown      chan struct{}
 	// fullFolders holds the folders known to have reached their limit of files.
 	fullFolders sync.Map
 
@@ -33,7 +34,7 @@ type Ledger struct {
 // New returns a Ledger.
 func New(env service.Env) *Ledger {
 	return &Ledger{
-		env: env, unwritten: make(chan struct{}, 1), unembedded: make(chan struct{}, 1),
+		env: env, unwritten: make(chan struct{}, 1), unembedded: make(chan struct{}, 1), grown: make(chan struct{}, 1),
 		proposalsChanged: make(chan struct{}, 1), proposing: map[string]bool{},
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 const maxPathAttempts = 100
 
-// AssignPath sets r.Path to the first proposal, from firstAttempt on, that no memory of the project has. It does not save r.
+// AssignPath sets r.Path to the first free name, from firstAttempt on, that no memory of the project has. It does not save r.
 func (c *Change) AssignPath(ctx context.Context, r *memories.Record, firstAttempt int) error {
 	baseDir := c.ledger.env.Settings.For(c.Project).KBBaseDir
 	full, err := c.folderFull(ctx, path.Dir(schema.MemoryPath(baseDir, r.Memory, false, 0)))
@@ -20,17 +20,18 @@ func (c *Change) AssignPath(ctx context.Context, r *memories.Record, firstAttemp
 		return err
 	}
 	for attempt := firstAttempt; attempt < firstAttempt+maxPathAttempts; attempt++ {
-		proposal := schema.MemoryPath(baseDir, r.Memory, full, attempt)
+		name := schema.MemoryPath(baseDir, r.Memory, full, attempt)
 		var taken bool
-		if err := c.Tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM memories WHERE project = $1 AND path = $2)`, c.Project, proposal).Scan(&taken); err != nil {
+		const find = `SELECT EXISTS (SELECT FROM memories WHERE project = $1 AND path = $2)`
+		if err := c.Tx.QueryRow(ctx, find, c.Project, name).Scan(&taken); err != nil {
 			return fmt.Errorf("choose a path: %w", err)
 		}
 		if !taken {
-			r.Path = proposal
+			r.Path = name
 			return nil
 		}
 	}
-	return fmt.Errorf("choose a path for %s: %d proposals are taken", r.ID, maxPathAttempts)
+	return fmt.Errorf("choose a path for %s: %d names are taken", r.ID, maxPathAttempts)
 }
 
 // followTitle renames a memory that has no file yet, so that a reviewer's better title also names the file.

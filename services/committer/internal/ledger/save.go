@@ -47,29 +47,19 @@ func NewID() string {
 
 // Insert stores a new memory, filling in whichever of its id, path and times are empty.
 func (c *Change) Insert(ctx context.Context, r *memories.Record, cause Cause) error {
-	r.ID, r.Project, r.Revision = cmp.Or(r.ID, NewID()), c.Project, max(r.Revision-1, 0)
-	r.CreatedAt, r.LessonTime, r.ConfirmedAt = cmp.Or(r.CreatedAt, c.Now), cmp.Or(r.LessonTime, c.Now), cmp.Or(r.ConfirmedAt, c.Now)
+	r.ID = cmp.Or(r.ID, NewID())
+	r.Project = c.Project
+	r.Revision = max(r.Revision-1, 0) // Storing it adds one.
+	r.CreatedAt = cmp.Or(r.CreatedAt, c.Now)
+	r.LessonTime = cmp.Or(r.LessonTime, c.Now)
+	r.ConfirmedAt = cmp.Or(r.ConfirmedAt, c.Now)
 	r.Normalize()
 	c.gateNew(r)
 	if err := c.revise(ctx, r, cause, events.ActionCreated, statements().insert); err != nil {
 		return err
 	}
-	if err := c.announceIfProposed(r, cause); err != nil {
-		return err
-	}
-	return c.analyzeWhileYoung(ctx, r.Position)
-}
-
-// analyzeWhileYoung stands in for autovacuum, which may take a minute to notice a new table. Until then Postgres
-// finds one row by reading its whole project, so a first import or burst would take quadratic time.
-func (c *Change) analyzeWhileYoung(ctx context.Context, position int64) error {
-	switch position {
-	case 64, 256, 1024, 4096:
-		if _, err := c.Tx.Exec(ctx, `ANALYZE (SKIP_LOCKED) memories (id, project, path, text_hash, merge_key, change)`); err != nil {
-			return fmt.Errorf("analyze memories: %w", err)
-		}
-	}
-	return nil
+	c.noteGrowth(r.Position)
+	return c.announceIfProposed(r, cause)
 }
 
 // Save stores a new revision of a memory. After changing the title or content, set Vector and VectorModel or clear them.
@@ -111,7 +101,9 @@ func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, ac
 	if err := c.beforeRevising(ctx, r); err != nil {
 		return err
 	}
-	r.Revision, r.UpdatedAt, r.TextHash = r.Revision+1, c.Now, memories.TextHash(r.Content)
+	r.Revision++
+	r.UpdatedAt = c.Now
+	r.TextHash = memories.TextHash(r.Content)
 	shared := r.Scope != schema.ScopePersonal
 	if shared && r.Path == "" {
 		if err := c.AssignPath(ctx, r, 0); err != nil {
@@ -127,16 +119,24 @@ func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, ac
 	}
 	c.queueAudit(batch, r, cause)
 	if inGit || r.Unwritten {
-		reason := ""
-		if r.Status != schema.StatusActive {
-			action, reason = events.ActionRetired, string(r.Status)
-		}
-		batch.Queue(`INSERT INTO announcements (memory_id, project, revision, action, reason, actor, event_source, event_id, traceparent, tracestate)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-			r.ID, r.Project, r.Revision, action, reason, cause.Actor, cause.Origin.Source, cause.Origin.ID, cause.Origin.Traceparent, cause.Origin.Tracestate)
-		c.signal(c.ledger.unwritten)
+		c.queueAnnouncement(batch, r, cause, action)
 	}
 	return c.send(ctx, batch, r)
+}
+
+// queueAnnouncement leaves an event for the git writer to publish once the revision is committed.
+func (c *Change) queueAnnouncement(batch *pgx.Batch, r *memories.Record, cause Cause, action string) {
+	reason := ""
+	if r.Status != schema.StatusActive {
+		action, reason = events.ActionRetired, string(r.Status)
+	}
+	const insert = `INSERT INTO announcements
+		(memory_id, project, revision, action, reason, actor, event_source, event_id, traceparent, tracestate)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
+	origin := cause.Origin
+	batch.Queue(insert, r.ID, r.Project, r.Revision, action, reason, cause.Actor,
+		origin.Source, origin.ID, origin.Traceparent, origin.Tracestate)
+	c.signal(c.ledger.unwritten)
 }
 
 func (c *Change) queueRow(ctx context.Context, batch *pgx.Batch, r *memories.Record, statement string) (err error) {

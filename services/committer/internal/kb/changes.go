@@ -15,22 +15,23 @@ import (
 	"github.com/cairn/cairn/services/committer/internal/ledger"
 )
 
-// follow brings Postgres in line with the changes that a scan found. Those saved in the work tree are committed
+// importChanges brings Postgres in line with the changes that a scan found. Those saved in the work tree are committed
 // first, so that what is announced is in git, and a crash in between only leaves a commit to import.
-func (f *folder) follow(ctx context.Context, s *survey, now *place) error {
+func (f *folder) importChanges(ctx context.Context, s *scanState, now *checkpoint) error {
 	if err := f.listUncommitted(ctx, s); err != nil {
 		return err
 	}
 	if err := f.identify(ctx, s); err != nil {
 		return err
 	}
+	// In a replaced clone, a missing file says nothing of what people want.
 	keep := s.replaced || s.answer == schema.AnswerKeep
 	if !keep && s.answer == "" {
 		if err := f.askAboutRemovals(ctx, s); err != nil {
 			return err
 		}
 	}
-	removers, err := f.attribute(ctx, s)
+	removers, err := f.findAuthors(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (f *folder) follow(ctx context.Context, s *survey, now *place) error {
 			return err
 		}
 	}
-	for chunk := range slices.Chunk(slices.Sorted(maps.Keys(s.vacated)), importChunk) {
+	for chunk := range slices.Chunk(slices.Sorted(maps.Keys(s.missing)), importChunk) {
 		if err := f.importRemovals(ctx, s, chunk, removers); err != nil {
 			return err
 		}
@@ -61,26 +62,27 @@ func (f *folder) follow(ctx context.Context, s *survey, now *place) error {
 }
 
 // askAboutRemovals stops at a change that would delete most of the project's memories.
-func (f *folder) askAboutRemovals(ctx context.Context, s *survey) error {
+func (f *folder) askAboutRemovals(ctx context.Context, s *scanState) error {
 	tooMany := func(gone int) bool { return gone > fewRemovals && 2*gone > s.files() }
-	if !tooMany(len(s.vacated)) {
+	if !tooMany(len(s.missing)) {
 		return nil
 	}
 	reverted, err := f.countReverted(ctx, s)
-	if err != nil || !tooMany(len(s.vacated)-reverted) {
+	if err != nil || !tooMany(len(s.missing)-reverted) {
 		return err
 	}
-	return question{fmt.Sprintf("%d of the %d memories' files are gone from %s", len(s.vacated), s.files(), f.repo.dir)}
+	return confirmationNeeded{fmt.Sprintf("%d of the %d memories' files are gone from %s", len(s.missing), s.files(), f.repo.dir)}
 }
 
-// scope returns paths that cover the survey's files: the files themselves while they are few, since git then looks at no others.
-func (f *folder) scope(s *survey) []string {
+// pathsCovering returns paths that cover the scan's changes: their folders, or the files themselves while they are few,
+// since git then looks at no others.
+func (f *folder) pathsCovering(s *scanState) []string {
 	const few = 50
 	var paths []string
 	for _, found := range s.changed {
 		paths = append(paths, found.path)
 	}
-	for _, known := range s.vacated {
+	for _, known := range s.missing {
 		paths = append(paths, known.path)
 	}
 	if len(paths) > 0 && len(paths) <= few {
@@ -95,11 +97,11 @@ func (f *folder) scope(s *survey) []string {
 	return slices.Collect(maps.Keys(folders))
 }
 
-func (f *folder) listUncommitted(ctx context.Context, s *survey) error {
+func (f *folder) listUncommitted(ctx context.Context, s *scanState) error {
 	if s.clone == nil {
 		return nil
 	}
-	paths, err := s.clone.Uncommitted(ctx, f.scope(s)...)
+	paths, err := s.clone.Uncommitted(ctx, f.pathsCovering(s)...)
 	s.uncommitted = make(map[string]bool, len(paths))
 	for _, file := range paths {
 		s.uncommitted[file] = true
@@ -107,22 +109,24 @@ func (f *folder) listUncommitted(ctx context.Context, s *survey) error {
 	return err
 }
 
-// attribute decides which changes are a person's, and so count as verification. Files also change through commits of
+// findAuthors decides which changes are a person's, and so count as verification. Files also change through commits of
 // Cairn's own, when the database is older than the clone. It returns the last person to change each path.
-func (f *folder) attribute(ctx context.Context, s *survey) (map[string]string, error) {
+func (f *folder) findAuthors(ctx context.Context, s *scanState) (map[string]string, error) {
 	authors := map[string]string{}
 	// latest holds how the last commit changed each file, with 0 if that commit was Cairn's.
 	latest := map[string]byte{}
 	if s.clone != nil {
-		commits, err := s.clone.Changes(ctx, f.place.head, f.scope(s)...)
+		commits, err := s.clone.Changes(ctx, f.checkpoint.head, f.pathsCovering(s)...)
 		if err != nil {
 			return nil, err
 		}
 		for _, commit := range slices.Backward(commits) {
 			own := isOwnCommit(commit.Message)
 			for file, status := range commit.Files {
-				if latest[file] = 0; !own {
-					latest[file], authors[file] = status, oneLine(strings.ToValidUTF8(commit.Author, "?"))
+				latest[file] = 0
+				if !own {
+					latest[file] = status
+					authors[file] = oneLine(strings.ToValidUTF8(commit.Author, "?"))
 				}
 			}
 		}
@@ -148,13 +152,18 @@ func (f *folder) attribute(ctx context.Context, s *survey) (map[string]string, e
 
 // writeAgain has the writer restore the missing files. In a replaced clone it goes over all of them, older copies
 // of Cairn's own included.
-func (f *folder) writeAgain(ctx context.Context, s *survey) error {
+func (f *folder) writeAgain(ctx context.Context, s *scanState) error {
 	var records []*fileRecord
-	var paths []string
-	for _, known := range s.vacated {
+	var paths, ids []string
+	for _, known := range s.missing {
 		paths = append(paths, known.path)
 	}
-	s.changed = slices.DeleteFunc(s.changed, func(found *finding) bool {
+	for _, known := range s.known {
+		if known.digest != "" && (s.replaced || s.missing[known.memoryID] == known) {
+			ids = append(ids, known.memoryID)
+		}
+	}
+	s.changed = slices.DeleteFunc(s.changed, func(found *changedFile) bool {
 		older := s.replaced && !found.byHand && found.before.inUse() && found.before.path == found.path
 		if older {
 			records = append(records, &found.fileRecord)
@@ -162,20 +171,23 @@ func (f *folder) writeAgain(ctx context.Context, s *survey) error {
 		return older
 	})
 	err := f.ledger.Update(ctx, f.project, func(c *ledger.Change) error {
+		if err := c.MarkUnwritten(ctx, ids); err != nil {
+			return err
+		}
+		if err := markGone(ctx, c.Tx, f.project, paths...); err != nil {
+			return err
+		}
 		statements := &pgx.Batch{}
-		statements.Queue(`UPDATE memories SET unwritten = true WHERE id IN
-			(SELECT memory_id FROM kb_files WHERE project = $1 AND digest <> '' AND ($3 OR path = ANY ($2)))`, f.project, paths, s.replaced)
-		statements.Queue(`UPDATE kb_files SET digest = '', intended = '{}', stamp = 0 WHERE project = $1 AND path = ANY ($2)`, f.project, paths)
 		queueFiles(statements, f.project, records)
 		return c.Tx.SendBatch(ctx, statements).Close()
 	})
-	clear(s.vacated)
+	clear(s.missing)
 	loop.Signal(f.wake)
 	return err
 }
 
 // handEdits lists what people have changed in the work tree and not committed.
-func (s *survey) handEdits() (paths []string, notes []note) {
+func (s *scanState) handEdits() (paths []string, notes []note) {
 	for _, found := range s.changed {
 		verb, count := "Edit", len(paths)
 		if s.uncommitted[found.path] {
@@ -184,7 +196,8 @@ func (s *survey) handEdits() (paths []string, notes []note) {
 		if !found.before.inUse() {
 			verb = "Add"
 		} else if found.before.path != found.path {
-			if verb = "Move"; s.uncommitted[found.before.path] {
+			verb = "Move"
+			if s.uncommitted[found.before.path] {
 				paths = append(paths, found.before.path)
 			}
 		}
@@ -192,8 +205,8 @@ func (s *survey) handEdits() (paths []string, notes []note) {
 			notes = append(notes, note{verb: verb, memory: &found.memory})
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(s.vacated)) {
-		if file := s.vacated[id].path; s.uncommitted[file] {
+	for _, id := range slices.Sorted(maps.Keys(s.missing)) {
+		if file := s.missing[id].path; s.uncommitted[file] {
 			paths = append(paths, file)
 			removed := &schema.Memory{Type: s.stored[id].memoryType, Title: s.stored[id].title}
 			notes = append(notes, note{verb: "Delete", memory: removed})
