@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/client/remote"
 	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 	"github.com/cairn/cairn/pkg/client"
@@ -35,8 +37,19 @@ func (a *app) project() (string, error) {
 	return projectname.Resolve(".")
 }
 
+// checkJoined keeps this repository's project off any server but the team's, if .cairn.yaml names one.
+func (a *app) checkJoined() error {
+	if own, _ := projectname.OfFolder("."); a.projectFlag != "" && a.projectFlag != own {
+		return nil
+	}
+	return remote.Find().CheckJoined(".")
+}
+
 func (a *app) client() (*client.Client, error) {
 	project, err := a.project()
+	if err == nil {
+		err = a.checkJoined()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -56,12 +69,16 @@ func (a *app) withClient(run func(ctx context.Context, c *client.Client, args []
 
 // Do makes the app an api.Caller. It looks for a project only if the path is under one.
 func (a *app) Do(ctx context.Context, method, path string, in, out any) error {
+	inProject := !strings.HasPrefix(path, "/v1/")
 	endpoint, err := httpcall.Discover(httpcall.Endpoint{})
+	if inProject || err != nil {
+		err = cmp.Or(a.checkJoined(), err)
+	}
 	if err != nil {
 		return err
 	}
 	caller := httpcall.New(endpoint, "")
-	if !strings.HasPrefix(path, "/v1/") {
+	if inProject {
 		if caller.Project, err = a.project(); err != nil {
 			return err
 		}

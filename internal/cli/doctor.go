@@ -23,8 +23,9 @@ func (a *app) doctorCommand() *cobra.Command {
 				return err
 			}
 			repo, _ := projectname.Find(".")
-			config := doctor.Config{Server: remote.Find(), State: state, Root: repo.Root}
+			config := doctor.Config{Server: remote.FindFor("."), State: state, Root: repo.Root}
 			config.Home, _ = os.UserHomeDir() // With no home there are no personal settings to read.
+			config.Dir, _ = os.Getwd()        // Without one, only the root is examined.
 			config.Project, config.ProjectErr = a.project()
 			findings := doctor.Examine(cmd.Context(), config)
 			err = a.print(map[string]any{"findings": findings}, func(w io.Writer) {

@@ -1,32 +1,17 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/cairn/cairn/internal/client/agent"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/internal/client/activesession"
 	"github.com/cairn/cairn/internal/client/clientstate"
 	"github.com/cairn/cairn/internal/client/hook"
-	"github.com/cairn/cairn/internal/client/projectname"
 	"github.com/cairn/cairn/internal/client/remote"
-	"github.com/cairn/cairn/internal/protocol/mcpserver"
-)
-
-const (
-	toolTimeout   = 30 * time.Second
-	spoolInterval = 30 * time.Second
 )
 
 func (a *app) hookCommand() *cobra.Command {
@@ -56,70 +41,6 @@ func (a *app) sendSpoolCommand() *cobra.Command {
 			}
 			return err
 		},
-	}
-}
-
-func (a *app) mcpCommand() *cobra.Command {
-	var name string
-	cmd := &cobra.Command{
-		Use: "mcp", Short: "Serve Cairn's tools to an agent, over MCP on standard input and output", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			state, err := clientstate.Default()
-			if err != nil {
-				return err
-			}
-			ctx, cancel := context.WithCancel(cmd.Context())
-			var sender sync.WaitGroup
-			defer sender.Wait()
-			defer cancel()
-			sender.Go(func() { keepSendingSpool(ctx, state) })
-
-			ownSession := "mcp-" + rand.Text()
-			server := mcpserver.New(mcpserver.Config{
-				API: laterAPI{a}, AgentType: os.Getenv("CAIRN_AGENT_TYPE"),
-				Session: func() string {
-					project, _ := a.project() // The call itself reports this error.
-					hooked, _ := activesession.OfParent(state, project)
-					return cmp.Or(hooked, ownSession)
-				},
-				LoadedFiles: func() []string {
-					dir, _ := os.Getwd()
-					repo, _ := projectname.Find(dir)
-					caller, _ := agent.Named(name)
-					return caller.LoadedRules(cmp.Or(repo.Root, dir), dir, nil)
-				},
-			})
-			if err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: unclosed{a.stdout}}); ctx.Err() == nil {
-				return err
-			}
-			return nil
-		},
-	}
-	cmd.Flags().StringVar(&name, "agent", "", "the calling agent, so that it is not served the rule files that it reads itself")
-	return cmd
-}
-
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
-
-// laterAPI finds the server anew for each call: an agent keeps its MCP server for hours, through restarts and logins.
-type laterAPI struct{ *app }
-
-func (l laterAPI) Do(ctx context.Context, method, path string, in, out any) error {
-	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
-	defer cancel()
-	return l.app.Do(ctx, method, path, in, out)
-}
-
-func keepSendingSpool(ctx context.Context, state clientstate.Dir) {
-	for {
-		_, _ = remote.Find().SendSpool(ctx, state) // What fails stays for the next round.
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(spoolInterval):
-		}
 	}
 }
 

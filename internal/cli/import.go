@@ -91,6 +91,9 @@ func (a *app) runImport(ctx context.Context, config importer.Config, files []imp
 		if config.Project, err = a.project(); err != nil {
 			return report, err
 		}
+		if err := a.checkJoined(); err != nil {
+			return report, err
+		}
 		server := remote.Find()
 		if _, err := api.GetOwnToken.Call(ctx, server.In(""), nil); err != nil {
 			return report, err

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/agent"
+
 	"github.com/spf13/cobra"
 
 	"github.com/cairn/cairn/internal/client/agentconfig"
@@ -27,6 +29,7 @@ type setup struct {
 	*app
 	dryRun, yes bool
 	root, home  string
+	repo        projectname.Repository
 	originals   agentconfig.Originals
 	answers     *bufio.Reader
 	outcome     setupOutcome
@@ -58,6 +61,7 @@ func (s *setup) begin() (err error) {
 	if s.root, err = repositoryRoot(); err != nil {
 		return err
 	}
+	s.repo, _ = projectname.Find(s.root)
 	if s.home, err = os.UserHomeDir(); err != nil {
 		return err
 	}
@@ -124,7 +128,7 @@ func (s *setup) change(ctx context.Context, changes []agentconfig.Change, apply 
 		if change.Err != nil {
 			s.problem("left %s as it is, because %v", change.File, change.Err)
 		} else if change.Action() != "unchanged" {
-			s.say("  %-6s  %-28s %s", change.Action(), change.File, change.Purpose)
+			s.say("  %-6s  %-32s %s", change.Action(), change.File, change.Purpose)
 			needed = append(needed, change)
 		}
 	}
@@ -151,8 +155,8 @@ func (a *app) initCommand() *cobra.Command {
 	var noImport, atLogin bool
 	cmd := &cobra.Command{
 		Use: "init", Short: "Connect this repository's coding agents to Cairn", Args: cobra.NoArgs,
-		Long: "Add Cairn's hooks and MCP server to the settings of Claude Code, Codex, Cursor and Gemini CLI, start the server,\n" +
-			"and import this repository's transcripts and rule files. It can be run again, and `cairn uninstall` undoes it.",
+		Long: "Add Cairn's hooks and MCP server to the settings of this repository's coding agents, start the server,\n" +
+			"and import its transcripts and rule files. It can be run again, and `cairn uninstall` undoes it.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := s.begin(); err != nil {
 				return err
@@ -178,7 +182,7 @@ func (a *app) initCommand() *cobra.Command {
 		},
 	}
 	s.addFlags(cmd)
-	cmd.Flags().StringSliceVar(&names, "agent", nil, "claude-code, codex, cursor or gemini (default: those found)")
+	cmd.Flags().StringSliceVar(&names, "agent", nil, strings.Join(agent.Names(), ", ")+" (default: those found)")
 	cmd.Flags().BoolVar(&noImport, "no-import", false, "do not import transcripts and rule files")
 	cmd.Flags().BoolVar(&atLogin, "autostart", false, "start the server at each login, with systemd or launchd")
 	return cmd
@@ -209,14 +213,25 @@ func (s *setup) connect(ctx context.Context, agents []agentconfig.Agent) (err er
 	// A folder of a monorepo may have a project of its own, which must not become the root's.
 	rootProject, _ := projectname.Resolve(s.root)
 	changes := []agentconfig.Change{agentconfig.NameProject(s.root, cmp.Or(s.projectFlag, rootProject, s.outcome.Project), s.projectFlag != "")}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
 	var titles []string
-	for _, agent := range agents {
-		changes = append(changes, agent.Install(s.root, program)...)
-		titles, s.outcome.Agents = append(titles, agent.Title), append(s.outcome.Agents, agent.Name)
+	for _, chosen := range agents {
+		changes = slices.Concat(changes, chosen.Install(s.root, program), chosen.InstallForSubfolders(s.repo, dir, program))
+		titles, s.outcome.Agents = append(titles, chosen.Title), append(s.outcome.Agents, chosen.Name)
+	}
+	for _, known := range agentconfig.Agents() {
+		for _, mending := range known.Mend(s.root) {
+			if !slices.ContainsFunc(changes, func(c agentconfig.Change) bool { return c.File == mending.File }) {
+				changes = append(changes, mending)
+			}
+		}
 	}
 	s.say("Project %s, for %s:", s.outcome.Project, cmp.Or(strings.Join(titles, ", "), "no agent"))
 	if len(agents) == 0 {
-		s.note("None of Claude Code, Codex, Cursor and Gemini CLI was found. Name one with --agent.")
+		s.note("No coding agent was found. Name one with --agent: %s.", strings.Join(agent.Names(), ", "))
 	} else if program != "cairn" {
 		s.note("cairn is not on your PATH, so these files name it as %s. Teammates' agents will not find it there.", program)
 	}
@@ -244,39 +259,4 @@ func programName() (string, error) {
 		return "", fmt.Errorf("this program is installed as %s\n  Name it cairn, which is how its hooks are told from other programs'", self)
 	}
 	return self, nil
-}
-
-func (a *app) uninstallCommand() *cobra.Command {
-	s := &setup{app: a}
-	var atLogin bool
-	cmd := &cobra.Command{
-		Use: "uninstall", Short: "Take Cairn out of this repository's agent settings", Args: cobra.NoArgs,
-		Long: "Remove what `cairn init` added to this repository. Memories are kept, and the server keeps running for your other projects.",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := s.begin(); err != nil {
-				return err
-			}
-			changes := []agentconfig.Change{agentconfig.UnnameProject(s.root)}
-			for _, agent := range agentconfig.Agents() {
-				changes = append(changes, agent.Uninstall(s.root)...)
-			}
-			for i, change := range changes {
-				changes[i] = s.originals.Prefer(change)
-			}
-			s.say("Removing Cairn from %s:", s.root)
-			err := s.change(cmd.Context(), changes, func(change agentconfig.Change) error {
-				defer s.originals.Forget(change)
-				return change.Apply()
-			})
-			if err != nil {
-				return err
-			}
-			s.removeAutostart(cmd.Context(), atLogin)
-			s.say("Memories are kept. `cairn down` stops the local server.")
-			return s.end()
-		},
-	}
-	s.addFlags(cmd)
-	cmd.Flags().BoolVar(&atLogin, "autostart", false, "also stop starting the server at login")
-	return cmd
 }

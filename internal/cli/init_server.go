@@ -11,6 +11,8 @@ import (
 
 	"github.com/cairn/cairn/internal/client/autostart"
 	"github.com/cairn/cairn/internal/client/importer"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/client/remote"
 	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/protocol/api"
@@ -34,6 +36,10 @@ type shownLesson struct {
 
 // startServer reports whether there is a server to import into.
 func (s *setup) startServer(ctx context.Context, atLogin bool) bool {
+	if err := remote.Find().CheckJoined("."); err != nil {
+		s.problem("%v, then `cairn init` again", err) // A private server would look as if it worked, and share nothing.
+		return false
+	}
 	if _, err := os.Stat(httpcall.LoginFile()); err == nil || os.Getenv("CAIRN_URL") != "" {
 		return s.contactServer(ctx)
 	}
@@ -81,6 +87,9 @@ func (s *setup) contactServer(ctx context.Context) bool {
 		return false
 	}
 	s.say("\nUsing the server at %s.", endpoint.URL)
+	if named, _ := projectname.NamedServer("."); named == "" && remote.Find().Name() == endpoint.URL {
+		s.say("Add the line \"server: %s\" to %s, and teammates will be told how to join it.", endpoint.URL, projectname.FileName)
+	}
 	return true
 }
 

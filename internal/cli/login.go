@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/cairn/cairn/internal/client/remote"
 	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/protocol/httpcall"
 )
@@ -29,7 +31,12 @@ func (a *app) loginCommand() *cobra.Command {
 				return a.print(map[string]bool{"signed_in": false}, func(w io.Writer) { fmt.Fprintln(w, "Signed out.") })
 			}
 			if len(args) == 0 {
-				return errors.New("give the server's URL, as in: cairn login https://cairn.example.com")
+				example := "https://cairn.example.com"
+				// The repository's word alone is no reason to send a token there, so the person must type it.
+				if named, ok := errors.AsType[remote.NotJoinedError](remote.Find().CheckJoined(".")); ok {
+					example = cmp.Or(named.Server, example)
+				}
+				return errors.New("give the server's URL, as in: cairn login " + example)
 			}
 			secret, err := a.readToken()
 			if err != nil {

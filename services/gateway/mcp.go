@@ -43,6 +43,6 @@ func (s *Service) mcpServer(request *http.Request) *mcp.Server {
 	caller.UserID, caller.HTTP = query.Get("user_id"), &http.Client{Transport: inProcess(s.serve)}
 	return mcpserver.New(mcpserver.Config{
 		API: caller, AgentType: query.Get("agent_type"),
-		Session: func() string { return cmp.Or(query.Get("session_id"), defaultMCPSession) },
+		Session: func(thread string) string { return cmp.Or(query.Get("session_id"), thread, defaultMCPSession) },
 	})
 }

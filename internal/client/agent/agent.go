@@ -35,6 +35,10 @@ type Agent struct {
 	CompleteSteps func(p Payload, steps []turn.Step)
 	// MayNotCompact reports whether a compacting event comes even if the agent then keeps its context.
 	MayNotCompact func(Payload) bool
+	// AlsoTakesContext reports whether this version of the agent takes context with an event that others do not.
+	AlsoTakesContext func(Payload) bool
+	// HidesNotices says that the person does not see a reply's notice in the conversation.
+	HidesNotices bool
 	// Encode writes a reply as the agent expects it. The default is Claude Code's form.
 	Encode func(Payload, Reply) Output
 
@@ -44,8 +48,12 @@ type Agent struct {
 	Rules func(*rulefile.Loader)
 }
 
+// PluginSuffix follows an agent's name when Cairn's plugin for it runs the hook or the MCP server. Being part of the name,
+// and no flag, it makes a Cairn from before the plugin do nothing, where it would otherwise capture every repository.
+const PluginSuffix = "-plugin"
+
 // All lists the agents that Cairn supports.
-func All() []Agent { return []Agent{claudeCode(), codex(), cursor(), gemini()} }
+func All() []Agent { return []Agent{claudeCode(), codex(), cursor(), gemini(), copilot(), openCode()} }
 
 // Names lists the agents' names.
 func Names() []string {

@@ -5,6 +5,9 @@ import (
 	"github.com/cairn/cairn/internal/client/turn"
 )
 
+const claudeCodeGoal = "---\ndescription: Set the session's goal in Cairn's working memory\nargument-hint: <goal>\n" +
+	"allowed-tools: mcp__cairn__set_goal\n---\n" + goalRequest + "\n\n$ARGUMENTS\n"
+
 func claudeCode() Agent {
 	return Agent{
 		Name: turn.ClaudeCode, Title: "Claude Code", Programs: []string{"claude"},
@@ -23,15 +26,13 @@ func claudeCode() Agent {
 			Folder: ".claude",
 			Hooks: Hooks{
 				File: ".claude/settings.json", Personal: "settings.json", Local: ".claude/settings.local.json",
-				Entry: groupedEntry(hookSeconds), MergesTwins: true,
+				Entry: groupedEntry(hookSeconds), MergesTwins: true, OnlyWhereStarted: true,
 			},
-			Servers: Servers{File: ".mcp.json"},
-			Goal: Command{
-				File: ".claude/commands/goal.md",
-				Text: "---\ndescription: Set the session's goal in Cairn's working memory\nargument-hint: <goal>\n" +
-					"allowed-tools: mcp__cairn__set_goal\n---\n" + goalRequest + "\n\n$ARGUMENTS\n",
-			},
-			NextStep: `Start a new session, and accept the "cairn" MCP server when asked.`,
+			Servers:    Servers{File: ".mcp.json"},
+			Goal:       File{Path: ".claude/commands/cairn-goal.md", Text: claudeCodeGoal},
+			FormerGoal: File{Path: ".claude/commands/goal.md", Text: claudeCodeGoal},
+			HasOwnGoal: true,
+			NextStep:   `Start a new session, and accept the "cairn" MCP server when asked.`,
 		},
 		Transcripts: []string{"projects"},
 		Rules:       claudeCodeRules,

@@ -74,10 +74,10 @@ func codexTrust(root, homeFolder, hooksFile string) []Problem {
 	file := filepath.Join(homeFolder, "config.toml")
 	data, _ := os.ReadFile(file) // With no file, nothing is trusted.
 	if err := toml.Unmarshal([]byte(textfile.Decode(data)), &config); err != nil {
-		return []Problem{{fmt.Sprintf("%s cannot be read: %v", file, err), "Repair it."}}
+		return []Problem{{What: fmt.Sprintf("%s cannot be read: %v", file, err), Fix: "Repair it."}}
 	}
 	if config.Features.Hooks != nil && !*config.Features.Hooks {
-		return []Problem{{file + " turns all hooks off", "Remove `hooks = false` under [features]."}}
+		return []Problem{{What: file + " turns all hooks off", Fix: "Remove `hooks = false` under [features]."}}
 	}
 	for key, state := range config.Hooks.State {
 		if strings.HasPrefix(key, hooksFile+":") && state.TrustedHash != "" {
@@ -85,7 +85,7 @@ func codexTrust(root, homeFolder, hooksFile string) []Problem {
 		}
 	}
 	if config.Projects[root].TrustLevel != "trusted" {
-		return []Problem{{"this folder and its hooks are untrusted, so Codex skips them", codexNextStep}}
+		return []Problem{{What: "this folder and its hooks are untrusted, so Codex skips them", Fix: codexNextStep}}
 	}
-	return []Problem{{"the hooks are untrusted, so Codex skips them", "In Codex, run /hooks and trust Cairn's."}}
+	return []Problem{{What: "the hooks are untrusted, so Codex skips them", Fix: "In Codex, run /hooks and trust Cairn's."}}
 }

@@ -32,14 +32,16 @@ func cursor() Agent {
 				File: ".cursor/hooks.json", Personal: "hooks.json", Versioned: true,
 				Entry: func(command string) any { return handler{Command: command, Timeout: hookSeconds} },
 			},
-			Servers:  Servers{File: ".cursor/mcp.json"},
-			Goal:     Command{File: ".cursor/commands/goal.md", Text: goalRequest + "\n"},
-			NextStep: `Enable the "cairn" MCP server in Cursor's settings.`,
+			Servers:    Servers{File: ".cursor/mcp.json"},
+			Goal:       File{Path: ".cursor/commands/cairn-goal.md", Text: goalRequest + "\n"},
+			FormerGoal: File{Path: ".cursor/commands/goal.md", Text: goalRequest + "\n"},
+			NextStep:   `Enable the "cairn" MCP server in Cursor's settings.`,
 		},
-		Sent:      func(f Fields, _ func(string) string) bool { return f["cursor_version"].Exists() },
-		Translate: translateCursor,
-		Encode:    encodeCursor,
-		Rules:     func(l *rulefile.Loader) { l.Add("**/.cursor/rules/**", ".cursorrules", "**/AGENTS.md", "CLAUDE.md") },
+		Sent:         func(f Fields, _ func(string) string) bool { return f["cursor_version"].Exists() },
+		Translate:    translateCursor,
+		Encode:       encodeCursor,
+		HidesNotices: true,
+		Rules:        func(l *rulefile.Loader) { l.Add("**/.cursor/rules/**", ".cursorrules", "**/AGENTS.md", "CLAUDE.md") },
 	}
 }
 

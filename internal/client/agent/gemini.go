@@ -13,7 +13,10 @@ import (
 	"github.com/cairn/cairn/internal/client/turn"
 )
 
-const geminiSettings = ".gemini/settings.json"
+const (
+	geminiSettings = ".gemini/settings.json"
+	geminiGoal     = "description = \"Set the session's goal in Cairn's working memory\"\nprompt = \"" + goalRequest + "\\n\\n{{args}}\"\n"
+)
 
 func gemini() Agent {
 	return Agent{
@@ -28,14 +31,12 @@ func gemini() Agent {
 			{Name: "SessionEnd", Moment: Ended},
 		},
 		Settings: Settings{
-			Folder:  ".gemini",
-			Hooks:   Hooks{File: geminiSettings, Personal: "settings.json", Entry: groupedEntry(hookSeconds * 1000)},
-			Servers: Servers{File: geminiSettings},
-			Goal: Command{
-				File: ".gemini/commands/goal.toml",
-				Text: "description = \"Set the session's goal in Cairn's working memory\"\nprompt = \"" + goalRequest + "\\n\\n{{args}}\"\n",
-			},
-			NextStep: "Trust this folder when asked.",
+			Folder:     ".gemini",
+			Hooks:      Hooks{File: geminiSettings, Personal: "settings.json", Entry: groupedEntry(hookSeconds * 1000), OnlyWhereStarted: true},
+			Servers:    Servers{File: geminiSettings},
+			Goal:       File{Path: ".gemini/commands/cairn-goal.toml", Text: geminiGoal},
+			FormerGoal: File{Path: ".gemini/commands/goal.toml", Text: geminiGoal},
+			NextStep:   "Trust this folder when asked. To start it in a subfolder, run `cairn init` there too.",
 		},
 		Translate: translateGemini,
 		// It reports "auto" before every call to its model, whether or not it then compresses.

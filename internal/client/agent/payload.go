@@ -32,9 +32,21 @@ func (f Fields) rename(own, common string) {
 	}
 }
 
+// renameInput copies a value within the tool's input, found by a gjson path, to the name that Claude Code has for it.
+func (f Fields) renameInput(path, common string) {
+	var input map[string]json.RawMessage
+	if value := f["tool_input"].Get(path); value.Type == gjson.String && json.Unmarshal([]byte(f["tool_input"].Raw), &input) == nil {
+		input[common] = json.RawMessage(value.Raw)
+		f.set("tool_input", input)
+	}
+}
+
 func (f Fields) set(key string, value any) {
-	encoded, _ := json.Marshal(value) // Callers pass strings, numbers and maps of them.
-	f[key] = gjson.ParseBytes(encoded)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // Secrets are scrubbed from the raw text, where an escaped one would not be found.
+	_ = encoder.Encode(value)    // Callers pass strings, numbers and maps of them.
+	f[key] = gjson.Parse(strings.TrimSpace(encoded.String()))
 }
 
 // Payload is one hook call. Its Fields are in Claude Code's spelling, whichever agent sent it.
@@ -45,20 +57,22 @@ type Payload struct {
 	Session, SubAgent string
 	Dir               string
 	Fields
+	// Variable looks up the hook's environment.
+	Variable func(name string) string
 }
 
-// Parse reads the input of one of this agent's hooks. variable looks up the hook's environment.
+// Parse reads the input of one of this agent's hooks.
 func (a Agent) Parse(input []byte, variable func(string) string) (Payload, error) {
 	text := strings.ToValidUTF8(strings.TrimPrefix(string(input), "\ufeff"), "\ufffd")
 	if !json.Valid([]byte(text)) {
 		return Payload{}, errors.New("the input is not JSON")
 	}
-	p := Payload{Agent: a, Fields: gjson.Parse(text).Map()}
+	p := Payload{Agent: a, Fields: gjson.Parse(text).Map(), Variable: variable}
 	if p.Fields == nil {
 		p.Fields = Fields{}
 	}
 	for _, other := range All() {
-		if other.Sent != nil && other.Sent(p.Fields, variable) {
+		if a.Name == turn.ClaudeCode && other.Sent != nil && other.Sent(p.Fields, variable) {
 			p.Agent = other
 			break
 		}
@@ -67,6 +81,9 @@ func (a Agent) Parse(input []byte, variable func(string) string) (Payload, error
 		p.Agent.Translate(p.Fields)
 	}
 	p.Event = p.Agent.event(p.Text("hook_event_name"))
+	if p.Agent.AlsoTakesContext != nil && p.Agent.AlsoTakesContext(p) {
+		p.Event.TakesContext = true
+	}
 	p.Session = clip.Middle(p.Text("session_id"), 200)
 	p.SubAgent = clip.Middle(p.Text("agent_id"), 200)
 	p.Dir = p.Text("cwd")

@@ -1,12 +1,23 @@
 package agent
 
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+)
+
 // Settings says where an agent's settings are, and how they are written. Paths are from the repository's root.
 type Settings struct {
 	// Folder, in a repository, shows that the agent is used there.
 	Folder  string
 	Hooks   Hooks
 	Servers Servers
-	Goal    Command
+	// Module, for an agent without command hooks, is a plugin that does the work of Hooks, Servers and Goal.
+	Module File
+	// Goal is the /cairn-goal command. FormerGoal is /goal, as which it used to be installed.
+	Goal, FormerGoal File
+	// HasOwnGoal says that FormerGoal disables a command of the agent's own.
+	HasOwnGoal bool
 	// NextStep is what the agent asks of a person before it runs a repository's hooks and servers.
 	NextStep string
 	// Check finds what keeps the agent from running the hooks in hooksFile. It may be nil.
@@ -24,6 +35,27 @@ type Hooks struct {
 	Versioned bool
 	// MergesTwins says that the agent runs identical commands once, however many files have them.
 	MergesTwins bool
+	// OnlyWhereStarted says that the agent looks for File in the folder where it starts, and not at the repository's root.
+	OnlyWhereStarted bool
+}
+
+// HookFiles lists the files whose hooks the agent runs when it is started in dir.
+func (a Agent) HookFiles(root, dir, home string) []string {
+	hooks, folder := a.Settings.Hooks, root
+	if hooks.OnlyWhereStarted {
+		folder = dir
+	}
+	files := []string{filepath.Join(folder, hooks.File), filepath.Join(a.HomeFolder(home), hooks.Personal)}
+	if hooks.Local != "" {
+		files = append(files, filepath.Join(root, hooks.Local))
+	}
+	return files
+}
+
+// RunsHookFrom reports whether a settings file has Cairn's hook for this agent. It parses nothing, because hooks call it.
+func (a Agent) RunsHookFrom(file string) bool {
+	settings, _ := os.ReadFile(file) // No file, no hooks.
+	return bytes.Contains(settings, []byte(" hook "+a.Name))
 }
 
 // Servers describes the file that lists MCP servers: JSON with an "mcpServers" object, or TOML with mcp_servers tables.
@@ -31,17 +63,18 @@ type Servers struct {
 	File string
 }
 
-// Command is a slash command's file. An agent without slash commands has the zero value.
-type Command struct{ File, Text string }
+// File is a file that is wholly Cairn's. The zero value is no file.
+type File struct{ Path, Text string }
 
 // Problem is something that keeps an agent from using Cairn as it should.
-type Problem struct{ What, Fix string }
+type Problem struct {
+	What, Fix string
+	// Minor problems leave the agent working.
+	Minor bool
+}
 
 // hookSeconds is the time that an agent gives a hook. It is the most that Codex allows at the end of a session.
 const hookSeconds = 3
-
-// goalRequest is how the goal command reaches Cairn: through a tool, so that the goal's words never pass through a shell.
-const goalRequest = "Record this as the goal of the session with Cairn's set_goal tool, then confirm it in one line."
 
 type handler struct {
 	Type    string `json:"type,omitempty"`

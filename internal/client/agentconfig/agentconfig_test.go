@@ -100,7 +100,7 @@ func TestAMovedProgramReplacesTheOldEntries(t *testing.T) {
 	applyAll(t, func(a Agent) []Change { return a.Install(root, "/old/cairn") })
 	applyAll(t, func(a Agent) []Change { return a.Install(root, "cairn") })
 	for file, content := range readTree(t, root) {
-		if strings.Contains(content, "/old/") || strings.Count(content, " hook ") > 8 {
+		if strings.Contains(content, "/old/") || strings.Count(content, " hook ") > len(named("claude-code").Registered()) {
 			t.Errorf("%s:\n%s", file, content)
 		}
 	}

@@ -24,6 +24,14 @@ func (a Agent) HookCommand(program string) string {
 	return program + " hook " + a.Name + " || true"
 }
 
+func (a Agent) addHooksEdit(program string) edit {
+	return editJSON(func(f *jsonFile) error { return a.addHooks(f, program) })
+}
+
+func (a Agent) removeHooksEdit() edit {
+	return editJSON(func(f *jsonFile) error { a.removeHooks(f); return nil })
+}
+
 func (a Agent) addHooks(f *jsonFile, program string) error {
 	if version, _ := member(f.root(), "version"); version == nil && a.Settings.Hooks.Versioned {
 		f.addMember(f.root(), 1, "version", hujson.Int(1))

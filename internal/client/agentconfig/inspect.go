@@ -1,9 +1,7 @@
 package agentconfig
 
 import (
-	"bytes"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,11 +19,10 @@ type Setup struct {
 
 // Inspect reads every settings file that the agent merges, in the repository and in the home folder.
 func (a Agent) Inspect(root, home string) Setup {
-	hooks := a.Settings.Hooks
-	files := []string{filepath.Join(root, hooks.File), filepath.Join(a.HomeFolder(home), hooks.Personal)}
-	if hooks.Local != "" {
-		files = append(files, filepath.Join(root, hooks.Local))
+	if a.Settings.Module.Path != "" {
+		return a.inspectModule(root)
 	}
+	files := a.HookFiles(root, root, home)
 	var events []string
 	for _, event := range a.Registered() {
 		events = append(events, event.Name)
@@ -62,9 +59,7 @@ func (a Agent) Inspect(root, home string) Setup {
 		report("Keep one: `cairn init` tidies this repository's file; edit the others by hand.",
 			"hooks are doubled, in %s", strings.Join(slices.Compact(holders), " and "))
 	}
-	if slices.ContainsFunc(a.Uninstall(root), func(c Change) bool {
-		return c.File == a.Settings.Servers.File && !bytes.Contains(c.before, []byte(serverName))
-	}) {
+	if !a.HasServer(root) {
 		report("Run `cairn init`.", "%s has no MCP server for Cairn", a.Settings.Servers.File)
 	}
 	if a.Settings.Check != nil {

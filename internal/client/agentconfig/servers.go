@@ -137,3 +137,22 @@ func removeCodexServer(data []byte) ([]byte, error) {
 	}
 	return kept, nil
 }
+
+// HasServer reports whether the repository's settings give the agent an MCP server for Cairn.
+func (a Agent) HasServer(root string) bool {
+	data, _ := readSettings(filepath.Join(root, a.Settings.Servers.File)) // What cannot be read gives it none.
+	if a.hasTOMLServers() {
+		entry, _ := codexServer(data)
+		return entry != nil
+	}
+	f, err := parseJSON(data)
+	if err != nil {
+		return false
+	}
+	servers, ok := child[*hujson.Object](f.root(), "mcpServers")
+	if !ok {
+		return false
+	}
+	entry, _ := member(servers, serverName)
+	return entry != nil
+}

@@ -8,12 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"strings"
 
 	"github.com/cairn/cairn/internal/client/agent"
+	"github.com/cairn/cairn/internal/client/projectname"
+	"github.com/cairn/cairn/internal/protocol/api"
 
 	"github.com/cairn/cairn/internal/client/agentconfig"
 	"github.com/cairn/cairn/internal/client/clientstate"
@@ -26,9 +27,20 @@ const attempts = 3
 func (e *exam) agents(ctx context.Context, reachable bool) {
 	connected := false
 	for _, a := range agentconfig.Agents() {
+		e.mend(a)
 		setup := a.Inspect(e.Root, e.Home)
+		if setup.Command != "" {
+			setup.Problems = append(setup.Problems, a.InspectSubfolder(e.Root, e.Dir, e.Home)...)
+		}
 		for _, problem := range setup.Problems {
-			e.report(Broken, a.Title, problem.Fix, "%s", problem.What)
+			level := Broken
+			if problem.Minor {
+				level = Warning
+			}
+			e.report(level, a.Title, problem.Fix, "%s", problem.What)
+		}
+		if setup.Command == "" && a.HasPlugin(e.Home) && projectname.HasFile(e.Dir) {
+			setup.Command = a.PluginCommand()
 		}
 		if setup.Command == "" {
 			if a.Present(e.Root, e.Home) {
@@ -54,15 +66,31 @@ func (e *exam) agents(ctx context.Context, reachable bool) {
 	}
 }
 
+// mend is the one thing that the doctor changes: the file is Cairn's own, untouched, and does harm where it is.
+func (e *exam) mend(a agentconfig.Agent) {
+	changes := a.Mend(e.Root)
+	if len(changes) == 0 {
+		return
+	}
+	former, renamed := a.Settings.FormerGoal.Path, a.Settings.Goal.Path
+	for _, change := range changes {
+		if err := cmp.Or(change.Err, change.Apply()); err != nil {
+			e.report(Broken, a.Title, "Rename it to "+renamed+".", "%s disables its own /goal, and was not moved: %v", former, err)
+			return
+		}
+	}
+	e.report(Warning, a.Title, "Commit that. Cairn's command is now /cairn-goal.", "%s disabled its own /goal, so it was renamed to %s", former, renamed)
+}
+
 // roundTrip plays one turn through the command in the agent's settings, in a session of its own that it then erases.
 // The server's word must come out of the hook, and the hook's turn must reach the server.
 func (e *exam) roundTrip(ctx context.Context, a agent.Agent, command string) error {
 	word := strings.ToLower(rand.Text()[:8])
 	session := "cairn-doctor-" + word
-	if err := e.call(ctx, http.MethodPost, "/sessions/"+session+"/set_goal", map[string]string{"goal": "Echo " + word}, nil); err != nil {
+	if _, err := api.SetGoal.Call(ctx, e, api.NewGoal{Goal: "Echo " + word}, session); err != nil {
 		return err
 	}
-	defer func() { _ = e.call(ctx, http.MethodDelete, "/history/sessions/"+session, nil, nil) }() // What stays is harmless.
+	defer func() { _, _ = api.PurgeSession.Call(ctx, e, nil, session) }() // What stays is harmless.
 	state, err := os.MkdirTemp("", "cairn-doctor-")
 	if err != nil {
 		return err
@@ -72,7 +100,7 @@ func (e *exam) roundTrip(ctx context.Context, a agent.Agent, command string) err
 	var stdout, stderr bytes.Buffer
 	for _, moment := range []agent.Moment{agent.Prompted, agent.UsedTool, agent.Responded} {
 		payload, _ := json.Marshal(map[string]string{ // Strings always encode.
-			"hook_event_name": a.EventAt(moment).Name, "session_id": session, "cwd": e.Root, "prompt": "/doctor", "tool_name": "Glob",
+			"hook_event_name": a.EventAt(moment).Name, "session_id": session, "cwd": cmp.Or(e.Dir, e.Root), "prompt": "/doctor", "tool_name": "Glob",
 			"last_assistant_message": "Checked.",
 		})
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)

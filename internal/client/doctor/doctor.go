@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/internal/client/remote"
 	"github.com/cairn/cairn/internal/client/spool"
 	"github.com/cairn/cairn/internal/lib/plural"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -41,8 +42,8 @@ type Finding struct {
 type Config struct {
 	Server remote.Server
 	State  clientstate.Dir
-	// Root is the repository's, or "" outside one.
-	Root, Home string
+	// Root is the repository's, or "" outside one. Dir is the folder that an agent would be started in.
+	Root, Dir, Home string
 	// Project is the project's name, unless ProjectErr says why there is none.
 	Project    string
 	ProjectErr error
@@ -81,18 +82,22 @@ func (e *exam) report(level Level, subject, fix, format string, args ...any) {
 	e.findings = append(e.findings, Finding{level, subject, strings.Join(strings.Fields(detail), " "), fix})
 }
 
-func (e *exam) call(ctx context.Context, method, path string, in, out any) error {
+// Do makes the exam an api.Caller whose calls have a deadline.
+func (e *exam) Do(ctx context.Context, method, path string, in, out any) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return e.Server.Do(ctx, e.Project, method, path, in, out)
 }
 
 func (e *exam) server(ctx context.Context) bool {
-	var status schema.ServerStatus
-	if err := e.call(ctx, http.MethodGet, "/v1/status", nil, &status); err != nil {
+	status, err := api.GetStatus.Call(ctx, e, nil)
+	if err != nil {
 		fix := "Start it with `cairn up --detach`, or check CAIRN_URL and `cairn login`."
 		if problem, ok := errors.AsType[*schema.Problem](err); ok && problem.Status == http.StatusUnauthorized {
 			fix = "Get a new token from an administrator, and run `cairn login` or set CAIRN_TOKEN."
+		}
+		if _, notJoined := errors.AsType[remote.NotJoinedError](err); notJoined {
+			_, fix, _ = strings.Cut(err.Error()+".", "\n  ")
 		}
 		e.report(Broken, "server", fix, "%v", err)
 		return false
@@ -137,8 +142,8 @@ func (e *exam) spool(ctx context.Context, reachable bool) {
 }
 
 func (e *exam) repository(ctx context.Context) {
-	var repo schema.RepoStatus
-	if err := e.call(ctx, http.MethodGet, "/repo/status", nil, &repo); err != nil {
+	repo, err := api.GetRepoStatus.Call(ctx, e, nil)
+	if err != nil {
 		e.report(Broken, "git", "Check that the token reaches this project, and see the server's log.", "%v", err)
 		return
 	}

@@ -36,7 +36,10 @@ func (c *call) withMemo(change func(*memo)) {
 
 func (c *call) opening(prompt turn.Prompt) opening {
 	prompt.Text = c.secrets.Text(prompt.Text)
-	return opening{prompt, c.Agent.Name, c.Session, c.project, c.repo.Branch(), c.agentType, c.ServerName, time.Now()}
+	return opening{
+		Prompt: prompt, Agent: c.Agent.Name, Session: c.Session, Project: c.project, Branch: c.repo.Branch(),
+		AgentType: c.agentType, Server: c.ServerName, Time: time.Now(),
+	}
 }
 
 // beginTurn also ends the turn before, if the person interrupted it: no agent reports that.
@@ -67,6 +70,7 @@ func (c *call) endTurn(response string) {
 			p.opening = c.opening(turn.NewPrompt(c.Prompt()))
 		}
 		p.opening.Time, p.opening.Branch = time.Now(), cmp.Or(c.repo.Branch(), p.opening.Branch)
+		p.opening.Commit = c.repo.Commit()
 		err := c.finish(j, p, response)
 		if c.SubAgent != "" {
 			j.remove()
@@ -87,7 +91,7 @@ func (c *call) finish(j *journal, p pending, response string) error {
 	}
 	t, worthKeeping := p.builder().Finish(turn.Turn{Agent: o.Agent, Session: o.Session, SubAgent: c.SubAgent, Branch: o.Branch, Time: o.Time, Text: response}, m.Counts)
 	if worthKeeping {
-		data := events.ResponsePersisted{Project: o.Project, AgentType: o.AgentType, Served: m.Served}
+		data := events.ResponsePersisted{Project: o.Project, AgentType: o.AgentType, Served: m.Served, Commit: o.Commit}
 		if o.AgentType != "" {
 			data.AgentID = o.AgentType + "_" + clientstate.Key(o.Session, c.SubAgent)[:8]
 		}

@@ -22,7 +22,7 @@ const SenderCommand = "send-spool"
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) {
 	signal.Ignore(syscall.SIGPIPE) // The agent may have stopped listening.
 	server := remote.Find()
-	config := Config{Server: server, ServerName: server.Name(), Environ: os.Environ(), StartSender: startSender}
+	config := Config{Server: server, ServerName: server.Name(), Environ: os.Environ(), StartSender: startSender, CheckJoined: server.CheckJoined}
 	if patience, err := time.ParseDuration(os.Getenv("CAIRN_HOOK_TIMEOUT")); err == nil && patience > 0 {
 		config.Patience = patience
 	}

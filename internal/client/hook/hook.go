@@ -3,14 +3,11 @@
 package hook
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +54,8 @@ type Config struct {
 	Patience time.Duration
 	// StartSender starts sending the spool in the background. Without it, a backlog waits.
 	StartSender func() error
+	// CheckJoined, if set, fails for a folder whose turns are not meant for Server.
+	CheckJoined func(dir string) error
 }
 
 // Run answers one hook call of the named agent. It writes only a whole answer, or nothing. The error is for diagnosis,
@@ -123,9 +122,11 @@ type call struct {
 	Config
 	agent.Payload
 	project, root string
-	repo          projectname.Repository
-	agentType     string
-	secrets       *envscrub.Scrubber
+	// projectDir is the folder that named the project.
+	projectDir string
+	repo       projectname.Repository
+	agentType  string
+	secrets    *envscrub.Scrubber
 
 	outgoing     []outgoing
 	problems     []error
@@ -133,6 +134,7 @@ type call struct {
 }
 
 func respond(ctx context.Context, config Config, name string, input []byte) (output []byte, notice string, err error) {
+	name, fromPlugin := strings.CutSuffix(name, agent.PluginSuffix)
 	configured, ok := agent.Named(name)
 	if !ok {
 		return nil, "", fmt.Errorf("agent %q is not one of %s", name, strings.Join(agent.Names(), ", "))
@@ -144,12 +146,18 @@ func respond(ctx context.Context, config Config, name string, input []byte) (out
 	if err := c.locate(); err != nil {
 		return nil, "", err
 	}
-	if c.Agent.Name != name && c.hasOwnHooks() {
-		return nil, "", nil // The agent runs another's hooks, and also its own entry for this event.
+	if c.standsDown(configured, fromPlugin, input) {
+		return nil, "", errors.Join(c.problems...)
 	}
 	if c.State.Paused(c.project) {
 		c.withJournal((*journal).clear)
 		return nil, "", errors.Join(c.problems...)
+	}
+	if c.CheckJoined != nil {
+		if reason := c.CheckJoined(c.projectDir); reason != nil {
+			output, notice = c.Encode(c.tellOnce(reason))
+			return output, notice, errors.Join(append(c.problems, reason)...)
+		}
 	}
 	c.agentType = AgentType(c.variable("CAIRN_AGENT_TYPE"), c.Text("agent_type"))
 	output, notice = c.Encode(c.handle(ctx).reply())
@@ -165,21 +173,11 @@ func (c *call) locate() (err error) {
 		}
 		if err == nil {
 			c.repo, _ = projectname.Find(dir)
-			c.root = cmp.Or(c.repo.Root, dir)
+			c.projectDir, c.root = dir, cmp.Or(c.repo.Root, dir)
 			return schema.ValidateProject(c.project)
 		}
 	}
 	return err
-}
-
-// hasOwnHooks reports whether the agent's own settings run Cairn's hook, in the repository or the person's home.
-func (c *call) hasOwnHooks() bool {
-	hooks := c.Agent.Settings.Hooks
-	files := []string{filepath.Join(c.root, hooks.File), filepath.Join(c.Agent.HomeFolder(c.variable("HOME")), hooks.Personal)}
-	return slices.ContainsFunc(files, func(file string) bool {
-		settings, _ := os.ReadFile(file) // No file, no hooks.
-		return bytes.Contains(settings, []byte(" hook "+c.Agent.Name))
-	})
 }
 
 func (c *call) variable(name string) string {

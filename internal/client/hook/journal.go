@@ -39,6 +39,7 @@ type opening struct {
 	Session   string      `json:"session"`
 	Project   string      `json:"project"`
 	Branch    string      `json:"branch,omitempty"`
+	Commit    string      `json:"commit,omitempty"`
 	AgentType string      `json:"agent_type,omitempty"`
 	// Server is the server that the turn is meant for.
 	Server string    `json:"server"`
@@ -53,6 +54,8 @@ type memo struct {
 	// Working and Response are digests of the working memory last given and of the last response.
 	Working  string `json:"working,omitempty"`
 	Response string `json:"response,omitempty"`
+	// Handled holds digests of the latest events, for an agent that may send each twice.
+	Handled []string `json:"handled,omitempty"`
 	// These are owed to an agent that could not be told at the time.
 	OwedBriefing bool      `json:"owed_briefing,omitempty"`
 	OwedPrompt   string    `json:"owed_prompt,omitempty"`

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"strings"
 
 	"github.com/cairn/cairn/internal/client/agent"
 
@@ -55,7 +54,7 @@ func (c *call) prompt(ctx context.Context) answer {
 		c.note(activesession.Note(c.State, c.project, c.Session))
 	}
 	query := c.secrets.Text(prompt.Text)
-	if goal, ok := strings.CutPrefix(query, "/goal "); ok && c.SubAgent == "" {
+	if goal, ok := agent.GoalIn(query); ok && c.SubAgent == "" {
 		c.noteReply(c.Server.SetGoal(ctx, c.project, c.Session, goal))
 	}
 	return c.askOrOwe(ctx, question{cues: schema.CueRequest{Query: query}, briefing: m.OwedBriefing, working: true, known: m.Working})

@@ -89,7 +89,6 @@ func nearestFile(dir, root string) (string, bool) {
 	}
 }
 
-// readName reads the one key that matters here by hand, which keeps a YAML parser off the hooks' path.
 func readName(file string) (string, error) {
 	raw, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -97,13 +96,8 @@ func readName(file string) (string, error) {
 	} else if err != nil {
 		return "", fmt.Errorf("name the project: %w", err)
 	}
-	for line := range strings.Lines(textfile.Decode(raw)) {
-		key, value, _ := strings.Cut(line, ":")
-		if !strings.EqualFold(strings.Trim(key, " \t\"'"), "project") {
-			continue
-		}
-		value, _, _ = strings.Cut(strings.ReplaceAll(value, "\t", " "), " #")
-		return checked(strings.Trim(strings.TrimSpace(value), `"'`), file)
+	if name, found := valueOf(textfile.Decode(raw), "project"); found {
+		return checked(name, file)
 	}
 	return "", nil
 }

@@ -1,8 +1,6 @@
 package transcript
 
 import (
-	"io"
-	"os"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -13,18 +11,7 @@ import (
 // RecentExitCodes gives commands' exit codes by call id, from the last bytes (4 MiB at most) of a Codex rollout.
 func RecentExitCodes(path string, last int64) map[string]int {
 	codes := map[string]int{}
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return codes
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return codes
-	}
-	defer file.Close()
-	last = min(last, info.Size(), 4<<20)
-	tail, _ := io.ReadAll(io.NewSectionReader(file, info.Size()-last, last)) // Whatever was read will do.
-	for line := range strings.Lines(string(tail)) {
+	for line := range strings.Lines(Tail(path, last)) {
 		if !strings.Contains(line, `"exit_code"`) && !strings.Contains(line, "Process exited with code") {
 			continue
 		}

@@ -52,6 +52,9 @@ func TestMessages(t *testing.T) {
 		"forget defaults to episodic": {
 			`{"type":"memory/forget/req",` + on + `,"tags":["a"]}`, `forget {"tags":["a"],"tier":"episodic"}`, []string{`"deleted":1`},
 		},
+		"a tier that is not the default is cleared": {
+			`{"type":"memory/forget/req",` + on + `,"keys":[],"tags":[],"tier":"working"}`, `forget {"tier":"working"}`, []string{`"deleted":1`},
+		},
 		"a bare forget deletes nothing": {
 			`{"type":"memory/forget/req",` + on + `,"keys":[],"tags":[],"tier":"episodic"}`, "", []string{"needs keys or tags"},
 		},

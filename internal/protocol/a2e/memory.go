@@ -76,9 +76,10 @@ func (c *conversation) forget(ctx context.Context, message []byte) (fields, erro
 	if err := decodeTargeted(message, &request); err != nil {
 		return nil, err
 	}
-	// The client always sends a tier, so a tier alone is no sign that clearing it was meant.
-	if len(request.Keys) == 0 && len(request.Tags) == 0 {
-		return nil, refusal{codeSchema, "forget needs keys or tags; nothing was deleted"}
+	// The client sends "episodic" when it was given no tier, so that alone is no sign that clearing it was meant.
+	namesTier := request.Tier != tiers.Episodic && request.Tier != ""
+	if len(request.Keys) == 0 && len(request.Tags) == 0 && !namesTier {
+		return nil, refusal{codeSchema, "forget needs keys or tags, or the working or semantic tier; nothing was deleted"}
 	}
 	request.Keys = mapped(request.Keys, keyFromWire)
 	result, err := c.store.Forget(ctx, request.MemoryID, request.EntryFilter)

@@ -100,7 +100,7 @@ func (t tools) search(ctx context.Context, in searchInput) (string, error) {
 }
 
 func (t tools) save(ctx context.Context, in saveInput) (string, error) {
-	kind, session := cmp.Or(t.AgentType, untypedAgent), t.Session()
+	kind, session := cmp.Or(t.AgentType, untypedAgent), t.session(ctx)
 	body := schema.RememberRequest{
 		Content: in.Content, Title: in.Title, Type: schema.Type(in.Type), Category: in.Category, Tags: in.Tags,
 		AllTypes: true, AgentID: instanceName(kind, session), SessionID: session,

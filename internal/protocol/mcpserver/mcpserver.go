@@ -21,8 +21,9 @@ type Config struct {
 	API api.Caller
 	// AgentType is the calling agent's type, if it has one.
 	AgentType string
-	// Session gives the session whose working memory is used when a call names none.
-	Session func() string
+	// Session gives the session whose working memory is used when a call's arguments name none.
+	// thread is the session that the agent itself says the call comes from, or "".
+	Session func(thread string) string
 	// LoadedFiles, if set, gives globs of the rule files that the agent reads by itself.
 	LoadedFiles func() []string
 }
@@ -40,6 +41,19 @@ func New(config Config) *mcp.Server {
 	return server
 }
 
+// Empty returns a server that offers nothing.
+func Empty() *mcp.Server {
+	return mcp.NewServer(&mcp.Implementation{Name: "cairn", Title: "Cairn", Version: version.String()}, nil)
+}
+
+type threadKey struct{}
+
+// session gives the session of the call in hand.
+func (t tools) session(ctx context.Context) string {
+	thread, _ := ctx.Value(threadKey{}).(string)
+	return t.Session(thread)
+}
+
 type tools struct {
 	Config
 	server *mcp.Server
@@ -50,8 +64,10 @@ func add[In any](t tools, name, description string, readOnly bool, run func(cont
 	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{
 		ReadOnlyHint: readOnly, DestructiveHint: new(false), OpenWorldHint: new(false),
 	}}
-	mcp.AddTool(t.server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
-		text, err := run(ctx, in)
+	mcp.AddTool(t.server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		// One Codex process hosts many threads behind one server, and says here which of them is calling.
+		thread, _ := request.Params.Meta["sessionId"].(string)
+		text, err := run(context.WithValue(ctx, threadKey{}, thread), in)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -59,7 +59,7 @@ func (t tools) addWorking() {
 // act changes a session's working memory, by default the caller's own session's.
 func act[In any](ctx context.Context, t tools, session string, route api.Route[In, schema.SessionChange], in In) (string, error) {
 	if session == "" {
-		session = t.Session()
+		session = t.session(ctx)
 	}
 	change, err := route.Call(ctx, t.API, in, session)
 	if err != nil {

@@ -44,6 +44,7 @@ type Model struct {
 	script   []Reply
 	answer   func(Request) Reply
 	requests []Request
+	onFirst  func()
 }
 
 // Start serves on loopback until the test ends.
@@ -67,6 +68,13 @@ func (m *Model) Otherwise(answer func(Request) Reply) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.answer = answer
+}
+
+// OnFirstRequest runs a function before the next reply of the script is given, while the agent waits for it.
+func (m *Model) OnFirstRequest(run func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.onFirst = run
 }
 
 // Requests gives every request since the script began.
@@ -133,6 +141,10 @@ func (m *Model) next(body gjson.Result) answer {
 	m.requests = append(m.requests, request)
 	var reply Reply
 	if len(tools) > 0 && len(m.script) > 0 {
+		if m.onFirst != nil {
+			m.onFirst()
+			m.onFirst = nil
+		}
 		reply, m.script = m.script[0], m.script[1:]
 	} else {
 		reply = m.answer(request)

@@ -25,7 +25,7 @@ func claudeCode() program {
 			}
 		},
 		files: func(string) map[string]string {
-			return map[string]string{".claude/settings.json": `{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "mcp__cairn"]}}`}
+			return map[string]string{".claude/settings.json": `{"permissions": {"defaultMode": "acceptEdits", "allow": ["Bash", "mcp__cairn", "mcp__plugin_cairn_cairn"]}}`}
 		},
 		headless: func(prompt string) []string { return []string{"-p", prompt} },
 	}
