@@ -21,7 +21,7 @@ func TestADeadLetterIsLearntFromOnceItsCauseIsMended(t *testing.T) {
 	}
 
 	testrig.Must(s.DB.Exec(ctx, `ALTER TABLE history DROP CONSTRAINT broken`))
-	admin, id := teamShell(s, s.AdminToken), strconv.FormatInt(letters[0].ID, 10)
+	admin, id := shellOn(s, s.AdminToken), strconv.FormatInt(letters[0].ID, 10)
 	admin.run("dead-letters", "retry", id)
 	s.Settle()
 	cues := testrig.Must(s.Client.Cues(ctx, schema.CueRequest{Query: "which branch do we deploy from"})).Cues

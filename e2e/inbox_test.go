@@ -53,7 +53,7 @@ func TestTheInboxListsNewMemoriesMostUsefulFirstAndIsFiltered(t *testing.T) {
 		t.Errorf("the counts are %d and %v", queue.Total, queue.ByReason)
 	}
 
-	reviewer := teamShell(s, s.Person("reviewer", auth.Reviewer))
+	reviewer := shellOn(s, s.Person("reviewer", auth.Reviewer))
 	listed := reviewer.run("review", "--list", "--source", "agent", "--newer-than", "2d")
 	mustContain(t, listed, "Invoices", "new, tentative")
 	mustNotContain(t, listed, "Icons", "Fridays")
@@ -69,7 +69,7 @@ func TestAReviewerKeepsEditsRejectsAndUndoesInTheTerminal(t *testing.T) {
 	for _, content := range []string{"Icons are drawn on a 24 pixel grid.", "The linter skips generated files.", "Invoices are numbered without gaps."} {
 		agentSaves(s, content)
 	}
-	reviewer := teamShell(s, s.Person("reviewer", auth.Reviewer))
+	reviewer := shellOn(s, s.Person("reviewer", auth.Reviewer))
 	reviewer.env = append(reviewer.env, `EDITOR=perl -pi -e s/24/32/`)
 	review := func(answers ...string) string {
 		shown, asked, err := reviewer.try(strings.Join(answers, "\n")+"\n", "review")
@@ -100,7 +100,7 @@ func TestAReviewerKeepsEditsRejectsAndUndoesInTheTerminal(t *testing.T) {
 func TestOnlyTheVerifiedSideOfAConflictIsServed(t *testing.T) {
 	t.Parallel()
 	s, ctx := servertest.Start(t), t.Context()
-	reviewer := teamShell(s, s.Person("reviewer", auth.Reviewer))
+	reviewer := shellOn(s, s.Person("reviewer", auth.Reviewer))
 	small, large := agentSaves(s, "The attachment size limit is 10 MB."), agentSaves(s, "The attachment size limit is 25 MB.")
 	_, said, _ := reviewer.try("", "verify", small.ID[:8])
 	mustContain(t, said, "supersedes "+large.ID[:8])
@@ -120,7 +120,7 @@ func TestOnlyTheVerifiedSideOfAConflictIsServed(t *testing.T) {
 func TestForgetPreviewsWhatItsFiltersMatch(t *testing.T) {
 	t.Parallel()
 	s, ctx := servertest.Start(t), t.Context()
-	reviewer, writer := teamShell(s, s.Person("reviewer", auth.Reviewer)), teamShell(s, s.Person("writer", auth.Writer))
+	reviewer, writer := shellOn(s, s.Person("reviewer", auth.Reviewer)), shellOn(s, s.Person("writer", auth.Writer))
 	old := agentSaves(s, "Icons are drawn on a 24 pixel grid.")
 	writer.run("remember", "Indent makefiles with tabs.")
 	mustContain(t, reviewer.run("remember", "Indent makefiles with tabs."), "Merged")

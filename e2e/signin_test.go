@@ -23,10 +23,10 @@ func TestLinksAndCookiesLastTheirTimeAndNoLongerThanTheirToken(t *testing.T) {
 		return code
 	}
 	open := func(code string) *http.Response {
-		return dashboardRequest(t, s, http.MethodPost, "/v1/sign-in", `{"code":"`+code+`"}`, "Cairn-Dashboard", "1")
+		return sendRequest(t, http.MethodPost, s.URL+"/v1/sign-in", `{"code":"`+code+`"}`, "Cairn-Dashboard", "1")
 	}
 	with := func(cookie *http.Cookie, path string) *http.Response {
-		return dashboardRequest(t, s, http.MethodGet, path, "", "Cookie", cookie.Name+"="+cookie.Value)
+		return sendRequest(t, http.MethodGet, s.URL+path, "", "Cookie", cookie.Name+"="+cookie.Value)
 	}
 	want := func(what string, response *http.Response, status int) {
 		t.Helper()
