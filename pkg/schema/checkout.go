@@ -17,11 +17,22 @@ type Rule struct {
 	Paths       []string `json:"paths,omitempty" doc:"Globs of the files that call it up"`
 	// AlsoIn lists other files that hold the same rule.
 	AlsoIn []string `json:"also_in,omitempty" maxItems:"20"`
+	// Scope is project unless it is given.
+	Scope Scope `json:"scope,omitempty"`
+	// Basis is stated unless it is given. A note that an agent wrote is claimed.
+	Basis Basis `json:"basis,omitempty"`
+	// Retired, if set, is why the rule is not in force. It is then stored, but never served.
+	Retired string `json:"retired,omitempty" maxLength:"500"`
+	// Replaces gives the ids of imported memories that are earlier versions of the rule. They are superseded.
+	// If a person has verified or deleted one of them, the rule is not stored.
+	Replaces []string `json:"replaces,omitempty" maxItems:"100"`
 }
 
 // RuleImport is a batch of rules.
 type RuleImport struct {
 	Rules []Rule `json:"rules" maxItems:"100"`
+	// Retire gives, by id, why each of these imported memories is no longer to be served.
+	Retire map[string]string `json:"retire,omitempty" maxProperties:"100"`
 }
 
 // RuleImportReply counts what became of a batch of rules.
@@ -31,6 +42,12 @@ type RuleImportReply struct {
 	Known int `json:"known"`
 	// Withheld counts new rules that await review, because they read like an attempt to misdirect an agent.
 	Withheld int `json:"withheld"`
+	// Updated counts rules that took the place of an earlier version.
+	Updated int `json:"updated,omitempty"`
+	// Retired counts memories that are no longer served, and rules that were never in force.
+	Retired int `json:"retired,omitempty"`
+	// Kept gives the ids of memories that would have been retired or replaced, had a person not verified them.
+	Kept []string `json:"kept,omitempty"`
 }
 
 // Finding is what a checkout of the default branch showed about one memory.

@@ -141,6 +141,9 @@ func (c checkout) judge(ctx context.Context, t *tree, m schema.Memory, n names) 
 func (t *tree) stating(m schema.Memory, n names) []string {
 	const shortest, most = 20, 20
 	files := slices.Clone(t.rules[n.ruleKey])
+	if document := t.documents[n.importedFrom]; len(files) == 0 && document != nil && document.StillStates(m.Content) {
+		files = append(files, n.importedFrom) // An earlier version divided the file differently.
+	}
 	content := words(m.Content)
 	for file, prose := range t.prose {
 		if len(content) >= shortest && strings.Contains(prose, content) {

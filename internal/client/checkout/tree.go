@@ -35,6 +35,8 @@ type tree struct {
 	// rules maps the key of each rule to its files, and prose maps each rule file to its words.
 	rules map[string][]string
 	prose map[string]string
+	// documents holds the files of rules, by name.
+	documents map[string]*rulefile.Document
 }
 
 // codeOnly leaves out prose: a name that survives in a changelog, or in a memory's own file, is still gone.
@@ -44,6 +46,7 @@ func codeOnly() []string {
 
 func (c checkout) readFiles(ctx context.Context, t *tree) error {
 	t.files, t.byName, t.moved = map[string]bool{}, map[string][]string{}, map[string]string{}
+	t.documents = map[string]*rulefile.Document{}
 	err := c.Scan(ctx, 0, func(piece []byte) bool {
 		file := string(piece)
 		t.byName[path.Base(file)] = append(t.byName[path.Base(file)], file)
@@ -153,9 +156,15 @@ func (c checkout) readRules(ctx context.Context, t *tree, notes map[string]bool)
 			if err != nil {
 				return err
 			}
-			rules, _ := rulefile.Split(file, []byte(text+"\n")) // A file that cannot be split states no rules.
-			for _, rule := range rules {
-				t.rules[rule.Key] = slices.Sorted(slices.Values(append(t.rules[rule.Key], file)))
+			document, err := rulefile.Read(file, []byte(text+"\n"))
+			if err != nil {
+				continue // A file that cannot be read states no rules.
+			}
+			t.documents[file] = document
+			for _, rule := range document.Rules {
+				if rule.Retired == "" {
+					t.rules[rule.Key] = slices.Sorted(slices.Values(append(t.rules[rule.Key], file)))
+				}
 			}
 			if rulefile.IsRuleFile(file) {
 				t.prose[file] = words(text)

@@ -22,11 +22,13 @@ type File struct {
 	Path string
 	Size int64
 	// Name is a rule file's or note's path from the root of its repository. A transcript has none.
-	Name string
+	Name  string
+	Notes Notes
 }
 
 // Collect lists what paths hold. A folder gives its transcripts, rule files and notes, except that the root of
-// a repository gives no notes: its READMEs and changelogs are not lessons.
+// a repository gives no notes: its READMEs and changelogs are not lessons. An agent's own notes are private, so they
+// are taken only if they or their folder are named.
 func Collect(ctx context.Context, paths []string) ([]File, error) {
 	var files []File
 	for _, path := range paths {
@@ -59,17 +61,24 @@ func collect(ctx context.Context, path string, info fs.FileInfo) ([]File, error)
 		file := File{Path: path, Size: info.Size()}
 		if rulefile.IsMarkdown(filepath.ToSlash(path)) || strings.EqualFold(filepath.Ext(path), ".txt") {
 			file.Name = nameOf(path, filepath.Dir(path))
+			if kind := notesIn(filepath.Dir(path)); kind != NoNotes && !rulefile.IsRuleFile(file.Name) {
+				file = noteFile(path, info.Size(), kind)
+			}
 		}
 		return []File{file}, nil
 	case inRepo && repo.Root == path:
 		return RuleFiles(ctx, path)
+	case notesIn(path) != NoNotes:
+		files, _ := NoteFiles(path, notesIn(path))
+		return files, nil
 	}
 	var files []File
 	err := filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
-		if entry.IsDir() && slices.Contains([]string{".git", "node_modules", "vendor", ".venv", "tool-results"}, entry.Name()) && filepath.Clean(file) != path {
+		isOthers := slices.Contains([]string{".git", "node_modules", "vendor", ".venv", "tool-results"}, entry.Name())
+		if entry.IsDir() && filepath.Clean(file) != path && (isOthers || notesIn(file) != NoNotes) {
 			return fs.SkipDir
 		}
 		info, err := os.Stat(file)

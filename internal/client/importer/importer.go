@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/cairn/cairn/internal/client/rulefile"
 	"github.com/cairn/cairn/internal/client/transcript"
 	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/lib/envscrub"
@@ -22,15 +21,15 @@ import (
 const (
 	batchTurns = 100
 	batchBytes = 2 << 20
-	batchRules = 20
-	maxAlsoIn  = 20
 )
 
 // Server receives an import.
 type Server interface {
 	// PublishBatch takes a JSON array of CloudEvents, and returns once the server has them durably.
 	PublishBatch(ctx context.Context, batch []byte) error
-	ImportRules(ctx context.Context, project string, rules []schema.Rule) (schema.RuleImportReply, error)
+	ImportRules(ctx context.Context, project string, batch schema.RuleImport) (schema.RuleImportReply, error)
+	// Imported lists the memories that imports have made, and that are active, proposed or deleted.
+	Imported(ctx context.Context, project string) ([]schema.Memory, error)
 }
 
 // Config describes an import.
@@ -39,6 +38,8 @@ type Config struct {
 	Server  Server
 	Project string
 	Secrets *envscrub.Scrubber
+	// WholeFolders names folders of notes whose every file is being imported, so that one which is missing was deleted.
+	WholeFolders []string
 	// Progress, if set, is told how many bytes have been read, and then how many rules stored.
 	Progress func(stage string, done, total int64)
 	// OnTurn and OnRule, if set, are shown what is read.
@@ -60,7 +61,7 @@ type Report struct {
 
 // Run imports files. It goes on past a file that it cannot read, and stops only if the server fails.
 func Run(ctx context.Context, config Config, files []File) (Report, error) {
-	r := &run{Config: config, report: Report{Problems: []string{}}, known: map[string]int{}}
+	r := &run{Config: config, report: Report{Problems: []string{}}}
 	for _, file := range files {
 		r.total += file.Size
 	}
@@ -89,9 +90,7 @@ type run struct {
 	done, total int64
 	batch       [][]byte
 	batchSize   int
-	rules       []schema.Rule
-	// known maps a rule's key to its place in rules.
-	known map[string]int
+	sources     []source
 }
 
 // Write counts the bytes read.
@@ -143,50 +142,4 @@ func (r *run) sendTurns(ctx context.Context) error {
 		r.batch, r.batchSize = nil, 0
 	}
 	return r.serverErr
-}
-
-func (r *run) readRules(_ context.Context, file File, in io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(in, rulefile.MaxSize+1))
-	if err != nil {
-		return err
-	}
-	rules, err := rulefile.Split(file.Name, data)
-	if err != nil {
-		return err
-	}
-	r.report.RuleFiles++
-	for _, rule := range rules {
-		if at, ok := r.known[rule.Key]; ok {
-			if first := &r.rules[at]; first.File != rule.File && len(first.AlsoIn) < maxAlsoIn {
-				first.AlsoIn = append(first.AlsoIn, rule.File)
-			}
-			continue
-		}
-		rule.Title, rule.Content, rule.CodeExample = r.Secrets.Text(rule.Title), r.Secrets.Text(rule.Content), r.Secrets.Text(rule.CodeExample)
-		r.known[rule.Key], r.rules = len(r.rules), append(r.rules, rule)
-		if r.report.Rules++; r.OnRule != nil {
-			r.OnRule(rule)
-		}
-	}
-	return nil
-}
-
-func (r *run) sendRules(ctx context.Context) error {
-	if r.Server == nil {
-		return nil
-	}
-	sent := 0
-	for batch := range slices.Chunk(r.rules, batchRules) {
-		reply, err := r.Server.ImportRules(ctx, r.Project, batch)
-		if err != nil {
-			return err
-		}
-		r.report.Created += reply.Created
-		r.report.Known += reply.Known
-		r.report.Withheld += reply.Withheld
-		if sent += len(batch); r.Progress != nil {
-			r.Progress("Storing rules", int64(sent), int64(len(r.rules)))
-		}
-	}
-	return nil
 }

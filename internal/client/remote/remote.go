@@ -125,12 +125,37 @@ func (s Server) PublishBatch(ctx context.Context, batch []byte) error {
 }
 
 // ImportRules stores rules, waiting for a server that is busy.
-func (s Server) ImportRules(ctx context.Context, project string, rules []schema.Rule) (reply schema.RuleImportReply, err error) {
+func (s Server) ImportRules(ctx context.Context, project string, batch schema.RuleImport) (reply schema.RuleImportReply, err error) {
 	err = patiently(ctx, func() error {
-		reply, err = api.ImportRules.Call(ctx, s.In(project), schema.RuleImport{Rules: rules})
+		reply, err = api.ImportRules.Call(ctx, s.In(project), batch)
 		return err
 	})
 	return reply, err
+}
+
+// Imported lists the memories that imports have made, and that are active, proposed or deleted.
+func (s Server) Imported(ctx context.Context, project string) ([]schema.Memory, error) {
+	const pageSize = 200
+	var all []schema.Memory
+	for _, status := range []schema.Status{schema.StatusActive, schema.StatusProposed, schema.StatusDeleted} {
+		filter := schema.MemoryFilter{Source: schema.SourceImport, Status: status, Limit: pageSize}
+		for {
+			var page schema.MemoryPage
+			err := patiently(ctx, func() (err error) {
+				page, err = api.ListMemories.Call(ctx, s.In(project), filter)
+				return err
+			})
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, page.Memories...)
+			filter.Cursor = page.NextCursor
+			if filter.Cursor == "" {
+				break
+			}
+		}
+	}
+	return all, nil
 }
 
 func patiently(ctx context.Context, attempt func() error) error {

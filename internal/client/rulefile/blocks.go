@@ -4,6 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	tables "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
 	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
@@ -16,6 +23,9 @@ const (
 	numbered
 	code
 	tableRow
+	// openTag and closeTag are lines such as <frontend>, which some files use in place of headings.
+	openTag
+	closeTag
 )
 
 // A block is a top-level piece of Markdown, kept as it was written so that a rule reads like its source.
@@ -24,107 +34,153 @@ type block struct {
 	kind  blockKind
 	level int // of a heading
 	text  string
+	// header and cells are a table row's.
+	header string
+	cells  []string
 }
 
+func (b block) isItem() bool { return b.kind == bullet || b.kind == numbered || b.kind == tableRow }
+
 var (
-	headingLine = lazy.Regexp(`^ {0,3}(?:(#{1,6})\s+|(#{2,6}))(\S.*?)[\s#]*$`)
-	itemLine    = lazy.Regexp(`^\s*(?:[-*+•–]|(\d{1,3}[.)]))\s+(?:\[[ xX]\]\s+)?(.*)$`)
-	ruleLine    = lazy.Regexp(`^\s*(?:[-*_=]\s*){3,}$`)
-	tableRule   = lazy.Regexp(`^\s*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$`)
-	tagLine     = lazy.Regexp(`^\s*</?[A-Za-z][\w-]*(?:\s[^<>]*)?/?>\s*$`)
-	component   = lazy.Regexp(`^<([A-Z][a-z]\w*)(?:\s[^<>]*)?>\s*$`)
-	comment     = lazy.Regexp(`(?ms)^[ \t]*<!--.*?-->`)
+	itemLine    = lazy.Regexp(`^\s*(?:[-*+•–]|(\d{1,3}[.)]))\s+(.*)$`)
+	headingLine = lazy.Regexp(`^\s*#{1,6}\s*(.*?)(?:\s+#+)?$`)
+	tagLine     = lazy.Regexp(`^\s*<(/?)([A-Za-z][\w-]*)(?:\s[^<>]*)?(/?)>$`)
+	summaryLine = lazy.Regexp(`^\s*(?:<details[^<>]*>\s*)?<summary>(.*)</summary>$`)
 	spaces      = lazy.Regexp(`[ \t]{2,}|\t`)
 )
 
-func parseBlocks(lines []string) []block {
+// parseBlocks has goldmark find where each block starts, and takes its text from the lines themselves.
+func parseBlocks(lines []string) []block { return parseNested(lines, 0) }
+
+// maxReparse bounds how often a block's own lines are parsed again.
+const maxReparse = 3
+
+func parseNested(lines []string, depth int) []block {
+	source, lineStarts := commonMark(lines)
+	lineOf := func(n ast.Node) int {
+		after, _ := slices.BinarySearch(lineStarts, n.Pos()+1)
+		return max(after-1, 0)
+	}
+	nodes := topLevel(newParser().Parse(text.NewReader(source)))
 	var blocks []block
-	for len(lines) > 0 {
-		line, used := lines[0], 1
-		match := headingLine.Get().FindStringSubmatch(line)
-		switch {
-		case component.Get().MatchString(line):
-			used = componentLength(lines)
-			blocks = append(blocks, block{kind: code, text: "````mdx\n" + strings.Join(lines[:used], "\n") + "\n````"})
-		case isBlank(line), ruleLine.Get().MatchString(line), tagLine.Get().MatchString(line):
-		case match != nil:
-			blocks = append(blocks, block{heading, len(match[1] + match[2]), match[3]})
-		case fenceOf(line) != "":
-			used = fenceLength(lines)
-			blocks = append(blocks, block{kind: code, text: strings.Join(dedent(lines[:used], indentOf(line)), "\n")})
-		case itemLine.Get().MatchString(line):
-			used = itemLength(lines)
-			blocks = append(blocks, parseItem(lines[:used]))
-		case len(lines) > 1 && strings.Contains(line, "|") && tableRule.Get().MatchString(lines[1]):
-			for used = 2; used < len(lines) && strings.Contains(lines[used], "|"); used++ {
-				blocks = append(blocks, parseRow(line, lines[used]))
-			}
-		case len(lines) > 1 && isUnderline(lines[1]) && len(line) < 80:
-			used = 2
-			blocks = append(blocks, block{heading, 1 + strings.Count(lines[1][:1], "-"), strings.TrimSpace(line)})
-		default:
-			for used < len(lines) && !isBlank(lines[used]) && !opensBlock(lines[used]) {
-				used++
-			}
-			blocks = append(blocks, block{kind: paragraph, text: unwrap(lines[:used])})
+	for i, node := range nodes {
+		start, end := lineOf(node), len(lines)
+		if i+1 < len(nodes) {
+			end = lineOf(nodes[i+1])
 		}
-		lines = lines[used:]
+		for end > start && isBlank(lines[end-1]) {
+			end--
+		}
+		if end > start {
+			blocks = append(blocks, blocksOf(node, lines[start:end], depth)...)
+		}
 	}
 	return blocks
 }
 
-func opensBlock(line string) bool {
-	return fenceOf(line) != "" || strings.HasPrefix(line, "|") || itemLine.Get().MatchString(line) ||
-		headingLine.Get().MatchString(line) || ruleLine.Get().MatchString(line) || tagLine.Get().MatchString(line)
+// newParser reads blocks only. It knows no HTML, because what stands between tags in a rule file is still Markdown.
+func newParser() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(
+			util.Prioritized(parser.NewSetextHeadingParser(), 100),
+			util.Prioritized(parser.NewThematicBreakParser(), 200),
+			util.Prioritized(parser.NewListParser(), 300),
+			util.Prioritized(parser.NewListItemParser(), 400),
+			util.Prioritized(parser.NewCodeBlockParser(), 500),
+			util.Prioritized(parser.NewATXHeadingParser(), 600),
+			util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+			util.Prioritized(parser.NewBlockquoteParser(), 800),
+			util.Prioritized(parser.NewParagraphParser(), 1000),
+		),
+		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
+	)
 }
 
-func fenceOf(line string) string {
-	line = strings.TrimSpace(line)
-	for _, mark := range []string{"`", "~"} {
-		if rest := strings.TrimLeft(line, mark); len(line)-len(rest) >= 3 && !strings.Contains(rest, mark) {
-			return line[:len(line)-len(rest)]
-		}
-	}
-	return ""
-}
-
-func fenceLength(lines []string) int {
-	fence := fenceOf(lines[0])
-	for i := 1; i < len(lines); i++ {
-		if closing := fenceOf(lines[i]); strings.HasPrefix(closing, fence) && closing == strings.TrimSpace(lines[i]) {
-			return i + 1
-		}
-	}
-	return len(lines)
-}
-
-// componentLength measures an MDX component, whose text is an example and not an instruction.
-func componentLength(lines []string) int {
-	const longest = 200
-	closing := "</" + component.Get().FindStringSubmatch(lines[0])[1] + ">"
-	return max(slices.Index(lines[:min(len(lines), longest)], closing)+1, 1)
-}
-
-// itemLength counts an item's lines: those indented beneath it, and those that plainly continue its sentence.
-func itemLength(lines []string) int {
-	indent, end := indentOf(lines[0]), 1
-	for i := 1; i < len(lines); i++ {
-		switch line := lines[i]; {
-		case isBlank(line):
+// topLevel lists a document's blocks, with each list's items in place of the list.
+func topLevel(document ast.Node) []ast.Node {
+	var nodes []ast.Node
+	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
+		if node.Kind() != ast.KindList {
+			nodes = append(nodes, node)
 			continue
-		case indentOf(line) > indent+1 && fenceOf(line) != "":
-			i += fenceLength(lines[i:]) - 1
-		case indentOf(line) > indent+1, i == end && !opensBlock(line) && !strings.HasPrefix(line, "**"):
-		default:
-			return end
 		}
-		end = i + 1
+		for item := node.FirstChild(); item != nil; item = item.NextSibling() {
+			nodes = append(nodes, item)
+		}
 	}
-	return end
+	return nodes
 }
 
-func parseItem(lines []string) block {
+func blocksOf(node ast.Node, lines []string, depth int) []block {
+	switch n := node.(type) {
+	case *ast.Heading:
+		return []block{headingBlock(n.Level, lines)}
+	case *ast.ThematicBreak:
+		return tagBlocks(lines[0])
+	case *ast.FencedCodeBlock:
+		if component.Get().MatchString(lines[0]) {
+			return []block{{kind: code, text: "````mdx\n" + strings.Join(lines, "\n") + "\n````"}}
+		}
+		return []block{{kind: code, text: strings.Join(dedent(lines, indentOf(lines[0])), "\n")}}
+	case *ast.CodeBlock:
+		lines = dedent(lines, indentOf(lines[0]))
+		// People indent prose and lists too. Code is what a lead-in announces.
+		if follows := n.PreviousSibling(); depth < maxReparse && (follows == nil || follows.Kind() != ast.KindParagraph || opensBlock(lines[0])) {
+			return parseNested(lines, depth+1)
+		}
+		return []block{{kind: code, text: "```\n" + strings.Join(lines, "\n") + "\n```"}}
+	case *ast.ListItem:
+		// Markdown would take an unindented label under an item as more of that item.
+		if at := slices.IndexFunc(lines[1:], isUnindentedLabel); at >= 0 && depth < maxReparse {
+			return append(itemBlocks(lines[:at+1]), parseNested(lines[at+1:], depth+1)...)
+		}
+		return itemBlocks(lines)
+	case *tables.Table:
+		return rowBlocks(lines)
+	case *ast.Blockquote:
+		if depth < maxReparse {
+			return parseNested(unquoted(lines), depth+1)
+		}
+	}
+	return []block{{kind: paragraph, text: unwrap(lines)}}
+}
+
+// headingBlock takes a long or wrapped text above a line of dashes as a paragraph above a horizontal rule.
+func headingBlock(level int, lines []string) block {
+	const longestUnderlined = 80
+	switch {
+	case len(lines) == 1:
+		return block{kind: heading, level: level, text: headingLine.Get().ReplaceAllString(lines[0], "$1")}
+	case len(lines) == 2 && len(lines[0]) < longestUnderlined:
+		return block{kind: heading, level: level, text: strings.TrimSpace(lines[0])}
+	}
+	return block{kind: paragraph, text: unwrap(lines[:len(lines)-1])}
+}
+
+// tagBlocks reads a tag on a line of its own. Those that only lay out a page give nothing.
+func tagBlocks(line string) []block {
+	if summary := summaryLine.Get().FindStringSubmatch(line); summary != nil {
+		return []block{{kind: openTag, text: htmlTag.Get().ReplaceAllString(summary[1], "")}}
+	}
+	tag := tagLine.Get().FindStringSubmatch(line)
+	switch {
+	case tag == nil, tag[3] == "/", layoutTag.Get().MatchString(tag[2]), tag[1] == "" && tag[2] == "details":
+		return nil
+	case tag[1] == "/":
+		return []block{{kind: closeTag}}
+	}
+	return []block{{kind: openTag, text: strings.NewReplacer("_", " ", "-", " ").Replace(tag[2])}}
+}
+
+func isUnindentedLabel(line string) bool {
+	return indentOf(line) == 0 && (strings.HasPrefix(line, "**") || strings.HasSuffix(line, ":"))
+}
+
+func itemBlocks(lines []string) []block {
 	match := itemLine.Get().FindStringSubmatch(lines[0])
+	if match == nil { // an item whose first line is empty
+		return []block{{kind: bullet, text: unwrap(lines[1:])}}
+	}
 	item := block{kind: bullet}
 	first := match[2]
 	if match[1] != "" {
@@ -136,31 +192,13 @@ func parseItem(lines []string) block {
 		sentence, rest = append(sentence, rest[0]), rest[1:]
 	}
 	item.text = strings.Join(append([]string{unwrap(sentence)}, dedent(rest, indentOf(lines[0]))...), "\n")
-	return item
+	return []block{item}
 }
 
-// parseRow writes a row as a line that needs no header: the first two cells bare, later ones under their column's name.
-func parseRow(header, row string) block {
-	names, cells := splitCells(header), splitCells(row)
-	var parts []string
-	for i, cell := range cells {
-		if strings.Trim(cell, "-—– ") == "" {
-			continue
-		}
-		if i < len(names) && names[i] != "" && (len(cells) > 2 && i > 0 || negative.Get().MatchString(header)) {
-			cell = names[i] + ": " + cell
-		}
-		parts = append(parts, cell)
-	}
-	return block{kind: tableRow, text: strings.Join(parts, " — ")}
-}
+var blockStart = lazy.Regexp("^\\s*(?:```|~~~|\\||#{1,6} )")
 
-func splitCells(row string) []string {
-	cells := strings.Split(strings.Trim(strings.TrimSpace(strings.ReplaceAll(row, `\|`, "\x00")), "|"), "|")
-	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(strings.TrimSpace(cell), "\x00", "|")
-	}
-	return cells
+func opensBlock(line string) bool {
+	return blockStart.Get().MatchString(line) || itemLine.Get().MatchString(line) || tagLine.Get().MatchString(line)
 }
 
 // unwrap joins hard-wrapped lines, so that the same words make the same rule at any width.
@@ -170,6 +208,14 @@ func unwrap(lines []string) string {
 		words[i] = strings.TrimSpace(strings.TrimLeft(line, " \t>"))
 	}
 	return spaces.Get().ReplaceAllString(strings.TrimSpace(strings.Join(words, " ")), " ")
+}
+
+func unquoted(lines []string) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = strings.TrimPrefix(strings.TrimPrefix(strings.TrimLeft(line, " \t"), ">"), " ")
+	}
+	return out
 }
 
 func dedent(lines []string, width int) []string {
@@ -186,7 +232,3 @@ func indentOf(line string) int {
 }
 
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
-
-func isUnderline(line string) bool {
-	return len(line) >= 3 && (strings.Trim(line, "=") == "" || strings.Trim(line, "-") == "")
-}

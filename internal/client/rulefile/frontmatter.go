@@ -3,6 +3,7 @@ package rulefile
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cairn/cairn/internal/lib/lazy"
@@ -10,20 +11,40 @@ import (
 
 var frontMatterKey = lazy.Regexp(`^\s*["']?([A-Za-z_][\w-]*)["']?\s*[:=]\s*(.*)$`)
 
-// cutFrontMatter returns the globs that a file's front matter names, and the text after it. It is read by hand
-// because Cursor writes lines such as `globs: *.ts`, which are not YAML.
-func cutFrontMatter(lines []string) (globs, body []string) {
+// frontMatter holds the lines of each value, by its key in lower case, at whatever depth that stands.
+type frontMatter map[string][]string
+
+// text gives a key's value on one line, without its quotes.
+func (f frontMatter) text(key string) string {
+	value := strings.Join(f[key], " ")
+	if unquoted, err := strconv.Unquote(value); err == nil {
+		return strings.TrimSpace(unquoted)
+	}
+	return strings.Trim(strings.TrimLeft(value, ">|-"), " \t\"'“”‘’")
+}
+
+func (f frontMatter) globs() []string {
+	var globs []string
+	for _, value := range slices.Concat(f["globs"], f["glob"], f["applyto"], f["paths"]) {
+		globs = append(globs, splitGlobs(value)...)
+	}
+	return globs
+}
+
+// cutFrontMatter returns a file's front matter, and the text after it. It is read by hand because Cursor writes
+// lines such as `globs: *.ts`, which are not YAML.
+func cutFrontMatter(lines []string) (fields frontMatter, body []string) {
 	start := slices.IndexFunc(lines, func(line string) bool { return !isBlank(line) })
 	if start < 0 || !isFrontMatterFence(lines[start]) {
 		return nil, lines
 	}
-	key := ""
+	fields, key := frontMatter{}, ""
 	for i := start + 1; i < len(lines); i++ {
 		line := strings.TrimSpace(lines[i])
 		value := strings.TrimPrefix(line, "- ")
 		switch match := frontMatterKey.Get().FindStringSubmatch(line); {
 		case isFrontMatterFence(line) || line == "...":
-			return globs, lines[i+1:]
+			return fields, lines[i+1:]
 		case match != nil:
 			key, value = strings.ToLower(match[1]), match[2]
 		case line == "", line[0] == '#' && nextIsKey(lines[i+1:]):
@@ -31,13 +52,19 @@ func cutFrontMatter(lines []string) (globs, body []string) {
 		case key == "":
 			return nil, lines // A horizontal rule, not front matter.
 		case value == line && indentOf(lines[i]) == 0 && line != "]":
-			return globs, lines[i:] // The closing fence was forgotten.
+			return fields, lines[i:] // The closing fence was forgotten.
 		}
-		if key == "globs" || key == "glob" || key == "applyto" || key == "paths" {
-			globs = append(globs, splitGlobs(value)...)
+		if value != "" {
+			fields[key] = append(fields[key], value)
 		}
 	}
-	return globs, nil
+	return fields, nil
+}
+
+// word gives a value that is one word, in lower case and without a comment after it.
+func (f frontMatter) word(key string) string {
+	word, _, _ := strings.Cut(f.text(key), " #")
+	return strings.ToLower(strings.Trim(word, " \t\"'“”‘’,;"))
 }
 
 // nextIsKey tells a comment inside front matter from the heading after one that was never closed.

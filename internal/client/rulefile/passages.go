@@ -1,6 +1,7 @@
 package rulefile
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -29,6 +30,10 @@ type passage struct {
 	leadIn  string
 	text    string
 	example string
+	// caveats are sentences from elsewhere in the section that qualify it.
+	caveats []string
+	// closing is a sentence after a list that qualifies it. The text ends with it.
+	closing string
 	// alone marks a rule that is not to be packed with its neighbours.
 	alone bool
 }
@@ -37,35 +42,116 @@ func (p passage) body() string {
 	switch {
 	case p.leadIn == "":
 		return p.text
-	case p.shape == statement:
+	case p.shape == statement && isLeadIn(p.leadIn):
 		return p.leadIn + " " + p.text
+	case p.shape == statement: // Run on after a full stop, an item would read as an order of its own.
+		return p.leadIn + "\n- " + p.text
 	}
 	return p.leadIn + "\n" + p.text
 }
 
-// passages divides the blocks under one heading.
-func passages(blocks []block) []passage {
-	var out []passage
-	leadIn := ""
+// A divider turns the blocks under one heading into passages.
+type divider struct {
+	out    []passage
+	leadIn string
+	// ahead qualifies what comes next, up to the end of the next list.
+	ahead string
+	// governing is set while paragraphs follow a lead-in that overturns them. How far that reaches is unclear,
+	// so they stay together.
+	governing bool
+}
+
+// passages divides the blocks under one heading. It also gives the last words, if they introduce the next heading.
+func passages(blocks []block) (parts []passage, introduction string) {
+	var d divider
 	for len(blocks) > 0 {
-		b, used := blocks[0], 1
-		switch {
-		case isNoise(b):
-			leadIn = ""
-		case b.kind == paragraph && isLeadIn(b.text) && len(blocks) > 1 && (blocks[1].kind != paragraph || len(b.text) < 80):
-			leadIn = strings.TrimSpace(leadIn + " " + b.text)
-		case b.kind == paragraph:
-			text := strings.TrimSpace(leadIn + " " + b.text)
-			out, leadIn = append(out, passage{text: text, alone: isFirmRule(text) && !isLeadIn(text)}), ""
-		case b.kind == code:
-			out, leadIn = withCode(out, leadIn, b.text), ""
+		used := 1
+		switch b := blocks[0]; b.kind {
+		case paragraph:
+			d.addParagraph(b.text, blocks[1:])
+		case code:
+			d.out = withCode(d.out, d.leadIn, b.text)
+			d.governing = d.governing || overturns(d.leadIn)
+			d.leadIn, d.ahead = "", ""
 		default:
-			used = listLength(blocks)
-			out, leadIn = append(out, splitList(leadIn, blocks[:used])...), ""
+			used = d.addList(blocks)
 		}
 		blocks = blocks[used:]
 	}
-	return pack(out)
+	return pack(d.out), d.ahead
+}
+
+func (d *divider) addParagraph(text string, after []block) {
+	const shortLabel = 80
+	beforeList := len(after) > 0 && after[0].isItem()
+	switch {
+	case len(after) > 0 && isLeadIn(text) && (after[0].kind != paragraph || len(text) < shortLabel):
+		d.leadIn, d.governing = strings.TrimSpace(d.leadIn+" "+text), false
+		return
+	case beforeList && !d.governing && (d.leadIn != "" || mayIntroduce(text, after[:leadingItems(after)])):
+		d.leadIn = strings.TrimSpace(d.leadIn + " " + text)
+		return
+	case d.governing && len(d.out) > 0:
+		d.out[len(d.out)-1].text += "\n\n" + text
+		return
+	}
+	whole := strings.TrimSpace(d.leadIn + " " + text)
+	d.out = append(d.out, passage{text: whole, alone: isFirmRule(whole) && !isLeadIn(whole), caveats: d.caveats()})
+	d.governing, d.leadIn = overturns(d.leadIn), ""
+	if ahead := caveatAhead(text); ahead != "" {
+		d.ahead = ahead
+	} else if len(after) == 0 && isLeadIn(text) && qualifies(text) && len(text) <= longestCaveat {
+		d.ahead = text
+	}
+}
+
+// mayIntroduce takes any paragraph above a list as its lead-in, unless both are plainly rules of their own.
+func mayIntroduce(text string, items []block) bool {
+	if !isFirmRule(text) || pointsAhead.Get().MatchString(text) || limited.Get().MatchString(plain(text)) {
+		return true
+	}
+	return slices.ContainsFunc(items, func(b block) bool { return !firm.Get().MatchString(b.text) })
+}
+
+// addList adds the list that blocks open with, and gives how many of them it used.
+func (d *divider) addList(blocks []block) int {
+	used := listLength(blocks)
+	parts := splitList(d.leadIn, blocks[:used])
+	closing := ""
+	if used < len(blocks) && qualifiesListAbove(blocks[used]) && (used+1 == len(blocks) || !blocks[used+1].isItem()) {
+		closing = blocks[used].text
+		parts = wholeList(d.leadIn, blocks[:used])
+		used++
+	}
+	for _, part := range parts {
+		part.caveats = d.caveats()
+		if closing != "" {
+			part.text, part.closing = part.text+"\n\n"+closing, closing
+		}
+		if d.governing && len(d.out) > 0 && d.leadIn == "" {
+			d.out[len(d.out)-1].text += "\n" + part.asItems()
+		} else {
+			d.out = append(d.out, part)
+		}
+	}
+	if used == len(blocks) || !blocks[used].isItem() { // A list of another kind straight after it has the same lead-in.
+		d.leadIn, d.ahead, d.governing = "", "", false
+	}
+	return used
+}
+
+func (d *divider) caveats() []string {
+	if d.ahead == "" {
+		return nil
+	}
+	return []string{d.ahead}
+}
+
+func (p passage) asItems() string {
+	if p.shape == statement {
+		return "- " + p.text
+	}
+	return p.text
 }
 
 // pack keeps a description together as far as it fits: its parts make little sense apart.
@@ -80,8 +166,9 @@ func pack(parts []passage) []passage {
 		if len(part.body()) <= remarkSize {
 			room += remarkSize
 		}
-		if part.alone || into < 0 || len(out[into].body())+len(part.body()) > room {
-			if out = append(out, part); !part.alone {
+		if part.alone || into < 0 || len(out[into].body())+len(part.body()) > room || !out[into].mayTake(part) {
+			out = append(out, part)
+			if !part.alone {
 				open = len(out) - 1
 			}
 			continue
@@ -90,6 +177,16 @@ func pack(parts []passage) []passage {
 		out[into].example = strings.TrimSpace(out[into].example + "\n\n" + part.example)
 	}
 	return out
+}
+
+// mayTake refuses a part that would lose its own caveat, or seem to fall under another's.
+func (p passage) mayTake(part passage) bool {
+	for _, caveat := range part.caveats {
+		if !slices.Contains(p.caveats, caveat) && !strings.Contains(p.body(), caveat) {
+			return false
+		}
+	}
+	return len(p.caveats) <= len(part.caveats) && part.closing == ""
 }
 
 // withCode attaches code to the words before it. Code with no words is kept only if it is a list of commands.
@@ -104,7 +201,9 @@ func withCode(out []passage, leadIn, fenced string) []passage {
 	case last < 0:
 		return out
 	}
-	if isCommands || len(out[last].text)+len(fenced) <= passageSize {
+	// A memory's example is taken as one to follow, so code that shows what not to do stays beside those words.
+	isWarning := negative.Get().MatchString(withoutCode(out[last].text[strings.LastIndex(out[last].text, "\n")+1:]))
+	if isCommands || isWarning || len(out[last].text)+len(fenced) <= passageSize {
 		out[last].text += "\n\n" + fenced
 	} else {
 		out[last].example = strings.TrimSpace(out[last].example + "\n\n" + unfenced(fenced))
@@ -115,91 +214,6 @@ func withCode(out []passage, leadIn, fenced string) []passage {
 func unfenced(fenced string) string {
 	_, body, _ := strings.Cut(fenced, "\n")
 	return strings.TrimRight(body, "`~\n")
-}
-
-// listLength counts a list's items. Code and remarks between numbered steps belong to the steps.
-func listLength(blocks []block) int {
-	end := 1
-	for i := 1; i < len(blocks); i++ {
-		b := blocks[i]
-		switch {
-		case b.kind == numbered && strings.HasPrefix(b.text, "1") && !strings.ContainsAny(b.text[1:2], "0123456789") && i > end:
-			return end
-		case b.kind == blocks[0].kind && (i == end || b.kind == numbered), b.kind == code && i == end:
-			end = i + 1
-		case blocks[0].kind != numbered:
-			return end
-		}
-	}
-	return end
-}
-
-// splitList gives each item that stands alone its own passage, and keeps the others together, in order.
-func splitList(leadIn string, blocks []block) []passage {
-	kind := blocks[0].kind
-	var items []string
-	for _, b := range blocks {
-		switch {
-		case isNoise(b):
-		case b.kind == kind || len(items) == 0:
-			items = append(items, b.text)
-		default:
-			items[len(items)-1] += "\n" + b.text
-		}
-	}
-	var out []passage
-	group := passage{shape: listing, leadIn: leadIn}
-	// Numbered rules, unlike numbered steps, do not depend on their order.
-	isSteps := kind == numbered && (leadIn != "" || share(items, firm.Get().MatchString) < 0.5)
-	isRules := share(items, isDirective) >= 0.5 && share(items, actsOnEarlier.Get().MatchString) == 0 &&
-		(leadIn == "" || len(leadIn) < remarkSize && len(items) > 3)
-	if isSteps {
-		group.shape = procedure
-	}
-	var members []string
-	flush := func() {
-		if len(members) == 1 && !isSteps {
-			out = append(out, passage{leadIn: leadIn, text: strings.TrimPrefix(members[0], "- ")})
-		} else if len(members) > 0 {
-			group.text = strings.Join(members, "\n")
-			out = append(out, group)
-		}
-		members = nil
-	}
-	wasAlone := false
-	for _, item := range items {
-		if kind == numbered && !isSteps {
-			_, item, _ = strings.Cut(item, " ")
-		}
-		if wasAlone && refersBack.Get().MatchString(plain(item)) {
-			out[len(out)-1].text += "\n" + item
-			continue
-		}
-		wasAlone = !isSteps && (isRules && isSpecific(item) || leadIn == "" && (isFirmRule(item) || len(item) > passageSize/3))
-		if wasAlone {
-			out = append(out, passage{leadIn: leadIn, text: item, alone: true})
-			continue
-		}
-		if len(strings.Join(members, "\n"))+len(item) > passageSize {
-			flush()
-		}
-		if !isSteps {
-			item = "- " + item
-		}
-		members = append(members, item)
-	}
-	flush()
-	return out
-}
-
-func share(items []string, matches func(string) bool) float64 {
-	count := 0
-	for _, item := range items {
-		if matches(item) {
-			count++
-		}
-	}
-	return float64(count) / float64(max(len(items), 1))
 }
 
 // pieces cuts an overlong text at a line, sentence or word.

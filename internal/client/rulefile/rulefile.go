@@ -1,40 +1,93 @@
-// Package rulefile splits agents' rule files (AGENTS.md, CLAUDE.md, Cursor rules, Copilot instructions) and plain
-// Markdown notes into rules that can each be read alone.
+// Package rulefile reads what a team and its agents have written down: rule files (AGENTS.md, CLAUDE.md, Cursor rules,
+// Copilot instructions), decision records, agents' own notes and plain Markdown. It gives rules that can each be read
+// alone, and that mean what they meant in their file.
 package rulefile
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/cairn/cairn/internal/domain/label"
-	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/internal/domain/typed"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/internal/lib/textfile"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
-// MaxSize is the largest file that Split reads.
+// MaxSize is the largest file that is read.
 const MaxSize = 2 << 20
 
-const (
-	titleLength = 100
-	// bytesPerStrayNUL tells text with a slip in it from compressed data, in which one byte in 256 is NUL.
-	bytesPerStrayNUL = 1000
+// bytesPerStrayNUL tells text with a slip in it from compressed data, in which one byte in 256 is NUL.
+const bytesPerStrayNUL = 1000
+
+var (
+	terminalCodes = lazy.Regexp(`\x1b\[[0-9;]*m|\x00`)
+	comment       = lazy.Regexp(`(?ms)^[ \t]*<!--.*?-->`)
 )
 
-var terminalCodes = lazy.Regexp(`\x1b\[[0-9;]*m|\x00`)
+// Document is a file that has been read.
+type Document struct {
+	// Name is the file's slash-separated path from the repository's root.
+	Name  string
+	Rules []Rule
 
-// Split reads the file whose slash-separated path from the repository's root is name.
+	fields frontMatter
+	blocks []block
+	// isOneSubject marks a file that is one memory, whatever its words: a decision record, or an agent's note.
+	isOneSubject bool
+	keys         map[string]bool
+	// These are made when FateOf first needs them.
+	ruleWords []string
+	pieces    []piece
+	framing   map[string]bool
+}
+
+// Rule is a rule, with what is needed to tell how it stands to other rules.
+type Rule struct {
+	schema.Rule
+	// record is set if the rule is a decision record.
+	record *record
+	// topics are the headings above it.
+	topics []string
+	// qualifiers are the headings and sentences that overturn or limit its words.
+	qualifiers []string
+}
+
+// Split gives the rules that a file holds in force.
 func Split(name string, data []byte) ([]schema.Rule, error) {
+	d, err := Read(name, data)
+	if err != nil {
+		return nil, err
+	}
+	var rules []schema.Rule
+	for _, rule := range d.Rules {
+		if rule.Retired == "" {
+			rules = append(rules, rule.Rule)
+		}
+	}
+	return rules, nil
+}
+
+// Read reads the file whose slash-separated path from the repository's root is name.
+func Read(name string, data []byte) (*Document, error) {
+	d, err := parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	if d.isTypedNote() {
+		d.addTypedNote()
+	} else {
+		d.addSections()
+	}
+	return d, nil
+}
+
+func parse(name string, data []byte) (*Document, error) {
 	if len(data) > MaxSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB for a rule file or note", MaxSize>>20)
 	}
@@ -42,147 +95,91 @@ func Split(name string, data []byte) ([]schema.Rule, error) {
 	if strings.Count(text, "\x00") > len(text)/bytesPerStrayNUL+1 {
 		return nil, errors.New("it is not text")
 	}
-	text = norm.NFC.String(terminalCodes.Get().ReplaceAllString(text, ""))
+	text = typed.WithoutPrivate(norm.NFC.String(terminalCodes.Get().ReplaceAllString(text, "")))
 	lines := strings.Split(strings.ReplaceAll(text, "\u00a0", " "), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " \t\x1a")
 	}
-	globs, lines := cutFrontMatter(lines)
+	fields, lines := cutFrontMatter(lines)
 	lines = strings.Split(comment.Get().ReplaceAllString(strings.Join(lines, "\n"), ""), "\n")
+	return &Document{Name: name, fields: fields, blocks: parseBlocks(lines), keys: map[string]bool{}}, nil
+}
 
-	at := place{folder: Folder(name)}
-	at.paths = triggers(at.folder, globs)
-	at.general = IsRuleFile(name) && !strings.Contains(name, "/rules/") && !strings.Contains(name, "/instructions/")
-	var rules []schema.Rule
-	seen := map[string]bool{}
-	for blocks := parseBlocks(lines); len(blocks) > 0; {
-		if blocks[0].kind == heading {
-			at.enter(blocks[0])
-			blocks = blocks[1:]
-			continue
+// add keys a rule by its words, and leaves out one that the file has already stated.
+func (d *Document) add(rule Rule) {
+	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(rule.Content), " ")))
+	rule.File, rule.Key = d.Name, "rule-"+hex.EncodeToString(sum[:12])
+	if !d.keys[rule.Key] {
+		d.keys[rule.Key] = true
+		d.Rules = append(d.Rules, rule)
+	}
+}
+
+// addSections walks the file's outline.
+func (d *Document) addSections() {
+	root := outline(d.blocks)
+	if !IsRuleFile(d.Name) {
+		if whole := readRecord(root, d.fields, d.Name); whole != nil {
+			d.isOneSubject = true
+			d.addRecord(whole)
+			return
 		}
-		end := slices.IndexFunc(blocks, func(b block) bool { return b.kind == heading })
-		if end < 0 {
-			end = len(blocks)
-		}
-		for _, p := range passages(blocks[:end]) {
-			for _, p.text = range pieces(p.text) {
-				if rule := at.rule(p); saysSomething(p) && !seen[rule.Content] {
-					seen[rule.Content] = true
-					rule.File, rule.Key = name, key(rule.Content)
-					rules = append(rules, rule)
-				}
+	}
+	at := place{folder: Folder(d.Name), caveats: d.fileCaveats()}
+	at.paths = triggers(at.folder, d.fields.globs())
+	if title := d.titleSection(root); title != nil {
+		title.heading = ""
+	}
+	d.addSection(root, at)
+}
+
+// addSection adds the rules of a section and its subsections. It gives any caveat that is meant for the sections after it.
+func (d *Document) addSection(s *section, at place) (forSiblings string) {
+	topic := topicOf(s.heading)
+	if otherHeading.Get().MatchString(topic) {
+		return ""
+	}
+	if r := readLoggedRecord(s); r != nil {
+		d.addRecord(r)
+		return ""
+	}
+	at = at.under(topic)
+	blocks, at := at.takeCaveats(s)
+	parts, introduction := passages(withoutNonRules(blocks, topic))
+	for _, p := range parts {
+		for _, p.text = range pieces(p.text) {
+			if saysSomething(p) && (p.text != introduction || len(s.children) == 0) {
+				d.add(at.rule(p))
 			}
 		}
-		blocks = blocks[end:]
 	}
-	return rules, nil
-}
-
-func key(content string) string {
-	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(content), " ")))
-	return "rule-" + hex.EncodeToString(sum[:12])
-}
-
-func saysSomething(p passage) bool {
-	text := p.leadIn + " " + p.text
-	if p.example == "" && p.shape == statement && len(text) < remarkSize && strings.HasSuffix(plain(text), ":") {
-		return false // It only announces the next heading.
+	if len(s.children) == 0 {
+		return introduction
 	}
-	unspacedScript := strings.ContainsFunc(text, func(r rune) bool { return r > 0xe00 && unicode.IsLetter(r) })
-	return len(strings.Fields(text)) >= 6 || strings.Contains(text, "`") || isDirective(strings.TrimSpace(text)) || unspacedScript
-}
-
-// A place is where in a repository and a file a passage stands.
-type place struct {
-	folder   string
-	paths    []string
-	headings []block
-	// general marks a file about the whole project or folder, whose title therefore tells a reader nothing.
-	general  bool
-	sections int
-}
-
-func (at *place) enter(h block) {
-	at.headings = slices.DeleteFunc(at.headings, func(open block) bool { return open.level >= h.level })
-	h.text = topicOf(h.text)
-	if at.sections++; at.sections == 1 && h.level == 1 && at.general && !negative.Get().MatchString(h.text) && !namesCategory(h.text) {
-		h.text = ""
-	}
-	at.headings = append(at.headings, h)
-}
-
-// topics gives the outermost and the innermost heading that say something.
-func (at *place) topics() []string {
-	var topics []string
-	for _, h := range at.headings {
-		if h.text != "" {
-			topics = append(topics[:min(len(topics), 1)], firstSentence(h.text, titleLength))
+	at = at.qualifiedBy(introduction)
+	fromSibling := ""
+	for _, child := range s.children {
+		if caveat := d.addSection(child, at.qualifiedBy(fromSibling)); announcesSections.Get().MatchString(caveat) {
+			fromSibling = caveat
 		}
 	}
-	return topics
+	return ""
 }
 
-// rule words a passage so that it can be read away from its file: an agent is shown the content alone.
-func (at *place) rule(p passage) schema.Rule {
-	topics := at.topics()
-	context := strings.Join(topics, " › ")
-	if at.folder != "" {
-		context = strings.TrimSuffix("`"+at.folder+"` › "+context, " › ")
-	}
-	p.leadIn = pieces(p.leadIn)[0]
-	body := p.body()
-	rule := schema.Rule{Content: body, CodeExample: pieces(p.example)[0], Paths: at.paths, Title: at.title(p, topics)}
-	if context != "" && p.shape != statement && p.leadIn == "" {
-		rule.Content = context + ":\n" + body
-	} else if context != "" {
-		rule.Content = context + ": " + body
-	}
-	rule.Type, rule.Category = typeOf(p, context), label.Category(body, context)
-	return rule
-}
+// announcesSections tells a section's last words that are about the next sections from those about the section itself.
+var announcesSections = lazy.Regexp(`(?i)\b(?:the following|below|(?:that|what) follows?)\b`)
 
-func (at *place) title(p passage, topics []string) string {
-	var prefix []string
-	if at.folder != "" {
-		prefix = append(prefix, path.Base(at.folder))
+// titleSection gives the heading of a file about a whole project or folder, which tells a reader nothing, or nil.
+func (d *Document) titleSection(root *section) *section {
+	isGeneral := IsRuleFile(d.Name) && !strings.Contains(d.Name, "/rules/") && !strings.Contains(d.Name, "/instructions/")
+	if !isGeneral || len(root.children) == 0 || root.children[0].level != 1 {
+		return nil
 	}
-	subject := firstSentence(p.text, titleLength)
-	switch {
-	case p.shape != statement:
-		prefix = append(prefix, topics[max(len(topics)-1, 0):]...)
-		subject = cmp.Or(firstSentence(p.leadIn, titleLength), labels(p.text))
-	case negative.Get().MatchString(p.leadIn) || len(subject) < 40 && p.leadIn != "":
-		prefix = append(prefix, firstSentence(p.leadIn, 50))
-	case len(topics) > 0 && (len(subject) < 50 || !p.alone || negative.Get().MatchString(topics[len(topics)-1])):
-		prefix = append(prefix, topics[len(topics)-1])
+	first := root.children[0]
+	hasPeers := slices.ContainsFunc(root.children[1:], func(s *section) bool { return s.level == 1 })
+	if topic := topicOf(first.heading); hasPeers || qualifies(topic) || namesCategory(topic) || otherHeading.Get().MatchString(topic) ||
+		personaHeading.Get().MatchString(topic) {
+		return nil
 	}
-	title := strings.Join(slices.DeleteFunc(append(prefix, subject), isBlank), ": ")
-	return cmp.Or(clip.Words(title, titleLength+20), "Notes")
-}
-
-// labels names a list by the opening words of its items.
-func labels(list string) string {
-	const enough = 45
-	var names []string
-	for line := range strings.Lines(list) {
-		text, isComment := strings.CutPrefix(line, "# ")
-		if match := itemLine.Get().FindStringSubmatch(strings.TrimSuffix(line, "\n")); match != nil && indentOf(line) == 0 {
-			text = match[2]
-		} else if !isComment {
-			continue
-		}
-		text = plain(text)
-		for _, separator := range []string{" — ", " - ", ": ", " ("} {
-			text, _, _ = strings.Cut(text, separator)
-		}
-		if joined := strings.Join(names, ", "); len(joined) > enough {
-			return strings.TrimSuffix(joined, "…") + "…"
-		}
-		names = append(names, firstSentence(text, 60))
-	}
-	if len(names) == 0 {
-		return firstSentence(unfenced(list), 60)
-	}
-	return strings.Join(names, ", ")
+	return first
 }

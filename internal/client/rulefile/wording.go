@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/label"
 	"github.com/cairn/cairn/internal/lib/lazy"
+	"github.com/cairn/cairn/pkg/schema"
 )
 
 var (
@@ -14,19 +15,13 @@ var (
 	imperative = lazy.Regexp(`(?i)(?:^|^[^.]{0,40}[:—] |^(?:when|if|for|before|after|in|on)\b[^.]*?, |\. )(?:no|only|use|run|add|keep|write|put|` +
 		`make|ensure|follow|include|call|check|update|install|create|remove|leave|pass|set|read|treat|name|format|wrap|return|` +
 		`import|export|commit|place|mark|apply|regenerate|verify|mock|define|document|handle|store|throw)\s|\bshould\b`)
-	refersBack    = lazy.Regexp(`(?i)^(?:(?:while |all of |both of )?(?:these|those)|this (?:is|applies|means|ensures|keeps|way)|it|they|otherwise|then|also|however|for example|examples?:|e\.g\.)(?:[\s,]|$)`)
-	actsOnEarlier = lazy.Regexp(`^\w+ (?:it|them)\b`)
-	negative      = lazy.Regexp(`(?i)\b(don['’]?ts?|do not|never|avoid|bad|wrong|forbidden|anti-?patterns?|not to)\b`)
-	// aboutTheFile matches what a rule file says of itself, of the reader's role, or of other rule files.
-	aboutTheFile = lazy.Regexp(`(?i)^(?:this (?:file|document|guide|page|rule)\b[^.]{0,40}\b(?:provides|helps|contains|describes|outlines|explains|covers|documents|gives|is (?:for|intended))|` +
-		`you are (?:an?|the) |audience:|last updated|table of contents|(?:see |read |import )?@\S+$|` +
-		`(?:[^.]{0,60}\. )?(?:see|read|refer to|follow)\b[^.]{0,30}\b(?:AGENTS|CLAUDE|GEMINI)\.md\b[^.]{0,60}\.?$|` +
-		`.{0,120}\b(?:load|read)\b.{0,30}\b(?:AGENTS|CLAUDE|GEMINI)\.md\b.{0,30}\binstructions\b)`)
+	refersBack = lazy.Regexp(`(?i)^(?:(?:while |all of |both of )?(?:these|those)|this (?:is|applies|means|ensures|keeps|way)|it|they|otherwise|then|also|however|for example|examples?:|e\.g\.)(?:[\s,]|$)|` +
+		`^\S+ (?:enforces|checks|does|handles) this[.:]`)
+	actsOnEarlier  = lazy.Regexp(`^\w+ (?:it|them)\b`)
 	genericHeading = lazy.Regexp(`(?i)^(?:(?:agents|claude|gemini)(?:\.md)?|(?:(?:general|core|key|important|critical|project|repository|development|coding|agent|ai|copilot|other|additional) )*` +
 		`(?:rules?|guidelines?|guide|instructions|conventions|notes?|overview|mandates|best practices|patterns|reminders|principles|details|summary|introduction)|start here|misc)(?: \(.*\))?$`)
 	fileWords = lazy.Regexp(`(?i)^(?:agents|claude|gemini)\.md\s*[—–:-]\s*|\s*[—–:-]\s*(?:agent guide|copilot instructions|(?:agents|claude|gemini)\.md)$|^(?:step )?\d+[.):]\s+`)
 	link      = lazy.Regexp(`!?\[([^\]]*)\]\([^)]*\)`)
-	anchor    = lazy.Regexp(`^(?:\d+[.)] )?\[[^\]]*\]\(#[^)]*\)`)
 	shell     = lazy.Regexp("^(?:`{3,}|~{3,}) *(?:bash|sh|shell|zsh|console|make|powershell)?\n")
 )
 
@@ -64,20 +59,12 @@ func isLeadIn(text string) bool {
 	return isLabel || strings.HasSuffix(plain(text), ":")
 }
 
-func isNoise(b block) bool {
-	if b.kind == code {
-		return strings.Contains(b.text, "── ") || strings.Contains(b.text, "┌─") // A drawing of folders or boxes.
-	}
-	bare := link.Get().ReplaceAllString(link.Get().ReplaceAllString(b.text, ""), "")
-	return !strings.ContainsFunc(bare, unicode.IsLetter) || anchor.Get().MatchString(b.text) ||
-		b.kind == paragraph && aboutTheFile.Get().MatchString(plain(b.text))
-}
-
 // topicOf tidies a heading, and gives "" for one that says nothing of the subject.
 func topicOf(heading string) string {
 	topic := fileWords.Get().ReplaceAllString(plain(heading), "")
 	topic = strings.TrimFunc(topic, func(r rune) bool {
-		return unicode.IsSpace(r) || r == ':' || unicode.Is(unicode.So, r) || r == '\ufe0f'
+		isDecoration := unicode.Is(unicode.So, r) && !negative.Get().MatchString(string(r))
+		return unicode.IsSpace(r) || r == ':' || isDecoration || r == '\ufe0f'
 	})
 	if genericHeading.Get().MatchString(topic) {
 		return ""
@@ -88,7 +75,24 @@ func topicOf(heading string) string {
 	return topic
 }
 
-// firstSentence gives the opening of text as a title of at most limit characters.
-func firstSentence(text string, limit int) string {
-	return label.Shorten(label.Title(text), limit)
+// typeOf lets a passage's shape say what its heading and words leave open.
+func typeOf(p passage, context string) schema.Type {
+	const pointer = 300
+	first, _, _ := strings.Cut(strings.TrimPrefix(p.text, "- "), "\n")
+	byShape := schema.TypePattern
+	switch {
+	case p.shape == procedure:
+	case isDirective(first) || firm.Get().MatchString(p.leadIn):
+		byShape = schema.TypeConvention
+	case p.shape == listing || len(p.text) < pointer:
+		byShape = schema.TypeCue
+	}
+	if p.shape != statement {
+		return label.Type("", context, byShape) // One word of a long list decides nothing.
+	}
+	return label.Type(p.text, context, byShape)
+}
+
+func namesCategory(heading string) bool {
+	return len(strings.Fields(heading)) == 1 && label.Category("", heading) != "general"
 }
