@@ -196,8 +196,7 @@ func (run *ruleImport) retireAll(ctx context.Context, reasons map[string]string)
 		return err
 	}
 	for _, r := range outdated {
-		reason := run.env.Redactors.For(run.caller.Project).Text(reasons[r.ID])
-		retired, err := run.retire(ctx, r, cmp.Or(clip.Line(reason, longestReason), "an import outdated it"))
+		retired, err := run.retire(ctx, r, cmp.Or(clip.Line(reasons[r.ID], longestReason), "an import outdated it"))
 		if err != nil {
 			return err
 		}

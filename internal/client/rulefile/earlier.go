@@ -75,14 +75,21 @@ func (d *Document) piecesIn(words string) (held []string, found bool) {
 	if d.pieces == nil {
 		d.indexPieces()
 	}
+	var introductions []string
 	for _, p := range d.pieces {
 		if !strings.Contains(words, p.words) {
 			continue
 		}
 		words, found = strings.ReplaceAll(words, p.words, " | "), true
-		if !p.introduces && (len(held) == 0 || strings.Count(p.words, " ") > telling) {
+		switch {
+		case p.introduces && !pointsAhead.Get().MatchString(p.words):
+			introductions = append(introductions, p.words)
+		case !p.introduces && (len(held) == 0 || strings.Count(p.words, " ") > telling):
 			held = append(held, p.words)
 		}
+	}
+	if len(held) == 0 {
+		held = introductions // It was a paragraph of its own, and now leads a list in.
 	}
 	for word := range strings.FieldsSeq(words) {
 		if strings.ContainsFunc(word, unicode.IsLetter) && !d.framing[word] {
