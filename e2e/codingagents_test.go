@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/internal/testkit/gittest"
 	"github.com/cairn/cairn/internal/testkit/servertest"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
@@ -160,6 +161,29 @@ func TestAgentsTurnsOutlastAFailingServer(t *testing.T) {
 	d.env = healthy
 	d.hook("codex", "SessionStart", "next")
 	testrig.Eventually(t, "the spool to be sent", func() bool { return d.turnsAbout("zeppelin") == 3 })
+}
+
+func TestACheckFromAnOldCheckoutChangesNothing(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	d := newDeveloper(t, s)
+	d.write("README.md", "A shop.\n")
+	d.commit()
+	remote := gittest.Bare(t)
+	d.git("branch", "--move", "main")
+	d.git("remote", "add", "team", remote.Dir)
+	d.git("push", "--set-upstream", "team", "main")
+	teammate := remote.CloneTo(t.TempDir())
+	teammate.Write("pay/refund.go", "package pay\n")
+	teammate.Publish("Add refunds")
+	testrig.Must(s.Client.CreateMemory(t.Context(), schema.NewMemory{
+		Type: schema.TypeGotcha, Category: "api", Title: "Refunds are slow", Content: "A refund takes a day.", AffectedFiles: []string{"pay/refund.go"},
+	}))
+
+	mustContain(t, d.fail("check"), "nothing was changed", "behind team/main", "git pull")
+	mustContain(t, d.run("list", "--status", "active"), "Refunds are slow")
+	d.git("pull")
+	mustContain(t, d.run("check"), "0 stale, 0 confirmed", "1 whose code is as it was")
 }
 
 func TestAgentsCheckAndPromote(t *testing.T) {

@@ -18,6 +18,8 @@ import (
 
 const checkBatch = 200
 
+const awaitsReview = "This project reviews changes first: they take effect once approved in `cairn review`."
+
 type checkOutcome struct {
 	Commit string `json:"commit"`
 	// Confirmed counts the memories that a committed rule file states. Nothing else in a checkout can confirm a claim.
@@ -28,6 +30,8 @@ type checkOutcome struct {
 	Stale     int            `json:"stale"`
 	Untested  int            `json:"untested"`
 	Changes   []checkedEntry `json:"changes"`
+	// AwaitsReview says that the changes are only proposed.
+	AwaitsReview bool `json:"awaits_review,omitempty"`
 }
 
 type checkedEntry struct {
@@ -56,13 +60,16 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			report, err := checkout.Check(ctx, root, memories)
+			var reply schema.CheckReply
 			if err == nil && !dryRun {
-				report, err = a.sendCheck(ctx, report)
+				reply, err = a.sendCheck(ctx, report)
 			}
 			if err != nil {
 				return err
 			}
+			report.Findings = slices.DeleteFunc(report.Findings, func(f schema.Finding) bool { return slices.Contains(reply.Skipped, f.ID) })
 			outcome := summarizeCheck(memories, report)
+			outcome.AwaitsReview = reply.AwaitsReview && len(outcome.Changes) > 0
 			return a.table(outcome, func(w io.Writer) {
 				for _, entry := range outcome.Changes {
 					fmt.Fprintf(w, "%s\t%.8s\t%s\t%s\n", entry.Change, entry.ID, clip.Line(entry.Title, 50), entry.Detail)
@@ -72,6 +79,8 @@ func (a *app) checkCommand() *cobra.Command {
 				fmt.Fprintf(w, "%d with nothing to test.\n", outcome.Untested)
 				if dryRun {
 					fmt.Fprintln(w, "Nothing was changed.")
+				} else if outcome.AwaitsReview {
+					fmt.Fprintln(w, awaitsReview)
 				}
 			})
 		}),
@@ -117,18 +126,17 @@ func checkable(ctx context.Context, c *client.Client) (memories []schema.Memory,
 	return memories, nil
 }
 
-// sendCheck returns the findings that the server applied.
-func (a *app) sendCheck(ctx context.Context, report schema.CheckReport) (schema.CheckReport, error) {
-	var skipped []string
+// sendCheck sends the findings in batches, and joins the replies.
+func (a *app) sendCheck(ctx context.Context, report schema.CheckReport) (all schema.CheckReply, err error) {
 	for batch := range slices.Chunk(report.Findings, checkBatch) {
 		reply, err := api.ReportCheck.Call(ctx, a, schema.CheckReport{Commit: report.Commit, Findings: batch})
 		if err != nil {
-			return report, err
+			return all, err
 		}
-		skipped = append(skipped, reply.Skipped...)
+		all.Skipped = append(all.Skipped, reply.Skipped...)
+		all.AwaitsReview = reply.AwaitsReview
 	}
-	report.Findings = slices.DeleteFunc(report.Findings, func(f schema.Finding) bool { return slices.Contains(skipped, f.ID) })
-	return report, nil
+	return all, nil
 }
 
 func summarizeCheck(memories []schema.Memory, report schema.CheckReport) checkOutcome {

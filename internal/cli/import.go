@@ -143,6 +143,9 @@ func describeImport(w io.Writer, report importer.Report, dryRun bool) {
 		fmt.Fprintf(w, ", %d withheld for `cairn review`", report.Withheld)
 	}
 	fmt.Fprintln(w, ".")
+	if report.AwaitsReview && report.Created+report.Updated+report.Retired > 0 {
+		fmt.Fprintln(w, awaitsReview)
+	}
 }
 
 // progressBar redraws one line of a terminal, ten times a second at most.

@@ -48,6 +48,8 @@ type RuleImportReply struct {
 	Retired int `json:"retired,omitempty"`
 	// Kept gives the ids of memories that would have been retired or replaced, had a person not verified them.
 	Kept []string `json:"kept,omitempty"`
+	// AwaitsReview says that the project's review_mode holds these changes until a reviewer approves them.
+	AwaitsReview bool `json:"awaits_review,omitempty"`
 }
 
 // Finding is what a checkout of the default branch showed about one memory.
@@ -74,4 +76,6 @@ type CheckReport struct {
 // CheckReply lists the ids of the memories that were left alone, because they changed after they were checked.
 type CheckReply struct {
 	Skipped []string `json:"skipped"`
+	// AwaitsReview says that the project's review_mode holds the changes until a reviewer approves them.
+	AwaitsReview bool `json:"awaits_review,omitempty"`
 }

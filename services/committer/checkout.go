@@ -22,7 +22,7 @@ var pathInText = lazy.Regexp(`[\pL\pN_@./-]*[\pL\pN_]`)
 func (s *Service) applyCheck(ctx context.Context, caller auth.Caller, report schema.CheckReport) (reply schema.CheckReply, err error) {
 	cause := ledger.Cause{Actor: caller.Actor(), Detail: fmt.Sprintf("by a check of commit %.12s", report.Commit)}
 	err = s.ledger.Update(ctx, caller.Project, func(change *ledger.Change) error {
-		reply.Skipped = []string{}
+		reply = schema.CheckReply{Skipped: []string{}, AwaitsReview: change.Gated()}
 		for _, finding := range report.Findings {
 			r, err := change.Get(ctx, finding.ID)
 			switch {

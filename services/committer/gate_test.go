@@ -132,6 +132,24 @@ func TestACorrectionReplacesNothingUntilItIsApproved(t *testing.T) {
 	}
 }
 
+func TestAModelsRevisionIsProposedOnceAndNotAgainOnceRejected(t *testing.T) {
+	r := newGateRig(t)
+	old := r.approved(stated("a", oldLimit))
+	revise := func(session string) lesson.Result {
+		proposal := lesson.Proposal{Action: lesson.Revise, Target: old.ID, Candidate: stated(session, newLimit)}
+		return testrig.Must(ops.Learn.Call(t.Context(), r.Bus.Conn, r.reviewer, lesson.Classified{Proposals: []lesson.Proposal{proposal}}))[0]
+	}
+	first := revise("b").Memory
+	if again := revise("c"); again.Action != lesson.Reinforced || again.Memory.ID != first.ID {
+		t.Fatalf("a second session's revision was %s", again.Action)
+	}
+	r.answer(ops.RejectMemory, first)
+	if again := revise("d"); again.Action != lesson.Skipped {
+		t.Fatalf("after its rejection it was %s", again.Action)
+	}
+	r.wantStatus(old, schema.StatusActive)
+}
+
 func TestAProposalDisputesNothingUntilItIsApproved(t *testing.T) {
 	r := newGateRig(t)
 	served := r.answer(ops.VerifyMemory, r.learn(stated("a", oldLimit)).Memory)
@@ -182,6 +200,9 @@ func TestAnAutomaticRetirementWaitsAndIsNotRepeatedOnceRejected(t *testing.T) {
 	check(cause+", retryCharge", true)
 	r.answer(ops.RejectMemory, m)
 	check(cause+", retryCharge", false)
+	check(cause+", refund", true)
+	r.answer(ops.VerifyMemory, m) // It is verified already, and this still answers.
+	check(cause+", refund", false)
 	check("the code no longer has pay", true)
 	r.wantStatus(r.answer(ops.ApproveMemory, m), schema.StatusStale)
 }

@@ -105,6 +105,17 @@ func (a *applier) apply(ctx context.Context, p proposal) error {
 	case p.Action == lesson.Retire:
 		return a.retire(ctx, p, target)
 	}
+	found, err := a.match(ctx, a.change, p.draft)
+	if err != nil {
+		return err
+	}
+	switch same := found.same; {
+	case same == nil || same.ID == target.ID || !same.Unapproved:
+	case same.Status == schema.StatusDeleted:
+		return a.skip("a reviewer has rejected it", same)
+	case same.Status == schema.StatusProposed: // The target is served until then, so other sessions propose the same.
+		return a.reinforce(ctx, p, same)
+	}
 	return a.revise(ctx, p, target)
 }
 

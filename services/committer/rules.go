@@ -40,6 +40,7 @@ func (s *Service) importRules(ctx context.Context, caller auth.Caller, batch sch
 	var run ruleImport
 	err := s.ledger.Update(ctx, caller.Project, func(change *ledger.Change) error {
 		run = ruleImport{Service: s, change: change, caller: caller}
+		run.reply.AwaitsReview = change.Gated()
 		for i, rule := range batch.Rules {
 			if err := run.store(ctx, rule, d.drafts[i]); err != nil {
 				return err

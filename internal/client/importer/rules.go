@@ -126,6 +126,7 @@ func (r *run) send(ctx context.Context, batch schema.RuleImport) error {
 	total.Withheld += reply.Withheld
 	total.Updated += reply.Updated
 	total.Retired += reply.Retired
+	total.AwaitsReview = total.AwaitsReview || reply.AwaitsReview
 	total.Kept = slices.Compact(slices.Sorted(slices.Values(append(total.Kept, reply.Kept...))))
 	return err
 }

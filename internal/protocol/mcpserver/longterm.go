@@ -109,6 +109,9 @@ func (t tools) save(ctx context.Context, in saveInput) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if memory.Status == schema.StatusProposed {
+		return fmt.Sprintf("Proposed as %s: %s. It will be served once a reviewer approves it.", memory.ID, memory.Title), nil
+	}
 	if memory.Status != schema.StatusActive {
 		return fmt.Sprintf("Stored as %s, but it is %s and will not be served. %s", memory.ID, memory.Status, memory.StatusReason), nil
 	}

@@ -22,13 +22,14 @@ import (
 // ByPerson says that a person asked for this very change, so it waits for no reviewer. Any other change is automatic.
 func (c *Change) ByPerson() { c.byPerson = true }
 
-func (c *Change) gated() bool {
+// Gated reports whether automatic changes to the project's shared memories wait for a reviewer.
+func (c *Change) Gated() bool {
 	return c.ledger.env.Settings.For(c.Project).ReviewMode != config.ReviewAfter
 }
 
 // mustWait reports whether a change to r needs a reviewer.
 func (c *Change) mustWait(r *memories.Record) bool {
-	return c.gated() && !c.byPerson && r.Scope != schema.ScopePersonal
+	return c.Gated() && !c.byPerson && r.Scope != schema.ScopePersonal
 }
 
 // ReviewedFields names the differences between two memories that a reviewer would want to decide. A new field is one
@@ -65,7 +66,7 @@ func (c *Change) gateChange(ctx context.Context, r *memories.Record, cause Cause
 	}
 	// A project that has gone back to "after" may still have proposals.
 	concernsProposal := waiting != nil || r.Unapproved || r.Status == schema.StatusProposed || cause.Merged
-	if !c.gated() && !concernsProposal {
+	if !c.Gated() && !concernsProposal {
 		return c.update(ctx, r, cause)
 	}
 	stored, err := c.Get(ctx, r.ID)
@@ -255,7 +256,7 @@ func (c *Change) markDisputed(ctx context.Context, rivals []*memories.Record, by
 
 // hideUnapprovedRivals keeps a proposal from casting doubt on what is served. Only the proposal records the dispute.
 func (c *Change) hideUnapprovedRivals(ctx context.Context, r *memories.Record) error {
-	if r.Unapproved || len(r.ConflictsWith) == 0 || !c.gated() {
+	if r.Unapproved || len(r.ConflictsWith) == 0 || !c.Gated() {
 		return nil
 	}
 	const approved = `SELECT array(SELECT rival FROM unnest($1::text[]) rival
