@@ -98,6 +98,9 @@ func TestAPullRequestIsAnsweredWhileTheServerIsDown(t *testing.T) {
 			wantServed(s, m.ID, false)
 			shellOn(s, s.AdminToken).run("repo", "sync")
 			mustContain(t, shellOn(s, s.AdminToken).run("repo", "status"), pull.Head, "/pull/1")
+			if commits := testrig.Must(s.Client.MemoryCommits(t.Context(), m.ID)).Commits; len(commits) != 1 || commits[0].Commit != pull.HeadCommit {
+				t.Errorf("the proposal's commits are %+v", commits)
+			}
 
 			s.Stop()
 			if approves {

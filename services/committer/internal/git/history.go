@@ -46,11 +46,13 @@ func (r *Repo) log(ctx context.Context, details func(*Entry, string), args ...st
 }
 
 // FileHistory returns the latest commits that changed any of a file's names, each with its diff.
-func (r *Repo) FileHistory(ctx context.Context, names []string, limit int) ([]Entry, error) {
+// It looks in the history of HEAD, and in that of any other commits given.
+func (r *Repo) FileHistory(ctx context.Context, names []string, limit int, others ...string) ([]Entry, error) {
 	args := []string{
 		"--max-count=" + strconv.Itoa(limit), "--patch", "--find-renames", "--no-ext-diff", "--no-textconv",
-		"--src-prefix=a/", "--dst-prefix=b/",
+		"--src-prefix=a/", "--dst-prefix=b/", "--ignore-missing", "HEAD",
 	}
+	args = append(args, others...)
 	return r.log(ctx, func(e *Entry, diff string) { e.Diff = diff }, append(args, pathspecs(names)...)...)
 }
 

@@ -46,6 +46,15 @@ func (k *Keeper) fileHistory(ctx context.Context, caller auth.Caller, id string)
 	if err != nil {
 		return history, err
 	}
+	// A proposal's words are on the remote too, which a purge must be able to say.
+	offers, err := offersOf(ctx, k.env.DB, r.Project, r.ID)
+	if err != nil {
+		return history, err
+	}
+	var proposedIn []string
+	for _, o := range offers {
+		proposedIn = append(proposedIn, o.Commit)
+	}
 	return withFolder(ctx, k, r.Project, func(ctx context.Context, f *folder) (schema.FileHistory, error) {
 		if !f.settings.CommitEnabled || !git.Exists(f.repo.dir) {
 			return history, nil
@@ -56,7 +65,7 @@ func (k *Keeper) fileHistory(ctx context.Context, caller auth.Caller, id string)
 				return history, err
 			}
 		}
-		commits, err := clone.FileHistory(ctx, append(names, r.Path), maxCommits)
+		commits, err := clone.FileHistory(ctx, append(names, r.Path), maxCommits, proposedIn...)
 		if err != nil {
 			return history, fmt.Errorf("read the history of %s: %w", r.Path, err)
 		}

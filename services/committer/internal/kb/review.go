@@ -56,8 +56,10 @@ func (f *folder) beginReview(ctx context.Context) (*review, error) {
 	if v.clone, v.up, err = f.repo.findUpstream(ctx); err != nil {
 		return nil, err
 	}
-	if v.up == nil {
+	if v.up == nil && f.repo.remote == "" {
 		return nil, errNoRemote
+	} else if v.up == nil {
+		return nil, nil // The clone is not as Cairn left it, which its writer reports.
 	}
 	api := github.Client{BaseURL: f.settings.GitHub.APIURL, Token: f.settings.GitHub.Token}
 	v.pulls, v.hasGitHub = api.PullsOf(v.up.URL)
