@@ -22,7 +22,7 @@ func (a *app) subscribeCommand() *cobra.Command {
 	var natsURL string
 	var count int
 	cmd := &cobra.Command{
-		Use: "subscribe [NAME]", Short: "Follow memory.stored and memory.retired over NATS", Args: cobra.MaximumNArgs(1),
+		Use: "subscribe [NAME]", Short: "Follow what is stored, retired and proposed, over NATS", Args: cobra.MaximumNArgs(1),
 		Long: "Follow the project's announcements from now on. With a NAME, the subscription is durable:\n" +
 			"it starts with the last 30 days, and resumes where it left off. It needs a service's or an administrator's token.",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -75,6 +75,9 @@ func (a *app) printAnnouncement(e event.Event) error {
 	}
 	if err := e.DataAs(&data); err != nil {
 		return err
+	}
+	if e.Type() == events.TypeMemoryProposed {
+		data.Action = "proposed"
 	}
 	_, err := fmt.Fprintf(a.stdout, "%-10s %.8s  %-7.7s  %s\n", cmp.Or(data.Action, data.Reason), data.Memory.ID, data.Commit, printable(data.Memory.Title))
 	return err
