@@ -12,10 +12,12 @@ const (
 	ConfidenceVerified = 0.95
 )
 
+const day = 24 * time.Hour
+
+// An unverified memory's confidence holds for DecayGrace after it was last confirmed, and then halves every DecayHalfLife.
 const (
-	day           = 24 * time.Hour
-	decayGrace    = 30 * day
-	decayHalfLife = 90 * day
+	DecayGrace    = 30 * day
+	DecayHalfLife = 90 * day
 )
 
 // Reinforced returns the confidence after one more independent sighting: a fifth of the way to ConfidenceVerified.
@@ -24,10 +26,9 @@ func Reinforced(confidence float64) float64 {
 }
 
 // Decayed returns the confidence of an unverified memory that nothing has confirmed for the given time.
-// It holds for 30 days, then halves every 90.
 func Decayed(confidence float64, unconfirmed time.Duration) float64 {
-	if unconfirmed <= decayGrace {
+	if unconfirmed <= DecayGrace {
 		return confidence
 	}
-	return confidence * math.Exp2(-float64(unconfirmed-decayGrace)/float64(decayHalfLife))
+	return confidence * math.Exp2(-float64(unconfirmed-DecayGrace)/float64(DecayHalfLife))
 }

@@ -17,9 +17,8 @@ import (
 )
 
 const (
-	defaultPage   = 50
-	maxQueryWords = 32
-	ownSQL        = `m.project = @project AND ` + VisibleSQL
+	defaultPage = 50
+	ownSQL      = `m.project = @project AND ` + VisibleSQL
 )
 
 // List returns a page of the project's own memories that a user may see, newest first.
@@ -57,24 +56,23 @@ func conditionsOf(filter schema.MemoryFilter, now time.Time, args pgx.NamedArgs)
 	conditions := []string{ownSQL, narrowed}
 	add := func(name, value, condition string) {
 		if value != "" {
-			conditions, args[name] = append(conditions, condition), strings.ToValidUTF8(strings.ReplaceAll(value, "\x00", ""), "")
+			conditions = append(conditions, condition)
+			args[name] = storable(value)
 		}
 	}
 	add("type", string(filter.Type), `m.type = @type`)
 	add("category", strings.ToLower(filter.Category), `m.category = @category`)
-	add("tag", filter.Tag, `@tag = ANY(m.tags)`)
 	add("status", string(filter.Status), `m.status = @status`)
 	add("agent_type", filter.AgentType, `m.agent_type = @agent_type`)
-	words := strings.Fields(filter.Q)
-	for i, word := range words[:min(len(words), maxQueryWords)] {
-		name := "word" + strconv.Itoa(i)
-		add(name, anyCase(word), `concat_ws(' ', m.title, m.content, m.code_example, array_to_string(m.tags, ' ')) ~ @`+name)
+	conditions = append(conditions, wordsSQL(filter.Q, args))
+	if filter.Tag != "" {
+		conditions = append(conditions, tagsSQL([]string{filter.Tag}, args))
 	}
 	if filter.Status == "" {
 		conditions = append(conditions, `m.status <> 'deleted'`)
 	}
 	if filter.MinQuality > 0 {
-		conditions, args["quality"] = append(conditions, QualitySQL+` >= @quality::float8 - 1e-9`), filter.MinQuality
+		conditions, args["quality"] = append(conditions, qualitySQL()+` >= @quality::float8 - 1e-9`), filter.MinQuality
 	}
 	if filter.Cursor != "" {
 		position, err := strconv.ParseInt(filter.Cursor, 36, 64)
@@ -89,22 +87,9 @@ func conditionsOf(filter schema.MemoryFilter, now time.Time, args pgx.NamedArgs)
 			schema.StatusActive, schema.StatusProposed, schema.StatusSuperseded, schema.StatusStale, schema.StatusWithheld, schema.StatusDeleted))
 }
 
-// anyCase returns a pattern that matches word literally in any case. The database's own locale may fold only ASCII.
-func anyCase(word string) string {
-	var pattern strings.Builder
-	for _, r := range []rune(word)[:min(len([]rune(word)), 200)] {
-		if lower, upper := strings.ToLower(string(r)), strings.ToUpper(string(r)); lower != upper {
-			pattern.WriteString("[" + lower + upper + "]")
-		} else {
-			fmt.Fprintf(&pattern, `\U%08x`, r)
-		}
-	}
-	return pattern.String()
-}
-
 // Stats describes the project's active memories that a user may see, or only those of one agent type.
 func Stats(ctx context.Context, q db.Querier, project, userID, agentType string, now time.Time) (schema.Stats, error) {
-	const sums = `SELECT m.type, m.category, count(*), count(*) FILTER (WHERE m.human_verified), sum(` + QualitySQL + `),
+	sums := `SELECT m.type, m.category, count(*), count(*) FILTER (WHERE m.human_verified), sum(` + qualitySQL() + `),
 			sum(m.application_count), sum(m.success_count)
 		FROM memories m WHERE ` + ownSQL + ` AND m.status = 'active' AND @agent_type IN ('', m.agent_type) GROUP BY 1, 2`
 	stats := schema.Stats{ByType: map[string]int{}, ByCategory: map[string]int{}}

@@ -21,7 +21,7 @@ type Record struct {
 
 	ValidationMean float64
 	SuccessCount   int
-	// UseScore is what the uses so far add to quality: after each, 0.9 of itself plus 0.1 of the use's score.
+	// UseScore is what the uses so far add to quality. CountUse keeps it.
 	UseScore        float64
 	Likes, Dislikes int
 	// Sightings counts the independent sessions and runs that are evidence.
@@ -59,36 +59,12 @@ type Record struct {
 	Unwritten bool
 }
 
-// CurrentConfidence applies decay.
-func (r *Record) CurrentConfidence(now time.Time) float64 {
-	if r.HumanVerified {
-		return r.Confidence
-	}
-	return schema.Decayed(r.Confidence, now.Sub(r.ConfirmedAt))
-}
-
 // CountSighting adds an independent witness, whose own lesson would have started at the given confidence.
 func (r *Record) CountSighting(confidence float64, now time.Time) {
 	r.Confidence = max(schema.Reinforced(r.CurrentConfidence(now)), confidence)
 	r.ConfirmedAt = now
 	r.Sightings++
 }
-
-// CurrentQuality starts from the confidence and validations, and applies every use in order.
-func (r *Record) CurrentQuality(now time.Time) float64 {
-	base := r.CurrentConfidence(now)
-	if r.ValidationCount > 0 {
-		base = 0.3*base + 0.7*r.ValidationMean
-	}
-	return base*math.Pow(0.9, float64(r.ApplicationCount)) + r.UseScore
-}
-
-// QualitySQL is CurrentQuality, over the table as m, for queries that filter or sum by it. It reads the argument @now.
-const QualitySQL = `(CASE WHEN m.validation_count > 0 THEN 0.3 * ` + confidenceSQL + ` + 0.7 * m.validation_mean ELSE ` + confidenceSQL + ` END
-	* power(0.9::float8, least(m.application_count, 5000)) + m.use_score)`
-
-const confidenceSQL = `(CASE WHEN m.human_verified OR m.confirmed_at > @now::timestamptz - interval '720 hours' THEN m.confidence
-	ELSE m.confidence * power(0.5::float8, (date_part('epoch', @now::timestamptz - m.confirmed_at) / 86400 - 30) / 90) END)`
 
 // View returns the memory as it is shown now.
 func (r *Record) View(now time.Time) schema.Memory {

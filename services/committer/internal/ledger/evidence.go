@@ -43,8 +43,7 @@ func (c *Change) RecordUse(ctx context.Context, r *memories.Record, use lesson.U
 	if err != nil {
 		return fmt.Errorf("record a use of %s: %w", r.ID, err)
 	}
-	r.ApplicationCount++
-	r.UseScore = 0.9*r.UseScore + 0.1*use.Score
+	r.CountUse(use.Score)
 	if use.Outcome == lesson.Successful {
 		r.SuccessCount++
 		r.ConfirmedAt = c.Now
