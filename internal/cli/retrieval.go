@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -21,9 +22,9 @@ const maxQueryBytes = 1 << 20
 func (a *app) cuesCommand() *cobra.Command {
 	var request schema.CueRequest
 	cmd := &cobra.Command{
-		Use: "cues [PROMPT]", Short: "Show what an agent would be told for a prompt, a file or a command",
+		Use: "cues [PROMPT]", Short: "Search for a prompt, a file or a command, as an agent or its hook would",
 		Example: `  cairn cues "why does the webhook run twice?" --explain
-  cairn cues --file src/billing/charge.go`,
+  cairn cues --unasked --edited --file src/billing/charge.go`,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) (err error) {
 			if len(args) > 0 || len(request.Files) == 0 && request.Command == "" && request.Error == "" {
 				if request.Query, err = a.text(args, "prompt", maxQueryBytes); err != nil {
@@ -34,14 +35,16 @@ func (a *app) cuesCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(reply.Cues) == 0 && !a.json {
-				a.note("Nothing in project %s is relevant.", c.Project())
-				return nil
+			if len(reply.Cues) == 0 && !a.json && !request.Explain {
+				a.note("Nothing in project %s is relevant. --explain says why.", c.Project())
 			}
 			return a.table(reply, func(w io.Writer) {
-				fmt.Fprintln(w, strings.ReplaceAll(reply.Text, "\t", "    "))
+				if reply.Text != "" {
+					fmt.Fprintln(w, strings.ReplaceAll(reply.Text, "\t", "    "))
+				}
 				if request.Explain {
 					explainCues(w, reply.Cues)
+					explainSilence(w, reply.Explanation)
 				}
 			})
 		}),
@@ -57,12 +60,21 @@ func (a *app) cuesCommand() *cobra.Command {
 	flags.IntVar(&request.MaxTokens, "max-tokens", 0, "a budget for the text")
 	flags.StringVar(&request.AgentType, "agent-type", os.Getenv("CAIRN_AGENT_TYPE"), "ask as an agent of this type")
 	flags.StringVar(&request.SessionID, "session", "", "leave out what this session has been shown")
-	flags.BoolVar(&request.Explain, "explain", false, "show the parts of each score")
+	flags.BoolVar(&request.Unasked, "unasked", false, "show only what a hook would offer")
+	flags.BoolVar(&request.Edited, "edited", false, "with --unasked: the files were changed, not just read")
+	flags.BoolVar(&request.Explain, "explain", false, "show the parts of each score, and why the nearest others were left out")
 	return cmd
 }
 
 func explainCues(w io.Writer, cues []schema.Cue) {
-	parts := slices.Sorted(maps.Keys(cues[0].Explain))
+	if len(cues) == 0 {
+		return
+	}
+	all := map[string]float64{}
+	for _, cue := range cues {
+		maps.Copy(all, cue.Explain)
+	}
+	parts := slices.Sorted(maps.Keys(all))
 	fmt.Fprintf(w, "\nid\tscore\t%s\n", strings.Join(parts, "\t"))
 	for _, cue := range cues {
 		fmt.Fprintf(w, "%.8s\t%.3f", cue.ID, cue.Score)
@@ -73,11 +85,28 @@ func explainCues(w io.Writer, cues []schema.Cue) {
 	}
 }
 
+func explainSilence(w io.Writer, e *schema.Explanation) {
+	if e == nil {
+		return
+	}
+	if e.Silence != "" {
+		fmt.Fprintln(w, "No cues.", e.Detail)
+	}
+	if len(e.Nearest) > 0 {
+		fmt.Fprintln(w, "\nleft out\tscore\tbar\twhy\ttitle")
+	}
+	for _, n := range e.Nearest {
+		why := strings.ReplaceAll(string(n.Silence), "_", " ")
+		fmt.Fprintf(w, "%.8s\t%.3f\t%.3f\t%s\t%s\n", n.MemoryID, n.Score, n.Bar, why, clip.Line(n.Title, 60))
+	}
+}
+
 func (a *app) briefCommand() *cobra.Command {
 	var request schema.BriefingRequest
 	cmd := &cobra.Command{
 		Use: "brief", Short: "Show what an agent is told when it starts", Args: cobra.NoArgs,
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, _ []string) error {
+			request.Unasked = request.Limit == 0 && request.MaxTokens == 0
 			briefing, err := c.Briefing(ctx, request)
 			if err != nil {
 				return err
@@ -96,8 +125,8 @@ func (a *app) briefCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&request.Category, "category", "", "only this category")
-	flags.IntVar(&request.Limit, "limit", 20, "how many memories at most")
-	flags.IntVar(&request.MaxTokens, "max-tokens", 600, "a budget for the text")
+	flags.IntVar(&request.Limit, "limit", 0, "how many memories at most (default: a hook's 12, or 20 with --max-tokens)")
+	flags.IntVar(&request.MaxTokens, "max-tokens", 0, "a budget for the text (default: a hook's 700, or 600 with --limit)")
 	flags.StringVar(&request.AgentType, "agent-type", os.Getenv("CAIRN_AGENT_TYPE"), "ask as an agent of this type")
 	flags.StringVar(&request.SessionID, "session", "", "brief this session, which may then be shown its cues again")
 	return cmd
