@@ -16,6 +16,7 @@ func claudeCode() Agent {
 			{Name: "SessionStart", Moment: Started, TakesContext: true},
 			{Name: "SubagentStart", Moment: Started, TakesContext: true},
 			{Name: "UserPromptSubmit", Moment: Prompted, TakesContext: true},
+			{Name: "PreToolUse", Moment: AboutToRun, TakesContext: true, Matcher: "Bash|PowerShell"},
 			{Name: "PostToolUse", Moment: UsedTool, TakesContext: true},
 			{Name: "PostToolUseFailure", Moment: UsedTool, TakesContext: true, Failure: true},
 			{Name: "Stop", Moment: Responded},

@@ -25,6 +25,7 @@ func codex() Agent {
 			{Name: "SessionStart", Moment: Started, TakesContext: true},
 			{Name: "SubagentStart", Moment: Started, TakesContext: true},
 			{Name: "UserPromptSubmit", Moment: Prompted, TakesContext: true},
+			{Name: "PreToolUse", Moment: AboutToRun, TakesContext: true, Matcher: "Bash"},
 			{Name: "PostToolUse", Moment: UsedTool, TakesContext: true, NoExitCode: true},
 			{Name: "Stop", Moment: Responded},
 			{Name: "SubagentStop", Moment: Responded},

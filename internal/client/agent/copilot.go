@@ -31,7 +31,7 @@ func copilot() Agent {
 			Folder: ".github/hooks",
 			Hooks: Hooks{
 				File: ".github/hooks/cairn.json", Personal: "hooks/cairn.json", Versioned: true,
-				Entry: func(command string) any { return handler{Type: "command", Command: command, Timeout: hookSeconds} },
+				Entry: func(command, _ string) any { return handler{Type: "command", Command: command, Timeout: hookSeconds} },
 			},
 			Servers:  Servers{File: ".github/mcp.json"},
 			NextStep: "Trust this folder when asked.",

@@ -17,12 +17,14 @@ func cursor() Agent {
 		Events: []Event{
 			{Name: "sessionStart", Moment: Started, TakesContext: true},
 			{Name: "beforeSubmitPrompt", Moment: Prompted},
+			{Name: "beforeShellExecution", Moment: AboutToRun},
 			{Name: "postToolUse", Moment: UsedTool, TakesContext: true},
 			{Name: "postToolUseFailure", Moment: UsedTool, Failure: true},
 			{Name: "afterAgentResponse", Moment: Responded},
 			{Name: "preCompact", Moment: Compacting},
 			{Name: "stop", Moment: Responded},
 			{Name: "sessionEnd", Moment: Ended},
+			{Name: "preToolUse", Moment: AboutToRun, Optional: true},
 			{Name: "afterShellExecution", Moment: UsedTool, NoExitCode: true, Optional: true},
 			{Name: "afterFileEdit", Moment: UsedTool, Optional: true},
 		},
@@ -30,7 +32,7 @@ func cursor() Agent {
 			Folder: ".cursor",
 			Hooks: Hooks{
 				File: ".cursor/hooks.json", Personal: "hooks.json", Versioned: true,
-				Entry: func(command string) any { return handler{Command: command, Timeout: hookSeconds} },
+				Entry: func(command, _ string) any { return handler{Command: command, Timeout: hookSeconds} },
 			},
 			Servers:    Servers{File: ".cursor/mcp.json"},
 			Goal:       File{Path: ".cursor/commands/cairn-goal.md", Text: goalRequest + "\n"},
@@ -58,7 +60,7 @@ func translateCursor(f Fields) {
 		f["cwd"] = f["workspace_roots"].Get("0")
 	}
 	switch f.Text("hook_event_name") {
-	case "afterShellExecution":
+	case "beforeShellExecution", "afterShellExecution":
 		f.set("tool_name", "Bash")
 		f.set("tool_input", map[string]string{"command": f.Text("command")})
 	case "afterFileEdit":
@@ -72,6 +74,9 @@ func encodeCursor(_ Payload, reply Reply) Output {
 	output := Output{Stderr: reply.Notice}
 	if reply.Context != "" {
 		output.JSON = map[string]string{"additional_context": reply.Context}
+	}
+	if reply.Refusal != "" {
+		output.JSON = map[string]string{"permission": "deny", "agent_message": reply.Refusal, "user_message": reply.Notice}
 	}
 	return output
 }

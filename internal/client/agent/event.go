@@ -13,6 +13,8 @@ const (
 	Ignored Moment = iota
 	Started
 	Prompted
+	// AboutToRun comes before a shell command, which the reply may refuse.
+	AboutToRun
 	UsedTool
 	Responded
 	// Compacting is only for agents that announce no new start after a compaction.
@@ -30,6 +32,8 @@ type Event struct {
 	Failure bool
 	// NoExitCode says that the event is sent for a failed command too, and does not say which it was.
 	NoExitCode bool
+	// Matcher keeps a tool event to the tools that it names. Without one, the event is sent for them all.
+	Matcher string
 	// Optional events are understood, but `cairn init` does not register them.
 	Optional bool
 }
@@ -52,7 +56,7 @@ func (a Agent) EventAt(moment Moment) Event {
 // AnswersLate reports whether some prompt or tool event takes no context, so that its cues must wait for one that does.
 func (a Agent) AnswersLate() bool {
 	return slices.ContainsFunc(a.Events, func(e Event) bool {
-		return (e.Moment == Prompted || e.Moment == UsedTool) && !e.TakesContext
+		return (e.Moment == Prompted || e.Moment == AboutToRun || e.Moment == UsedTool) && !e.TakesContext
 	})
 }
 

@@ -25,6 +25,7 @@ func gemini() Agent {
 		Events: []Event{
 			{Name: "SessionStart", Moment: Started, TakesContext: true},
 			{Name: "BeforeAgent", Moment: Prompted, TakesContext: true},
+			{Name: "BeforeTool", Moment: AboutToRun, Matcher: "run_shell_command"},
 			{Name: "AfterTool", Moment: UsedTool, TakesContext: true},
 			{Name: "AfterAgent", Moment: Responded},
 			{Name: "PreCompress", Moment: Compacting},
@@ -39,6 +40,7 @@ func gemini() Agent {
 			NextStep:   "Trust this folder when asked. To start it in a subfolder, run `cairn init` there too.",
 		},
 		Translate: translateGemini,
+		Encode:    encodeGemini,
 		// It reports "auto" before every call to its model, whether or not it then compresses.
 		MayNotCompact: func(p Payload) bool { return p.Text("trigger") == "auto" },
 		Rules:         geminiRules,
@@ -61,6 +63,13 @@ func translateGemini(f Fields) {
 		}
 		f.set("tool_response", map[string]any{"output": output, "exit_code": code})
 	}
+}
+
+func encodeGemini(p Payload, reply Reply) Output {
+	if reply.Refusal == "" {
+		return encodeCommon(p, reply)
+	}
+	return Output{JSON: map[string]string{"decision": "deny", "reason": reply.Refusal, "systemMessage": reply.Notice}}
 }
 
 // geminiShell takes the output and exit code out of what Gemini CLI tells its model about a command.

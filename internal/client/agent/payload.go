@@ -115,6 +115,9 @@ func (p Payload) Step(root string, scrub func(string) string) turn.Step {
 	return steps[0]
 }
 
+// Command gives the shell command of a tool event, or "" for another tool.
+func (p Payload) Command(scrub func(string) string) string { return p.reportedStep("", scrub).Command }
+
 // CompleteSteps fills in what the agent's tool events leave out.
 func (p Payload) CompleteSteps(steps []turn.Step) {
 	if p.Agent.CompleteSteps != nil {

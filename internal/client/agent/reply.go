@@ -6,6 +6,8 @@ import "encoding/json"
 type Reply struct {
 	// Context is for the model, and Notice for the person.
 	Context, Notice string
+	// Refusal stops a command that is about to run, and tells the model why. Nothing else ever stops an agent.
+	Refusal string
 }
 
 // Output is a reply in one agent's form.
@@ -40,12 +42,18 @@ type commonOutput struct {
 type specificOutput struct {
 	Event   string `json:"hookEventName"`
 	Context string `json:"additionalContext,omitempty"`
+	// Decision is never "allow", which would skip the person's own permission prompt.
+	Decision string `json:"permissionDecision,omitempty"`
+	Reason   string `json:"permissionDecisionReason,omitempty"`
 }
 
 func encodeCommon(p Payload, reply Reply) Output {
 	output := commonOutput{Notice: reply.Notice}
 	if reply.Context != "" {
 		output.Specific = specificOutput{Event: p.Event.Name, Context: reply.Context}
+	}
+	if reply.Refusal != "" {
+		output.Specific = specificOutput{Event: p.Event.Name, Decision: "deny", Reason: reply.Refusal}
 	}
 	return Output{JSON: output}
 }

@@ -29,8 +29,8 @@ type Hooks struct {
 	File string
 	// Personal is the file of the same form in the agent's home folder, and Local an uncommitted one in the repository.
 	Personal, Local string
-	// Entry gives the list entry that runs a command.
-	Entry func(command string) any
+	// Entry gives the list entry that runs a command, for the tools that an event's matcher names.
+	Entry func(command, matcher string) any
 	// Versioned files begin with "version": 1.
 	Versioned bool
 	// MergesTwins says that the agent runs identical commands once, however many files have them.
@@ -83,12 +83,13 @@ type handler struct {
 }
 
 type handlerGroup struct {
-	Hooks []handler `json:"hooks"`
+	Matcher string    `json:"matcher,omitempty"`
+	Hooks   []handler `json:"hooks"`
 }
 
 // groupedEntry writes entries as Claude Code does, with a timeout in the agent's own unit.
-func groupedEntry(timeout int) func(string) any {
-	return func(command string) any {
-		return handlerGroup{[]handler{{Type: "command", Command: command, Timeout: timeout}}}
+func groupedEntry(timeout int) func(command, matcher string) any {
+	return func(command, matcher string) any {
+		return handlerGroup{matcher, []handler{{Type: "command", Command: command, Timeout: timeout}}}
 	}
 }

@@ -49,7 +49,7 @@ func (a Agent) addHooks(f *jsonFile, program string) error {
 		// An entry that is already right is left as it is: Codex asks again for trust in a changed one.
 		if !slices.Equal(ownCommands(entries, true), []string{command}) {
 			removeOwnHandlers(entries, true)
-			f.addElement(entries, 3, f.encode(a.Settings.Hooks.Entry(command), 3))
+			f.addElement(entries, 3, f.encode(a.Settings.Hooks.Entry(command, event.Matcher), 3))
 		}
 	}
 	return nil

@@ -52,7 +52,14 @@ func (a Agent) Inspect(root, home string) Setup {
 	if setup.Command == "" {
 		return setup
 	}
-	if missing := slices.DeleteFunc(slices.Clone(events), func(event string) bool { return len(commands[event]) > 0 }); len(missing) > 0 {
+	missing := slices.DeleteFunc(slices.Clone(events), func(event string) bool { return len(commands[event]) > 0 })
+	if slices.Equal(missing, []string{a.EventAt(agent.AboutToRun).Name}) { // The first release's settings, which still work.
+		setup.Problems = append(setup.Problems, agent.Problem{
+			What:  fmt.Sprintf("there is no hook for %s, so a command's warning comes after it, and no guard can stop it", missing[0]),
+			Fix:   "Run `cairn init` to add it.",
+			Minor: true,
+		})
+	} else if len(missing) > 0 {
 		report("Run `cairn init`.", "there is no hook for %s", strings.Join(missing, ", "))
 	}
 	if slices.ContainsFunc(events, func(event string) bool { return a.runsTwice(commands[event]) }) {

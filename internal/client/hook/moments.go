@@ -7,7 +7,6 @@ import (
 
 	"github.com/cairn/cairn/internal/client/activesession"
 	"github.com/cairn/cairn/internal/client/turn"
-	"github.com/cairn/cairn/internal/domain/failure"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -18,6 +17,8 @@ func (c *call) handle(ctx context.Context) (a answer) {
 		a = c.start(ctx)
 	case agent.Prompted:
 		a = c.prompt(ctx)
+	case agent.AboutToRun:
+		a = c.beforeCommand(ctx)
 	case agent.UsedTool:
 		a = c.toolUse(ctx)
 	case agent.Responded:
@@ -47,7 +48,7 @@ func (c *call) start(ctx context.Context) answer {
 func (c *call) prompt(ctx context.Context) answer {
 	prompt := turn.NewPrompt(c.Prompt())
 	if prompt.Digest == "" && c.Prompt() != "" {
-		return answer{} // The agent's own notification, not a person's prompt.
+		return c.askOrOwe(ctx, question{}) // The agent's own notification, not a person's prompt.
 	}
 	m := c.beginTurn(prompt)
 	if c.SubAgent == "" {
@@ -58,16 +59,6 @@ func (c *call) prompt(ctx context.Context) answer {
 		c.noteReply(c.Server.SetGoal(ctx, c.project, c.Session, goal))
 	}
 	return c.askOrOwe(ctx, question{cues: schema.CueRequest{Query: query}, briefing: m.OwedBriefing, working: true, known: m.Working})
-}
-
-func (c *call) toolUse(ctx context.Context) answer {
-	step := c.Step(c.root, c.secrets.Text)
-	q := question{cues: schema.CueRequest{Files: step.Files, Command: step.Command}}
-	if step.Failed() && !c.Interrupted() || step.ExitCode == nil && failure.ShowsError(step.Output) {
-		q.cues.Error = step.Output
-	}
-	c.withJournal(func(j *journal) error { return j.append(entry{Step: &step}) })
-	return c.askOrOwe(ctx, q)
 }
 
 // compact serves agents that do not announce a new start after a compaction: they are told again at the next chance.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/client/agent"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -19,12 +20,26 @@ type owedSteps struct {
 	Files    []string `json:"files,omitempty"`
 	Commands []string `json:"commands,omitempty"`
 	Errors   []string `json:"errors,omitempty"`
+	Edited   bool     `json:"edited,omitempty"`
+	// Held is what the server said before a command, to an agent that hears only a refusal then.
+	Held agent.Reply `json:"held,omitzero"`
+}
+
+// hold drops a reply that would make the held text too long for the agent to take beside a new one.
+func (o *owedSteps) hold(reply agent.Reply) {
+	if o.Held.Context == "" {
+		o.Held = reply
+	} else if len(o.Held.Context)+len(reply.Context) < maxContext/2 {
+		o.Held.Context += "\n\n" + reply.Context
+		o.Held.Notice += ", " + strings.TrimPrefix(reply.Notice, noticePrefix)
+	}
 }
 
 func (o *owedSteps) add(request schema.CueRequest) {
 	o.Files = keepLatest(o.Files, maxOwedFiles, request.Files...)
 	o.Commands = keepLatest(o.Commands, maxOwedSteps, request.Command)
 	o.Errors = keepLatest(o.Errors, maxOwedSteps, request.Error)
+	o.Edited = o.Edited || request.Edited
 }
 
 func keepLatest(kept []string, limit int, added ...string) []string {
@@ -66,7 +81,8 @@ func (m *memo) settle(q question) question {
 	}
 	steps := m.OwedSteps
 	steps.add(q.cues)
-	q.cues.Files = steps.Files
+	q.held = steps.Held
+	q.cues.Files, q.cues.Edited = steps.Files, steps.Edited
 	q.cues.Command = strings.Join(steps.Commands, "\n")
 	q.cues.Error = strings.Join(steps.Errors, "\n")
 	m.OwedPrompt, m.OwedSteps = "", owedSteps{}

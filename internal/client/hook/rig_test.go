@@ -31,6 +31,7 @@ type rig struct {
 	mu       sync.Mutex
 	fail     func(context.Context) error
 	cue      string
+	guards   bool
 	working  string
 	requests []schema.CueRequest
 	turns    []published
@@ -70,6 +71,7 @@ func (r *rig) Cues(ctx context.Context, _ string, request schema.CueRequest) (re
 	err = r.answer(ctx, func() {
 		if r.requests = append(r.requests, request); r.cue != "" {
 			reply = schema.CueReply{Text: r.cue, Cues: []schema.Cue{{Memory: schema.Memory{ID: "c0ffee0123456789", Title: "A cue"}}}}
+			reply.Guarded = r.guards && request.BeforeCommand
 		}
 	})
 	return reply, err
