@@ -159,6 +159,11 @@ func (s *Service) apply(ctx context.Context, change *ledger.Change, d *delivery)
 		return nil, err
 	}
 	results = append(results, proposed...)
+	for _, verdict := range d.Verdicts {
+		if err := recordVerdict(ctx, change, d, verdict); err != nil {
+			return nil, err
+		}
+	}
 	for _, use := range d.Uses {
 		r, err := change.Get(ctx, use.MemoryID)
 		if err == nil {

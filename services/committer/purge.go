@@ -42,7 +42,8 @@ func (s *Service) purgeSession(ctx context.Context, caller auth.Caller, sessionI
 		args: pgx.NamedArgs{"project": caller.Project, "session": sessionID, "user": caller.UserID, "anyone": caller.Can(auth.Administer)},
 	}
 	for _, step := range []func(context.Context) error{
-		p.eraseHistory, p.eraseWorkingMemory, p.eraseQuotes, p.eraseReflectionQuotes, p.eraseDeadLetters, p.eraseAnnouncements, p.nameRemains,
+		p.eraseHistory, p.eraseWorkingMemory, p.eraseQuotes, p.eraseReflectionQuotes, p.eraseVerdicts,
+		p.eraseDeadLetters, p.eraseAnnouncements, p.nameRemains,
 	} {
 		if err := step(ctx); err != nil {
 			return p.result, fmt.Errorf("purge a session: %w", err)

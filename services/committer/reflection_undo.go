@@ -42,6 +42,9 @@ func (s *Service) undoReflection(ctx context.Context, caller auth.Caller, id str
 				undone.Changes = append(undone.Changes, step.MemoryChange)
 			}
 		}
+		if err := withdrawVerdicts(ctx, change, applied.UserID, applied.SessionID); err != nil {
+			return err
+		}
 		return change.MarkReflectionUndone(ctx, applied)
 	})
 	return undone, err

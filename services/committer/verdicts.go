@@ -87,6 +87,15 @@ func doubtIfOftenWrong(ctx context.Context, change *ledger.Change, r *memories.R
 	return change.Audit(ctx, r, cause)
 }
 
+// withdrawVerdicts drops a session's verdicts when a person undoes its reflection, whose judgement they do not trust.
+func withdrawVerdicts(ctx context.Context, change *ledger.Change, userID, sessionID string) error {
+	const withdraw = `DELETE FROM verdicts WHERE project = $1 AND user_id = $2 AND session_id = $3`
+	if _, err := change.Tx.Exec(ctx, withdraw, change.Project, userID, sessionID); err != nil {
+		return fmt.Errorf("withdraw a session's verdicts: %w", err)
+	}
+	return nil
+}
+
 // eraseVerdicts forgets what a purged session made of the memories that it was shown.
 func (p *purge) eraseVerdicts(ctx context.Context) error {
 	_, err := p.env.DB.Exec(ctx, `DELETE FROM verdicts WHERE`+inSession, p.args)
