@@ -51,7 +51,15 @@ func describeProvenance(w io.Writer, p schema.Provenance) {
 		if s.Times > 1 {
 			who += fmt.Sprintf(" (%d times since %s)", s.Times, moment(s.FirstAt))
 		}
-		return joinGiven("\n    ", moment(s.LastAt)+"  "+who, labelled("asked:", clip.Line(s.Query, 120)))
+		lines := []string{moment(s.LastAt) + "  " + who, labelled("asked:", clip.Line(s.Query, 120)), labelled("verdict:", s.Verdict)}
+		if s.Touched != nil {
+			lines = append(lines, labelled("branches:", clip.Line(strings.Join(s.Touched.Branches, ", "), 300)))
+			lines = append(lines, labelled("files:", clip.Line(strings.Join(s.Touched.Files, ", "), 1000)))
+		}
+		if s.Recalled {
+			lines = append(lines, "has been told that it no longer holds")
+		}
+		return joinGiven("\n    ", lines...)
 	})
 	if more := p.ServedSessions - len(p.Served); more > 0 {
 		fmt.Fprintf(w, "  and %d earlier sessions\n", more)

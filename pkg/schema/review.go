@@ -80,6 +80,18 @@ type Showing struct {
 	LastAt    time.Time `json:"last_at"`
 	// Query is the last that called the memory up. It is as private as history.
 	Query string `json:"query"`
+	// Verdict is how the memory turned out in the session, if that has been judged.
+	Verdict string `json:"verdict,omitempty" doc:"helped, unused, irrelevant or wrong"`
+	// Recalled says that the session has been told that the memory no longer holds.
+	Recalled bool `json:"recalled,omitempty"`
+	// Touched is as private as history, and is left out when nothing is known.
+	Touched *Touched `json:"touched,omitempty"`
+}
+
+// Touched is where a session worked after it was first shown a memory. Each list holds 50 at most.
+type Touched struct {
+	Branches []string `json:"branches"`
+	Files    []string `json:"files"`
 }
 
 // Validation is an instance's latest verdict on a memory.

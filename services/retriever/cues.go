@@ -55,7 +55,8 @@ func (s *Service) cues(ctx context.Context, caller auth.Caller, request schema.C
 	if request.Explain {
 		reply.Explanation = s.explain(ctx, l, r.cues, decisions)
 	}
-	if len(r.cues) > 0 || request.Query != "" { // Most tool calls set off nothing, and would drown the feed.
+	// Most tool calls set off nothing, and would drown the feed.
+	if (len(r.cues) > 0 || request.Query != "") && !l.isPreview() {
 		s.announce(r)
 	}
 	return reply, nil
@@ -63,7 +64,7 @@ func (s *Service) cues(ctx context.Context, caller auth.Caller, request schema.C
 
 // recordCues reports whether the cues were recorded.
 func (s *Service) recordCues(ctx context.Context, l *lookup, r *retrieval) bool {
-	return len(r.cues) > 0 && !l.fresh.offline && s.record(ctx, r)
+	return len(r.cues) > 0 && !l.fresh.offline && !l.isPreview() && s.record(ctx, r)
 }
 
 // search finds cues for a caller that goes on to choose among them. It records nothing, and ignores what a session has seen.
@@ -114,6 +115,9 @@ func (s *Service) startLookup(ctx context.Context, caller auth.Caller, session s
 	l.options.Tags = request.Tags
 	return l, nil
 }
+
+// isPreview reports whether a person is only looking at what a hook would offer, which no agent is then told.
+func (l *lookup) isPreview() bool { return l.request.Unasked && l.request.Explain && l.session.ID == "" }
 
 func (l *lookup) cues() (found []schema.Cue) {
 	l.fresh.read(func(indexes []*recall.ProjectIndex) { found = recall.Cues(indexes, l.query, l.options) })

@@ -25,15 +25,28 @@ const (
 		FROM (` + numbered + `evidence` + ofMemory + `) e` + firstAndLast
 	selectValidations = `SELECT agent_id, score, outcome, notes, created_at FROM validations` + ofMemory + ` ORDER BY created_at DESC LIMIT @limit`
 
-	selectServed = `SELECT session_id, user_id, agent_type, count(*), min(created_at), max(created_at),
-			coalesce((array_agg(left(query, 200) ORDER BY created_at DESC) FILTER (WHERE query <> '' AND (@shared OR user_id = @user)))[1], ''),
-			count(*) OVER ()
-		FROM retrievals WHERE project = @project AND memory_ids @> ARRAY[@id::text]
-		GROUP BY session_id, user_id, agent_type ORDER BY max(created_at) DESC LIMIT @limit`
+	selectServed = `WITH shown AS (
+			SELECT session_id, user_id, agent_type, count(*) FILTER (WHERE kind <> 'notice') AS times,
+				min(created_at) AS first_at, max(created_at) FILTER (WHERE kind <> 'notice') AS last_at,
+				(array_agg(left(query, 200) ORDER BY created_at DESC) FILTER (WHERE query <> '' AND ` + mayRead + `))[1] AS query,
+				bool_or(kind = 'notice') AS recalled, count(*) OVER () AS total
+			FROM retrievals WHERE project = @project AND memory_ids @> ARRAY[@id::text]
+			GROUP BY session_id, user_id, agent_type HAVING bool_or(kind <> 'notice') ORDER BY last_at DESC LIMIT @limit)
+		SELECT session_id, user_id, agent_type, times, first_at, last_at, coalesce(query, ''), recalled, total,
+			coalesce((SELECT judgement FROM verdicts WHERE memory_id = @id AND project = @project
+				AND user_id = shown.user_id AND session_id = shown.session_id), ''),
+			array(SELECT DISTINCT detail ->> 'branch'` + turnsSinceShown + ` AND detail ->> 'branch' <> '' ORDER BY 1 LIMIT 50),
+			array(SELECT DISTINCT jsonb_path_query(detail, '$.files[*]') #>> '{}'` + turnsSinceShown + ` ORDER BY 1 LIMIT 50)
+		FROM shown ORDER BY last_at DESC`
+
+	mayRead = `(@shared OR user_id = @user)`
+	// A sub-agent's turns are filed under its coordinator's session, which is the part of its id before the slash.
+	turnsSinceShown = ` FROM history WHERE project = @project AND user_id = shown.user_id AND ` + mayRead + ` AND session_id <> ''
+		AND session_id IN (shown.session_id, split_part(shown.session_id, '/', 1)) AND arrived_at >= shown.first_at`
 )
 
 // Trace returns the provenance of a memory, named by its id or the start of it.
-// Other people's queries are left out unless sharedHistory is set.
+// Other people's queries, branches and files are left out unless sharedHistory is set.
 func Trace(ctx context.Context, q db.Querier, caller auth.Caller, id string, sharedHistory bool, now time.Time) (schema.Provenance, error) {
 	r, err := memories.Find(ctx, q, caller.Project, caller.UserID, id)
 	if err != nil {
@@ -49,7 +62,12 @@ func Trace(ctx context.Context, q db.Querier, caller auth.Caller, id string, sha
 		collect(ctx, q, selectEvidence, args, &p.Evidence, pgx.RowToStructByPos[schema.Sighting]),
 		collect(ctx, q, selectValidations, args, &p.Validations, pgx.RowToStructByPos[schema.Validation]),
 		collect(ctx, q, selectServed, args, &p.Served, func(row pgx.CollectableRow) (s schema.Showing, err error) {
-			err = row.Scan(&s.SessionID, &s.UserID, &s.AgentType, &s.Times, &s.FirstAt, &s.LastAt, &s.Query, &p.ServedSessions)
+			var touched schema.Touched
+			err = row.Scan(&s.SessionID, &s.UserID, &s.AgentType, &s.Times, &s.FirstAt, &s.LastAt, &s.Query, &s.Recalled,
+				&p.ServedSessions, &s.Verdict, &touched.Branches, &touched.Files)
+			if len(touched.Branches)+len(touched.Files) > 0 {
+				s.Touched = &touched
+			}
 			return s, err
 		}))
 	if err != nil {

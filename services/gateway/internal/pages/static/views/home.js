@@ -1,6 +1,6 @@
 import { dailyChart } from '../charts.js';
 import { h, redraw } from '../dom.js';
-import { capital, number, percent, when } from '../format.js';
+import { capital, count, number, percent, when } from '../format.js';
 import { badge, commands, heading, memoryLink, note, panel, stat } from '../parts.js';
 
 const feedbackEvery = 60_000;
@@ -27,6 +27,33 @@ async function feedback(page) {
   return panel(reviewer ? 'Feedback' : 'Your feedback', body, h('a', { href: page.href('review', { tab: 'reports' }) }, 'Open Review'));
 }
 
+const listed = 5;
+
+const counted = (title, items, label) => items.length > 0 && h('.stack.tight', h('h3', title), h('ul.rows', items.slice(0, listed).map((item) =>
+  h('li.spread', h('span', label(item)), h('span.figure.muted', `${number(item.times)}×`)))));
+
+/** What helped and what it cost. Being served is a cost: only a verdict counts as help. */
+function outcomes(page, report) {
+  const { verdicts, served } = report;
+  const judged = verdicts.helped + verdicts.unused + verdicts.irrelevant + verdicts.wrong;
+  const link = (item) => memoryLink(page, { id: item.memory_id, title: item.title });
+  const shares = [['Helped', verdicts.helped, 'good'], ['Not needed', verdicts.unused], ['Irrelevant', verdicts.irrelevant, 'warn'],
+    ['Wrong', verdicts.wrong, 'bad'], ['Not judged', verdicts.unjudged]];
+  return panel('Did it help?', [
+    judged > 0
+      ? h('ul.shares', shares.map(([name, n, tone]) => h('li',
+        h('span', name), h('span.meter', { '--share': n / (judged + verdicts.unjudged), 'data-tone': tone }), h('span', number(n)))))
+      : note('Not known yet. Reflection judges what each session was shown, and has given no verdict.'),
+    note(`It cost ${count(served.tokens, 'token')}`,
+      served.sessions > 0 && `, about ${number(served.tokens_a_session)} a session over ${count(served.sessions, 'session')}`, '.'),
+    counted('What helped', report.helped, link),
+    counted('What was noise', report.noise, link),
+    counted('Failures that came back despite a memory', report.recurrences, link),
+    counted('Rules that a person had to state again', report.restated, link),
+    counted('Recurring, with no memory', report.unlearnt, (item) => item.what || 'In other people’s sessions'),
+  ], h('span.muted', 'Last 30 days'));
+}
+
 function byType(page, stats) {
   const counts = Object.entries(stats.by_type).sort((a, b) => b[1] - a[1]);
   return panel('By type', h('ul.shares', counts.map(([type, n]) => h('li',
@@ -35,10 +62,11 @@ function byType(page, stats) {
 }
 
 export default async function home(page) {
-  const [stats, daily, latest, reports] = await Promise.all([
+  const [stats, daily, latest, report, reports] = await Promise.all([
     page.api.get('/stats'),
     page.api.get('/stats/daily', { utc_offset: -new Date().getTimezoneOffset() }),
     page.api.get('/memories', { limit: 6, status: 'active' }),
+    page.api.get('/report').catch(() => null), // Home still opens while the classifier, which makes the report, is down.
     feedback(page),
   ]);
   const active = (type) => page.href('memories', { type, status: 'active' });
@@ -55,6 +83,7 @@ export default async function home(page) {
       stat('Human verified', number(stats.verified), `${percent(stats.verified / (stats.total || 1))} of all entries`)),
     h('.columns',
       h('.stack', !stats.total ? firstSteps() : [
+        report && outcomes(page, report),
         panel(`The last ${days.length} days`, dailyChart(days)),
         panel('Latest lessons', h('ul.rows.latest', latest.memories.map((memory) =>
           h('li', badge(capital(memory.type), memory.type), memoryLink(page, memory), h('small.muted', when(memory.created_at))))),

@@ -1,7 +1,7 @@
 import { fill, h } from '../dom.js';
 import { capital, count, list } from '../format.js';
-import { field, form, keepTyped, select } from '../forms.js';
-import { badge, button, empty, heading, memoryLink, panel } from '../parts.js';
+import { checkbox, field, form, keepTyped, select } from '../forms.js';
+import { badge, button, empty, heading, memoryLink, note, panel } from '../parts.js';
 
 const meanings = {
   meaning: 'How close it is in meaning',
@@ -10,6 +10,7 @@ const meanings = {
   phrases: 'Shared pairs of words',
   distinctness: 'How little it resembles the rest',
   trigger: 'A file, command or error set it off',
+  dispute: 'It disagrees with another cue',
   confidence: 'How far it is trusted',
   votes: 'Thumbs up, less thumbs down',
 };
@@ -28,40 +29,61 @@ const glossary = () => h('details', h('summary', 'What the parts mean'), h('dl.d
 
 const exactText = (text, length) => panel('What the agent gets', h('pre.given', text), h('span.muted', length));
 
+const nearMiss = (page, miss) => h('li.stack.tight',
+  h('.spread',
+    h('span', memoryLink(page, { id: miss.memory_id, title: miss.title })),
+    h('span.figure', miss.score.toFixed(2), miss.bar > 0 && h('span.muted', ` of ${miss.bar.toFixed(2)}`))),
+  h('small.muted', miss.detail));
+
+/** One reply: the text and its scores, or the reason for silence, and then the nearest memories that were left out. */
+function outcome(page, title, about, { cues, text, explanation: { detail, nearest } }) {
+  const given = cues.length > 0;
+  return panel(title, [
+    note(about),
+    given ? [h('pre.given', text), h('ul.rows', cues.map((cue) => scored(page, cue)))] : h('p', h('strong', 'Nothing. '), detail),
+    nearest.length > 0 && h('details', { open: !given },
+      h('summary', 'Left out, with score and bar'), h('ul.rows', nearest.map((miss) => nearMiss(page, miss)))),
+  ], given && h('span.muted', count(cues.length, 'cue')));
+}
+
 export default async function tryPage(page) {
   const { agent_types: agentTypes } = await page.api.get('/v1/agent-types');
   const answer = h('', { 'aria-live': 'polite' }, empty('Ask as an agent would', 'You will see the exact text that it is given, and why.'));
   const agent = select({ name: 'agent_type' }, [['', 'Any agent'], ...agentTypes.map((type) => [type.name, type.name])]);
   const nothing = (why) => empty('The agent would be told nothing', why);
 
-  async function findCues({ files, ...request }) {
-    if (!files && !request.query && !request.command && !request.error) throw new Error('Type a prompt, or give a file, a command or an error.');
-    const reply = await page.api.post('/cues', { ...request, files: list(files), explain: true });
-    page.keep('reply', reply);
-    showCues(reply);
+  async function findCues({ files, edited, ...typed }) {
+    if (!files && !typed.query && !typed.command && !typed.error) throw new Error('Type a prompt, or give a file, a command or an error.');
+    const request = { ...typed, files: list(files), edited: Boolean(edited), explain: true };
+    const replies = await Promise.all([page.api.post('/cues', request), page.api.post('/cues', { ...request, unasked: true })]);
+    page.keep('replies', replies);
+    showCues(replies);
   }
 
-  function showCues(reply) {
-    fill(answer, !reply.cues.length ? nothing('No memory is close enough to be worth its tokens.') : h('.columns.even',
-      exactText(reply.text, count(reply.cues.length, 'cue')),
-      panel('Why each cue scored', [h('ul.rows', reply.cues.map((cue) => scored(page, cue))), glossary()])));
+  function showCues([asked, unasked]) {
+    fill(answer, h('.stack',
+      h('.columns.even',
+        outcome(page, 'A search returns', 'When an agent or a person asks for it.', asked),
+        outcome(page, 'A hook would offer', 'Unasked, in a new session. The bar is higher.', unasked)),
+      asked.cues.length > 0 && glossary()));
   }
 
   async function brief() {
-    const reply = await page.api.post('/briefing', { agent_type: agent.value });
-    page.keep('reply', null);
+    const reply = await page.api.post('/briefing', { agent_type: agent.value, unasked: true });
+    page.keep('replies', null);
     fill(answer, reply.text ? exactText(reply.text, count(reply.memories.length, 'memory', 'memories')) : nothing('There is nothing to brief it on yet.'));
   }
 
   // Asking again would count as another use, so coming back shows the answer that was given.
-  if (page.kept('reply')) showCues(page.kept('reply'));
+  if (page.kept('replies')) showCues(page.kept('replies'));
   return [
     heading('Try', 'See what an agent would be told.'),
     h('.panel', keepTyped(page, form([
       field('Prompt', h('textarea', { name: 'query', rows: 3, autofocus: true, placeholder: 'Add a refund endpoint to the payments API' }), 'Ctrl+Enter asks'),
       h('details', h('summary', 'Files, command, error and agent'), h('.pair',
         field('Files', h('input.mono', { name: 'files' }), 'separated by commas'), field('Command', h('input.mono', { name: 'command' })),
-        field('Error', h('input.mono', { name: 'error' })), field('Agent type', agent))),
+        field('Error', h('input.mono', { name: 'error' })), field('Agent type', agent),
+        checkbox('The files were edited, not just read', 'edited'))),
     ], [button('Show the briefing', brief), h('button.primary', 'Get cues')], findCues))),
     answer,
   ];
