@@ -75,7 +75,7 @@ func TestOnlyAReviewerDecidesWhatAGuardStops(t *testing.T) {
 	}
 	patch(r.reviewer, on, http.StatusConflict, false)
 	testrig.Must(ops.VerifyMemory.Call(t.Context(), r.Bus.Conn, r.reviewer, m.ID))
-	patch(r.reviewer, on, http.StatusBadRequest, false)
+	patch(r.reviewer, on, http.StatusUnprocessableEntity, false)
 	patch(writer, stops("make deploy"), http.StatusOK, false)
 	patch(writer, on, http.StatusForbidden, false)
 	patch(r.reviewer, on, http.StatusOK, true)

@@ -117,7 +117,9 @@ func (s *Service) startLookup(ctx context.Context, caller auth.Caller, session s
 }
 
 // isPreview reports whether a person is only looking at what a hook would offer, which no agent is then told.
-func (l *lookup) isPreview() bool { return l.request.Unasked && l.request.Explain && l.session.ID == "" }
+func (l *lookup) isPreview() bool {
+	return l.request.Unasked && l.request.Explain && l.session.ID == ""
+}
 
 func (l *lookup) cues() (found []schema.Cue) {
 	l.fresh.read(func(indexes []*recall.ProjectIndex) { found = recall.Cues(indexes, l.query, l.options) })
