@@ -1,6 +1,6 @@
 # Bare `make` lists the targets.
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-python test-browser test-race test-upgrade faults lint generate generate-check vulncheck api-check dist eval bench deps model
+.PHONY: help build run test test-python test-typescript test-browser test-race test-upgrade faults lint generate generate-check vulncheck api-check dist eval bench deps model
 
 # The evaluation sets and samples, for `make eval` and `make bench`.
 export CAIRN_SHARED ?= $(abspath ../shared)
@@ -23,6 +23,9 @@ test: deps model ## Install what is missing and run the Go tests
 test-python: deps model ## Lint, type-check and test the Python client against a real server
 	clients/python/check.sh $(abspath bin/cairn)
 
+test-typescript: deps model ## Lint, type-check, test and pack the TypeScript client
+	clients/typescript/check.sh bin/cairn
+
 test-browser: deps model ## Run ESLint, and drive the dashboard in Chromium, which is installed if missing
 	scripts/test-browser.sh bin/cairn
 
@@ -38,11 +41,13 @@ faults: deps model ## Check the guarantees on a cluster under faults; SEED, SEED
 lint: ## Run gofmt, go vet, golangci-lint and ruff, and build for each target platform
 	scripts/lint.sh
 
-generate: bin/openapi.json ## Rewrite the generated files: Python's models and blocking client, event schemas, references
+generate: bin/openapi.json ## Rewrite the generated files: the clients' types, Python's blocking client, event schemas, references
 	go run ./internal/generate -openapi bin/openapi.json
+	clients/typescript/generate.sh bin/openapi.json
 
 generate-check: bin/openapi.json ## Fail if a generated file is out of date
 	go run ./internal/generate -openapi bin/openapi.json -check
+	clients/typescript/generate.sh bin/openapi.json -check
 
 bin/openapi.json: deps model
 	@scripts/openapi.sh bin/cairn >$@
