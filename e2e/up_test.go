@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -34,13 +35,15 @@ func TestUpRunsTheDemoAndKeepsItThroughAKill(t *testing.T) {
 		t.Errorf("admin.token has mode %v", info.Mode())
 	}
 	mustContain(t, sh.fail("up"), "another cairn", "cairn down")
+	fromDemo := strings.Count(sh.run("list", "-p", "demo"), "\n")
+	sh.run("remember", "-p", "demo", "Someone added this by hand.")
 	token, learnt := testrig.Must(dir.AdminToken()), sh.run("list", "-p", "demo")
 
 	if err := syscall.Kill(testrig.Must(dir.Running()).PID, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
 	testrig.Eventually(t, "the server is gone", func() bool { _, _, err := sh.try("", "status"); return err != nil })
-	sh.run("up", "--detach", "--demo")
+	mustContain(t, sh.run("up", "--detach", "--demo"), fmt.Sprintf("sample turns before, and still serves %d lessons", fromDemo))
 	if after := sh.run("list", "-p", "demo"); after != learnt || testrig.Must(dir.AdminToken()) != token {
 		t.Errorf("after a restart and the same demo, the token or the memories changed:\n%s\nwas\n%s", after, learnt)
 	}

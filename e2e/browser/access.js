@@ -36,8 +36,11 @@ module.exports = (team) => {
   });
 
   it('shows a lost connection, keeps what was typed, and recovers', async () => {
-    const { admin, reader, reviewer, reviewer: { page } } = team;
-    await admin.page.goto('about:blank');
+    const { admin, reader, writer, reviewer, reviewer: { page } } = team;
+    await admin.visit('memories');
+    await server.call('POST', '/sessions/outage/set_goal', { goal: 'Outlast it' }, writer.token);
+    await writer.visit('sessions');
+    await writer.sees('Live');
     await reader.visit('activity');
     await reader.sees('Live');
     await reviewer.visit('memories');
@@ -46,6 +49,11 @@ module.exports = (team) => {
 
     await server.cairn('down');
     await reader.sees('The connection to Cairn is lost');
+    assert.equal(await reader.page.getByText('Live', { exact: true }).count(), 0);
+    await writer.sees('Not updating');
+    await admin.page.getByLabel('Type').selectOption('dependency');
+    await admin.sees('could not be applied');
+    assert.equal(await admin.page.locator('article.memory').count(), 0);
     await reviewer.press('Add');
     await reviewer.sees('cannot be reached', page.getByRole('dialog'));
 
@@ -54,15 +62,21 @@ module.exports = (team) => {
     await page.locator('article.memory', { hasText: 'outage' }).waitFor();
     await server.call('POST', '/cues', { query: 'Are we back?' }, reader.token);
     await reader.sees('Are we back?');
-    for (const person of [reader, reviewer]) {
+    await writer.sees('Live');
+    await admin.sees('Filler');
+    for (const person of [admin, reader, writer, reviewer]) {
       await person.page.locator('#connection:empty').waitFor({ state: 'attached' });
       person.expectErrors(/ERR_CONNECTION|ERR_INCOMPLETE|503/);
     }
   });
 
-  it('signs a revoked token out', async () => {
-    await server.call('DELETE', `/v1/tokens/${team.reader.id}`);
-    await team.reader.sees('Your sign-in has ended');
-    team.reader.expectErrors(/401/);
+  it('signs a revoked token out, and closes its dialog', async () => {
+    const { writer } = team;
+    await writer.visit('memories');
+    await writer.press('Add memory');
+    await server.call('DELETE', `/v1/tokens/${writer.id}`);
+    await writer.sees('Your sign-in has ended');
+    await writer.page.getByRole('dialog').waitFor({ state: 'detached' });
+    writer.expectErrors(/401/);
   });
 };

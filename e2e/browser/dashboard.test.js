@@ -1,4 +1,5 @@
-// Drives the dashboard against one server. The tests run in order, and each file's build on the state before it.
+// Drives the dashboard against one server. Those in the project demo run in order, and build on the state before them.
+// The others have a project each.
 
 const assert = require('node:assert/strict');
 const { after, afterEach, before, describe } = require('node:test');
@@ -16,14 +17,19 @@ describe('the dashboard', () => {
     await team.admin.sees('Total entries');
     team.reviewer = await (await team.stranger()).signIn('reviewer', 'reviewer');
     team.reader = await (await team.stranger()).signIn('reader', 'reader');
+    team.writer = await (await team.stranger()).signIn('writer', 'writer');
   });
 
-  afterEach(() => assert.deepEqual([team.admin, team.reviewer, team.reader].flatMap((person) => person.errors.splice(0)), [], 'console errors'));
+  afterEach(() => {
+    const errors = [team.admin, team.reviewer, team.reader, team.writer].flatMap((person) => person.errors.splice(0));
+    assert.deepEqual(errors, [], 'console errors');
+  });
 
   after(async () => {
     await browser?.close();
     await team.server.remove();
   });
 
-  for (const area of ['memories', 'feedback', 'operations', 'access']) require(`./${area}.js`)(team);
+  const areas = ['memories', 'feedback', 'inbox', 'curation', 'reports', 'comfort', 'operations', 'access'];
+  for (const area of areas) require(`./${area}.js`)(team);
 });

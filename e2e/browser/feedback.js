@@ -54,10 +54,10 @@ module.exports = (team) => {
     await reader.audit();
   });
 
-  it('lets a reader edit and delete their own reports', async () => {
+  it('lets a reader edit and retract their own reports', async () => {
     const { reader, reader: { page } } = team;
     await reader.visit('review');
-    await reader.press('Delete', page.locator('.report', { hasText: 'A mistake of mine' }));
+    await reader.press('Retract', page.locator('.report', { hasText: 'A mistake of mine' }));
     await page.getByText('A mistake of mine').waitFor({ state: 'detached' });
     await reader.press('Edit', page.locator('.report', { hasText: 'Too vague' }));
     await page.getByLabel('Reason').fill('Which timestamps?');
@@ -98,8 +98,9 @@ module.exports = (team) => {
     assert.equal((await server.call('GET', `/memories/${id}`)).status, 'deleted');
     await reviewer.press('Ignore Feedback', page.locator('.report', { hasText: 'Which timestamps?' }));
     await page.getByText('Which timestamps?').waitFor({ state: 'detached' });
-    await reviewer.press('Verify', page.locator('.queued', { hasText: 'Deploys wait for Friday' }));
-    await reviewer.sees('Nothing to review');
+    await reviewer.visit('review?reason=withheld');
+    await reviewer.press('Keep', page.locator('.entry', { hasText: 'We deploy daily' }));
+    await reviewer.sees('0 waiting');
     assert.equal((await server.call('GET', `/memories/${doubted.id}`)).status, 'active');
   });
 
@@ -118,8 +119,10 @@ module.exports = (team) => {
     await guest.page.getByLabel('Project address').fill(`${server.url}/v1/projects/demo`);
     await guest.page.getByLabel('Token').fill(team.reader.token);
     await guest.press('Follow');
-    await guest.button('Helpful', card(guest, 'Which time zone')).first().click();
-    await guest.page.locator('[aria-pressed=true]').waitFor();
+    const cue = card(guest, 'Which time zone').locator('li').first();
+    await guest.sees('A reviewer has closed your report', cue);
+    await guest.press('Helpful', cue);
+    await cue.locator('.like[aria-pressed=true]').waitFor();
     assert.deepEqual(guest.errors, []);
     await guest.page.context().close();
     product.close();

@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const net = require('node:net');
 const os = require('node:os');
 const path = require('node:path');
-const { promisify } = require('node:util');
+const { isDeepStrictEqual, promisify } = require('node:util');
 const axe = require('axe-core');
 const { chromium } = require('playwright-core');
 
@@ -24,6 +24,15 @@ class Server {
   dir = fs.mkdtempSync(path.join(os.tmpdir(), 'cairn-browser-'));
   url = 'http://127.0.0.1:0';
   #events = 0;
+
+  constructor() {
+    fs.writeFileSync(path.join(this.dir, 'cairn.yaml'), 'projects:\n  gated:\n    review_mode: before\n');
+  }
+
+  /** A project of a test's own, so that it depends on no other test. */
+  project(name) {
+    return new Project(this, name);
+  }
 
   /** Runs a command, with none of the user's own Cairn settings. */
   async cairn(...args) {
@@ -81,6 +90,49 @@ class Server {
   }
 }
 
+class Project {
+  #agents = 0;
+
+  constructor(server, name) {
+    Object.assign(this, { server, name });
+  }
+
+  call(method, route, body, token) {
+    return this.server.call(method, `/v1/projects/${this.name}${route}`, body, token);
+  }
+
+  /** A page's address, for Person.visit. */
+  at(address) {
+    return `${address}${address.includes('?') ? '&' : '?'}project=${this.name}`;
+  }
+
+  /** A person's entry. */
+  add(title, content, more, token) {
+    return this.call('POST', '/memories', { type: 'convention', category: 'general', title, content, ...more }, token);
+  }
+
+  /** Unverified lessons, from an agent each. */
+  async learn(...contents) {
+    const saved = [];
+    for (const content of contents) {
+      saved.push(await this.call('POST', '/agents/builder/remember', { content, all_types: true, agent_id: `builder_${++this.#agents}` }));
+    }
+    return saved;
+  }
+
+  now({ id }) {
+    return this.call('GET', `/memories/${id}`);
+  }
+
+  /** Waits until a memory's fields have the given values. */
+  becomes(memory, wanted) {
+    return eventually(`${memory.title} has ${JSON.stringify(wanted)}`, async () => {
+      const latest = await this.now(memory);
+      return Object.entries(wanted).every(([name, value]) => isDeepStrictEqual(latest[name], value));
+    });
+  }
+}
+
 const launch = () => chromium.launch({
   executablePath: process.env.CHROMIUM,
   args: ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking', '--disable-component-update', '--disable-sync'],
@@ -102,7 +154,7 @@ class Person {
   }
 
   async signIn(name, role) {
-    Object.assign(this, await this.server.call('POST', '/v1/tokens', { name, role, kind: 'person', projects: ['demo', 'empty'] }));
+    Object.assign(this, await this.server.call('POST', '/v1/tokens', { name, role, kind: 'person', projects: ['*'] }));
     await this.page.goto(`${this.server.url}/ui/?project=demo`);
     await this.page.getByLabel('Token').fill(this.token);
     await this.press('Sign in');
@@ -121,6 +173,16 @@ class Person {
 
   sees(text, within = this.page) { return within.getByText(text).filter({ visible: true }).first().waitFor(); }
 
+  async type(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Follows a link of the sidebar, without loading the page afresh. */
+  async open(section) {
+    await this.page.getByRole('navigation', { name: 'Pages' }).getByRole('link', { name: section }).click();
+    await this.page.getByRole('heading', { level: 1, name: section }).waitFor();
+  }
+
   /** Takes the errors that a test caused on purpose. There must be some, and no others. */
   expectErrors(pattern) {
     assert.ok(this.errors.length > 0, `nothing like ${pattern} was logged`);
@@ -128,9 +190,9 @@ class Person {
   }
 
   /** Checks what is on the screen, wide and light and then narrow and dark, with axe-core and for sideways scrolling. */
-  async audit() {
+  async audit(looks = [[360, 'dark'], [1280, 'light']]) {
     await this.page.evaluate(axe.source);
-    for (const [width, colorScheme] of [[360, 'dark'], [1280, 'light']]) {
+    for (const [width, colorScheme] of looks) {
       await this.page.setViewportSize({ width, height: 800 });
       await this.page.emulateMedia({ colorScheme });
       const { violations } = await this.page.evaluate(() => window.axe.run({ preload: false, resultTypes: ['violations'] }));

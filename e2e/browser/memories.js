@@ -70,7 +70,7 @@ module.exports = (team) => {
     await reviewer.press('Delete', card(reviewer, 'every row'));
     await card(reviewer, 'every row').waitFor({ state: 'detached' });
     assert.equal((await server.call('GET', `/memories/${id}`)).status, 'deleted');
-    await reviewer.press('Undo');
+    await reviewer.press('Undo', page.locator('.gone'));
     await card(reviewer, 'every row').waitFor();
   });
 
@@ -154,12 +154,12 @@ module.exports = (team) => {
     await server.call('POST', '/cues', { query: `Zebra ${markup}` }, reviewer.token);
     await server.call('POST', '/votes', { memory_id: id, vote_type: 'dislike', reason: markup, request_review: true }, reviewer.token);
     await server.settle();
-    for (const address of ['', 'memories', `memories/${id}`, 'activity', 'review']) {
+    for (const address of ['', 'memories', `memories/${id}`, 'activity', 'review', 'review?tab=reports']) {
       await reviewer.visit(address);
       await reviewer.sees('<script>alert(2)</script>');
       assert.equal(await page.locator('main').locator('img, script, [href^="javascript"]').count(), 0, address);
     }
     await reviewer.press('Ignore Feedback');
-    await reviewer.sees('Nothing to review');
+    await reviewer.sees('No open reports');
   });
 };

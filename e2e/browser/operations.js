@@ -39,7 +39,10 @@ module.exports = (team) => {
     await act('task_update', { task_id: 't1', status: 'in_progress' });
     await act('remember', { content: 'Refunds can be partial' });
     for (const [title, text] of [['Goal', 'Ship refunds'], ['Todos', 'In progress'], ['Facts', 'can be partial']]) await reviewer.sees(text, panel(reviewer, title));
+    await reviewer.sees('Live', panel(reviewer, 'Goal'));
     await reviewer.audit();
+    await act('end', {});
+    await reviewer.sees('Ended', panel(reviewer, 'Goal'));
     await reader.visit('sessions');
     await reader.sees('no sessions yet');
   });
@@ -59,6 +62,51 @@ module.exports = (team) => {
     await admin.press('Discard');
     await admin.press('Discard', admin.page.getByRole('dialog'));
     await admin.sees('Every event has been handled');
+  });
+
+  it('pages through dead letters, and retries or discards them all', async () => {
+    const { admin, admin: { page } } = team;
+    const ids = async () => (await server.call('GET', '/v1/dead-letters')).dead_letters.map(({ id }) => id);
+    for (let n = 0; n < 7; n++) await server.publishGarbage();
+    await eventually('seven are dead', async () => (await ids()).length === 7);
+    await admin.visit('admin');
+    await admin.sees('7 events');
+    assert.equal(await admin.button('Retry').count(), 5);
+    await admin.press('Newer');
+    await admin.sees('Page 2');
+    assert.equal(await admin.button('Retry').count(), 2);
+
+    const last = (await ids()).at(-1);
+    await admin.press('Retry all');
+    await admin.sees('Sent 7 events');
+    await eventually('each has failed once more', async () => (await ids()).filter((id) => id > last).length === 7);
+    await admin.visit('admin');
+    await admin.press('Discard all');
+    await admin.press('Discard', page.getByRole('dialog', { name: 'Discard 7 events?' }));
+    await admin.sees('Every event has been handled');
+  });
+
+  it('makes no token that nobody is shown', async () => {
+    const { admin, admin: { page } } = team;
+    const named = async () => (await server.call('GET', '/v1/tokens')).tokens.filter(({ name }) => name === 'unseen');
+    await admin.visit('');
+    await admin.open('Admin');
+    const held = new Promise((resolve) => page.route('**/v1/tokens', (route) => (route.request().method() === 'POST' ? resolve(route) : route.continue())));
+    await admin.press('Create token');
+    await page.getByRole('dialog').getByLabel('Name').first().fill('unseen');
+    await admin.press('Create');
+    const request = await held;
+    await admin.type('Escape');
+    assert.ok(await admin.button('Cancel').isDisabled());
+
+    await page.goBack();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    const revoked = page.waitForResponse((response) => response.request().method() === 'DELETE');
+    await request.continue();
+    await revoked;
+    assert.deepEqual(await named(), []);
+    await page.unrouteAll();
+    await admin.open('Admin');
   });
 
   it('resumes pushing', async () => {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/lib/plural"
 	"github.com/cairn/cairn/internal/model/embed"
 	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/protocol/api"
@@ -26,6 +27,7 @@ import (
 
 const (
 	demoProject = "demo"
+	demoSource  = "/cairn/demo"
 	demoQuery   = "Add a discount field to the invoice: which type should the money amount be?"
 )
 
@@ -73,23 +75,30 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 			a.note("The model is not here yet, so the demo searches by keyword.")
 		}
 	}
+	earlier, err := demoLessons(ctx, c, "")
+	if err != nil {
+		return err
+	}
 	announced, err := publishDemo(ctx, c, endpoint)
 	if err != nil {
 		return fmt.Errorf("run the demo: %w", err)
 	}
-	page, err := c.Memories(ctx, schema.MemoryFilter{Status: schema.StatusActive})
+	lessons, err := demoLessons(ctx, c, schema.StatusActive)
 	if err != nil {
 		return err
 	}
-	slices.Reverse(page.Memories)
 	caller := httpcall.New(endpoint, demoProject)
 	reply, err := api.GetCues.Call(ctx, caller, schema.CueRequest{Query: demoQuery})
 	if err != nil {
 		return err
 	}
-	return a.print(map[string]any{"memories": page.Memories, "commits": announced, "cues": reply.Cues}, func(w io.Writer) {
-		fmt.Fprintf(w, "\nFrom %d sample turns, Cairn learnt %d lessons:\n", len(demoTurns()), len(page.Memories))
-		for _, m := range page.Memories {
+	return a.print(map[string]any{"memories": lessons, "commits": announced, "cues": reply.Cues}, func(w io.Writer) {
+		outcome := "\nFrom %d sample turns, Cairn learnt %s:\n"
+		if len(earlier) > 0 {
+			outcome = "\nCairn had read the %d sample turns before, and still serves %s from them:\n"
+		}
+		fmt.Fprintf(w, outcome, len(demoTurns()), plural.Count(len(lessons), "lesson"))
+		for _, m := range lessons {
 			fmt.Fprintf(w, "\n  %s %s\n     %s\n", m.Type.Icon(), clip.Line(m.Content, 240), m.Path)
 			if commit := announced[m.ID]; commit != "" {
 				fmt.Fprintf(w, "     commit %.10s\n", commit)
@@ -100,13 +109,22 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 	})
 }
 
+// demoLessons returns what the sample turns taught, oldest first. The project may hold other memories too.
+func demoLessons(ctx context.Context, c *client.Client, status schema.Status) ([]schema.Memory, error) {
+	listed, err := listMemories(ctx, c, schema.MemoryFilter{Status: status}, 0)
+	slices.Reverse(listed.Memories)
+	return slices.DeleteFunc(listed.Memories, func(m schema.Memory) bool {
+		return !slices.ContainsFunc(m.Evidence, func(seen schema.Evidence) bool { return seen.Source == demoSource })
+	}), err
+}
+
 // publishDemo returns the commit that memory.stored announced for each memory.
 func publishDemo(ctx context.Context, c *client.Client, endpoint httpcall.Endpoint) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	for i, turn := range demoTurns() {
 		turn.Project, turn.SessionID = demoProject, fmt.Sprintf("demo-%d", i+1)
-		e, err := events.New(events.TypeResponsePersisted, "/cairn/demo", turn.SessionID, turn)
+		e, err := events.New(events.TypeResponsePersisted, demoSource, turn.SessionID, turn)
 		if err == nil {
 			err = c.Publish(ctx, e)
 		}

@@ -145,8 +145,12 @@ func describeReviewItem(w io.Writer, item schema.ReviewItem, total int) {
 	}
 	for _, seen := range m.Evidence[:min(len(m.Evidence), quotesShown)] {
 		fmt.Fprintf(w, "\nFrom %s\n", describeWitness(seen))
+		length := 500
+		if strings.Contains(m.Content, seen.Quote) {
+			length = 76 // It has just been read.
+		}
 		if seen.Quote != "" {
-			fmt.Fprintf(w, "  > %s\n", clip.Line(seen.Quote, 500))
+			fmt.Fprintf(w, "  > %s\n", clip.Line(seen.Quote, length))
 		}
 	}
 	for _, report := range item.Reports {

@@ -46,8 +46,9 @@ const (
 	fromQueued = ` FROM queued q JOIN memories m USING (id) LEFT JOIN use_counts u ON u.memory_id = m.id
 		WHERE m.status NOT IN ('deleted', 'superseded') AND ` + memories.VisibleSQL + ` AND `
 	// mostUsefulFirst starts with what someone has challenged. After that come the memories that reach the most agents, or would.
+	// An imported rule was written by a person, so it needs a look less than what an agent came up with.
 	mostUsefulFirst = ` ORDER BY q.reasons && @challenges DESC, coalesce(u.times_used, 0) DESC,
-		m.always DESC, m.tentative, m.sightings DESC, m.confidence DESC, m.position`
+		m.always DESC, m.tentative, m.source = 'import', m.sightings DESC, m.confidence DESC, m.position`
 )
 
 // Filter selects a part of the queue.

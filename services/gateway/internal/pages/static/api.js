@@ -50,12 +50,13 @@ export function queryString(values) {
   return text && `?${text}`;
 }
 
-/** The routes of one project, and those under /v1. Reads end with the signal; writes are never abandoned. */
+/** The routes of one project, and those under /v1. `get` ends with the signal. Writes, and the `read` that follows one, never do. */
 export function projectAPI(project, signal) {
   const url = (route) => (route.startsWith('/v1/') ? route : path`/v1/projects/${project}` + route);
   return {
     url,
     get: (route, query = {}) => call('GET', url(route) + queryString(query), undefined, signal),
+    read: (route) => call('GET', url(route)),
     post: (route, body) => call('POST', url(route), body),
     put: (route, body) => call('PUT', url(route), body),
     patch: (route, body) => call('PATCH', url(route), body),

@@ -30,7 +30,14 @@ const placeKey = (of) => [me.name, 'place', of];
 
 /** Notes the scroll position and the focus of the page that is being left. */
 function keepPlace() {
-  if (me && shownAddress) keep(placeKey(shownAddress), { scroll: scrollY, focus: focusedIn(main) });
+  if (me && shownAddress) keep(placeKey(shownAddress), { scroll: scrollY, focus: focusedIn(main), top: topOf(document.activeElement) });
+}
+
+const topOf = (element) => element.getBoundingClientRect().top;
+
+/** Puts a control back where it was on the screen, since entries above it may have come or gone. */
+function keepOnScreenAt(control, top) {
+  if (top >= 0 && top < innerHeight) scrollBy(0, topOf(control) - top);
 }
 
 function replaceAddress(next) {
@@ -106,8 +113,10 @@ async function draw({ inPlace = false, returning = false } = {}) {
   if (inPlace || switching) focusOn(side, focusedInSide);
   const place = returning ? kept(placeKey(shownAddress)) : undefined;
   if (!inPlace) scrollTo(0, place?.scroll ?? 0);
-  if (focusKept || switching || focusOn(main, place?.focus)) return;
-  (main.querySelector('[autofocus]') ?? (first ? null : main.querySelector('h1')))?.focus({ preventScroll: true });
+  if (focusKept || switching) return;
+  if (focusOn(main, place?.focus)) return keepOnScreenAt(document.activeElement, place.top);
+  const start = (!inPlace && main.querySelector('[autofocus]')) || (!first && main.querySelector('h1'));
+  if (start) start.focus({ preventScroll: true });
 }
 
 function go(next, options) {
@@ -188,7 +197,7 @@ document.addEventListener('click', (event) => {
   go(link.pathname + link.search, { returning: link.matches('.back') });
 });
 document.addEventListener('keydown', (event) => {
-  if (event.key !== '/' || !me || event.composedPath()[0].matches?.('input, textarea, select, dialog *')) return;
+  if (event.key !== '/' || !me || document.querySelector('dialog') || event.composedPath()[0].matches?.('input, textarea, select')) return;
   event.preventDefault();
   const search = () => main.querySelector('[type=search]');
   if (search()) search().focus();

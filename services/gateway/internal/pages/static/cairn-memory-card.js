@@ -4,7 +4,10 @@
 const maxCards = 100;
 const retryAfter = 2000;
 // The server speaks every five seconds, so a longer silence is a dead connection.
-const longestSilence = 20_000;
+const longestSilence = 15_000;
+// How long the feed gathers its cards' questions about votes, and how many it asks at once.
+const gatherFor = 20;
+const votesAtOnce = 200;
 
 const styles = new CSSStyleSheet();
 styles.replaceSync(`
@@ -78,14 +81,35 @@ function thumbIcon() {
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const withCode = (text) => text.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? make('code', {}, part) : part));
 
+const plural = (n, noun) => `${n} ${noun}${n === 1 ? '' : 's'}`;
+const isReport = (vote) => Boolean(vote?.is_generally_bad || vote?.request_review);
+
+/** What became of a report. */
+function fateOf(vote) {
+  if (!isReport(vote)) return '';
+  if (vote.memory_status === 'deleted') return 'This memory is deleted and no longer served, so no reviewer will see your report.';
+  if (vote.memory_scope === 'personal') return 'This memory is personal, so no reviewer will see your report. You can edit or delete it yourself.';
+  return vote.ignored ? 'A reviewer has closed your report. Sending it again reopens it.' : 'Reported. A reviewer will see it.';
+}
+
+/** Says how many lessons are in use, and how many are held back. */
+function storedHeadline(items) {
+  const by = Object.groupBy(items, ({ status = 'active' }) => status);
+  const said = ([status, { length }]) => `${status === 'active' ? 'stored' : status} ${plural(length, 'lesson')}`;
+  return capital(Object.entries(by).map(said).join(', ')) || 'Nothing to remember';
+}
+
 /**
  * One operation. Give update() each progress event of one event_group_id.
  * Set `vote` to an async function that posts a vote, and served cues get thumbs.
+ * Set `findVote` to one that gives the person's vote on a memory's id, and the thumbs show it.
  * The attribute memory-href, in which {id} stands for a memory's id, makes titles into links.
  */
 class MemoryCard extends HTMLElement {
   #article = make('article');
   #stored = new Map();
+  /** For each cue's id, what shows a vote on its thumbs. */
+  #thumbs = new Map();
   #query = '';
   #lastID;
 
@@ -120,17 +144,23 @@ class MemoryCard extends HTMLElement {
     ].filter(Boolean));
   }
 
+  /** Shows a vote that was cast elsewhere, if it is on one of this card's cues. */
+  showVote(vote) {
+    this.#thumbs.get(vote.memory_id)?.(vote);
+  }
+
   #headline(type, { status, cues, summary }) {
     if (status === 'pending') return 'Reading a turn…';
     if (status === 'error') return 'Could not store this turn';
-    if (type !== 'cairn.memory.retrieved') return this.#stored.size ? `Stored ${this.#stored.size} ${this.#stored.size > 1 ? 'lessons' : 'lesson'}` : 'Nothing to remember';
+    if (type !== 'cairn.memory.retrieved') return storedHeadline([...this.#stored.values()]);
     if (summary === 'Briefing') return 'Served a briefing';
-    return cues?.length ? `Served ${cues.length} ${cues.length > 1 ? 'cues' : 'cue'}` : 'No cue was relevant';
+    return cues?.length ? `Served ${plural(cues.length, 'cue')}` : 'No cue was relevant';
   }
 
   #item(item, retrievalID) {
     const href = this.getAttribute('memory-href')?.replace('{id}', encodeURIComponent(item.id));
-    const about = [item.type, item.action, item.score && `score ${item.score.toFixed(2)}`].filter(Boolean).join(' · ');
+    const held = item.status && item.status !== 'active' && `${item.status}, so not served`;
+    const about = [item.type, held || item.action, item.score && `score ${item.score.toFixed(2)}`].filter(Boolean).join(' · ');
     const line = make('div', { className: 'item' },
       make('span', {}, make(href ? 'a' : 'span', href ? { href } : {}, withCode(item.title)), make('small', {}, capital(about))));
     const row = make('li', {}, line);
@@ -141,25 +171,44 @@ class MemoryCard extends HTMLElement {
   #addThumbs(row, line, subject) {
     const said = make('p', { role: 'status' });
     const thumb = (kind, label, onclick) => make('button', { type: 'button', className: `thumb ${kind}`, title: label, ariaLabel: label, ariaPressed: 'false', onclick }, thumbIcon());
+    let current;
+    const show = (vote) => {
+      current = vote;
+      up.ariaPressed = String(vote?.vote_type === 'like');
+      down.ariaPressed = String(vote?.vote_type === 'dislike');
+      Object.assign(said, { className: 'muted', textContent: fateOf(vote) });
+    };
+    const lookUp = () => this.findVote?.(subject.memory_id).then(show, () => {});
     const cast = async (pressed, vote) => {
       try {
-        await this.vote({ ...subject, ...vote });
+        const saved = { ...vote, ...await this.vote({ ...subject, ...vote }) };
+        show(saved);
+        if (saved.reason?.includes('[REDACTED]')) said.append(' Part of your reason looked like a secret, and was saved as [REDACTED].');
+        close(pressed);
       } catch (error) {
         Object.assign(said, { className: 'problem', textContent: capital(error.message) });
-        return;
       }
-      for (const each of [up, down]) each.ariaPressed = String(each === pressed);
-      Object.assign(said, { className: 'muted', textContent: vote.is_generally_bad || vote.request_review ? 'Reported. A reviewer will see it.' : '' });
-      close(pressed);
     };
     const close = (focused) => {
       form.hidden = true;
       focused.focus();
     };
-    const up = thumb('like', 'Helpful', () => cast(up, { vote_type: 'like' }));
-    const down = thumb('dislike', 'Not helpful', () => {
+    const like = () => cast(up, { vote_type: 'like' });
+    // Each person has one vote on a memory, so a thumb up takes the place of their report.
+    const up = thumb('like', 'Helpful', async () => {
+      await lookUp();
+      if (!isReport(current) || current.ignored) return like();
+      said.replaceChildren('You have reported this memory. ', make('button', { type: 'button', onclick: like }, 'Retract the report and vote up'));
+    });
+    let typed = false;
+    const down = thumb('dislike', 'Not helpful', async () => {
       form.hidden = false;
       reason.focus();
+      await looking;
+      if (typed || current?.vote_type !== 'dislike') return;
+      reason.value = current.reason ?? '';
+      bad.checked = current.is_generally_bad;
+      review.checked = current.request_review;
     });
     const reason = make('textarea', { rows: 2 });
     const [bad, review] = [make('input', { type: 'checkbox' }), make('input', { type: 'checkbox' })];
@@ -167,13 +216,15 @@ class MemoryCard extends HTMLElement {
       event.preventDefault();
       cast(down, { vote_type: 'dislike', reason: reason.value, is_generally_bad: bad.checked, request_review: review.checked });
     };
-    const form = make('form', { hidden: true, onsubmit },
+    const form = make('form', { hidden: true, onsubmit, oninput: () => (typed = true) },
       make('label', { className: 'reason' }, 'What was wrong with it?', reason),
       make('label', {}, bad, 'Generally unhelpful'), make('label', {}, review, 'Request review'),
       make('div', { className: 'buttons' }, make('button', { type: 'submit' }, 'Send'), make('button', { type: 'button', onclick: () => close(down) }, 'Cancel')));
     form.addEventListener('keydown', (event) => event.key === 'Escape' && close(down));
     line.append(up, down);
     row.append(form, said);
+    this.#thumbs.set(subject.memory_id, show);
+    const looking = lookUp();
   }
 }
 
@@ -193,6 +244,8 @@ class ActivityFeed extends HTMLElement {
   #bar = make('div', { className: 'bar' }, make('span', { className: 'dot' }), this.#state, make('label', {},
     make('input', { type: 'checkbox', onchange: (event) => this.#list.classList.toggle('busy-only', event.target.checked) }), 'Only what was stored or served'));
   #following;
+  /** The ids whose votes are about to be asked for, and the promise of those votes. */
+  #asking;
   #lastID = '';
 
   constructor() {
@@ -222,7 +275,9 @@ class ActivityFeed extends HTMLElement {
   #restart = () => {
     this.#following?.abort();
     const { signal } = (this.#following = new AbortController());
-    if (this.isConnected && !document.hidden && this.getAttribute('src')) queueMicrotask(() => this.#follow(signal));
+    if (!this.isConnected || document.hidden || !this.getAttribute('src')) return;
+    if (this.#bar.dataset.state === 'live') this.#show('connecting');
+    queueMicrotask(() => this.#follow(signal));
   };
 
   async #follow(signal) {
@@ -266,13 +321,36 @@ class ActivityFeed extends HTMLElement {
     throw Object.assign(new Error(problem.detail ?? `the server answered ${response.status}`), { status: response.status });
   }
 
+  async #vote(vote) {
+    const response = await this.#fetch('/votes', { method: 'POST', body: JSON.stringify(vote) }, { 'Content-Type': 'application/json' });
+    const saved = await response.json();
+    for (const card of this.#cards.values()) card.showVote(saved);
+    return saved;
+  }
+
+  // A replay makes many cards at once, so their questions go in one request.
+  async #findVote(id) {
+    if (!this.#asking || this.#asking.ids.size === votesAtOnce) {
+      const ids = new Set();
+      const votes = new Promise((resolve) => setTimeout(resolve, gatherFor)).then(async () => {
+        if (this.#asking?.ids === ids) this.#asking = null;
+        const response = await this.#fetch(`/votes?${new URLSearchParams({ memory_ids: [...ids] })}`, { cache: 'no-store' });
+        return (await response.json()).votes;
+      });
+      this.#asking = { ids, votes };
+    }
+    this.#asking.ids.add(id);
+    return (await this.#asking.votes).find((vote) => vote.memory_id === id);
+  }
+
   #take(event) {
     this.#lastID = event.id;
     this.#none.hidden = true;
     const group = event.data.event_group_id;
     if (!this.#cards.has(group)) {
       const card = document.createElement('cairn-memory-card');
-      card.vote = (vote) => this.#fetch('/votes', { method: 'POST', body: JSON.stringify(vote) }, { 'Content-Type': 'application/json' });
+      card.vote = (vote) => this.#vote(vote);
+      card.findVote = (id) => this.#findVote(id);
       if (this.hasAttribute('memory-href')) card.setAttribute('memory-href', this.getAttribute('memory-href'));
       this.#cards.set(group, card);
       this.#list.prepend(card);
@@ -289,7 +367,7 @@ class ActivityFeed extends HTMLElement {
     if (this.#bar.dataset.state === state) return;
     this.#bar.dataset.state = state;
     this.#state.textContent = text;
-    this.dispatchEvent(new CustomEvent('cairn-connection', { detail: state }));
+    if (state !== 'connecting') this.dispatchEvent(new CustomEvent('cairn-connection', { detail: state }));
   }
 }
 

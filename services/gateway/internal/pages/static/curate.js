@@ -1,85 +1,94 @@
-// Adding, editing, verifying and deleting memories.
+// The buttons on a memory, in the list and on its own page.
 
 import { path } from './api.js';
 import { ask } from './dialog.js';
 import { h } from './dom.js';
-import { list } from './format.js';
-import { field, select } from './forms.js';
-import { button, toast } from './parts.js';
+import { editMemory, redactionNote } from './entry.js';
+import { sideBySide } from './lesson.js';
+import { button, failed, note, toast } from './parts.js';
+import { Changed, isOwnEntry, keep, keepAll, keepOnly, mayEdit, mayJudge, reject, undo } from './verdicts.js';
 
-export const types = ['pattern', 'mistake', 'convention', 'dependency', 'gotcha', 'success', 'cue'];
-export const categories = ['api', 'auth', 'deployment', 'general', 'inngest', 'performance', 'schema', 'testing', 'ui'];
+/** Resolves to a memory and those that it conflicts with. */
+export async function sidesOf(page, memory) {
+  const unlessHidden = (error) => (error.status === 404 ? null : Promise.reject(error));
+  const rivals = await Promise.all(memory.conflicts_with.map((id) => page.api.get(path`/memories/${id}`).catch(unlessHidden)));
+  return [memory, ...rivals.filter(Boolean)];
+}
 
-const fieldsOf = (memory) => [
-  h('.pair',
-    field('Type', select({ name: 'type', required: true }, types, memory.type)),
-    field('Category', h('input', { name: 'category', required: true, list: 'categories', autocomplete: 'off', value: memory.category, placeholder: 'Choose one, or name your own' }))),
-  h('datalist', { id: 'categories' }, categories.map((name) => new Option(name))),
-  field('Title', h('input', { name: 'title', required: true, autocomplete: 'off', value: memory.title })),
-  field('Content', h('textarea', { name: 'content', required: true, rows: 6 }, memory.content), 'Markdown'),
-  field('Code example', h('textarea.mono', { name: 'code_example', rows: 3, spellcheck: 'false' }, memory.code_example), 'optional'),
-  field('Tags', h('input', { name: 'tags', autocomplete: 'off', value: memory.tags?.join(', ') }), 'optional, separated by commas'),
-];
+export const allHold = (sides) => (sides.length > 2 ? 'All hold' : 'Both hold');
 
-export const addMemory = (page) => ask({
-  title: 'Add a memory', fields: fieldsOf({}), confirm: 'Add',
-  submit: (values) => page.api.post('/memories', { ...values, tags: list(values.tags) }),
+/** A conflict side by side. Each button calls choose with what to say afterwards, and the verdict to give. */
+export function conflict(page, sides, choose) {
+  const judge = sides.every((side) => mayJudge(page, side));
+  const keepSide = (side) => () => choose(`Kept “${side.title}”, in place of what it disagreed with.`, () => keepOnly(page, side, sides));
+  const keepEach = () => choose('Verified. They no longer count as a conflict.', () => keepAll(page, sides));
+  return h('.stack',
+    sideBySide(page, sides, (side) => judge && button('Keep this one', keepSide(side))),
+    judge ? h('.actions.end', button(allHold(sides), keepEach)) : note('A reviewer can settle this.'));
+}
+
+/** Gives a verdict, has redraw show what it left, and offers to undo it. */
+export async function decide(page, done, verdict, redraw) {
+  try {
+    const changed = await verdict();
+    toast(done, undoButton(page, changed, redraw));
+  } catch (error) {
+    if (!(error instanceof Changed)) throw error;
+    failed(error);
+  }
+  await redraw();
+}
+
+export const undoButton = (page, changed, redraw) => button('Undo', async () => {
+  await undo(page, changed);
+  toast('Undone.');
+  await redraw();
 });
 
-function editMemory(page, memory) {
-  const route = path`/memories/${memory.id}`;
-  const fields = h('.stack', fieldsOf(memory));
-  const before = Object.fromEntries([...fields.querySelectorAll('[name]')].map(({ name, value }) => [name, value]));
-  let revision = memory.revision;
-  return ask({ title: 'Edit the memory', fields, confirm: 'Save', submit: async (values) => {
-    const changes = Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== before[name]));
-    if (!Object.keys(changes).length) return memory;
-    if ('tags' in changes) changes.tags = list(changes.tags);
-    try {
-      return await page.api.patch(route, { ...changes, revision });
-    } catch (error) {
-      const latest = error.status === 409 ? (await page.api.get(route)).revision : revision;
-      if (latest === revision) throw error;
-      revision = latest;
-      throw new Error('This memory has changed since you opened it. Save again to overwrite the fields that you edited.');
-    }
-  } });
-}
-
-async function deleteMemory(page, memory) {
-  const route = path`/memories/${memory.id}`;
-  await page.api.delete(route);
-  // Restoring makes a memory active, which for one that was withheld is more than undoing.
-  const undo = button(memory.status === 'active' ? 'Undo' : 'Restore as active', async () => {
-    await page.api.post(`${route}/restore`);
-    notice.remove();
-    await page.refresh();
+async function verify(page, memory, redraw) {
+  const sides = await sidesOf(page, memory);
+  const done = memory.status === 'proposed' ? 'Approved and verified.' : 'Verified.';
+  if (sides.length === 1) return decide(page, done, () => keep(page, memory), redraw);
+  let chosen;
+  const fields = conflict(page, sides, (...choice) => {
+    chosen = choice;
+    fields.closest('dialog').close();
   });
-  const notice = toast(`Deleted “${memory.title}”.`, undo);
-  await page.refresh();
-
+  await ask({ title: 'These disagree. Which is right?', wide: true, fields });
+  if (chosen) await decide(page, ...chosen, redraw);
 }
 
-/** The buttons that the signed-in person may use on a memory. */
-export function memoryActions(page, memory, kind = '') {
-  const route = path`/memories/${memory.id}`;
-  const mayRetire = page.can('curate') || (page.can('write') && memory.scope === 'personal');
-  const settled = memory.human_verified && memory.status === 'active' && !memory.conflicts_with.length;
-  const retired = ['deleted', 'superseded'].includes(memory.status);
-  const action = (label, done, run, look = kind) => {
-    const element = button(label, async () => {
-      if (!(await run())) return;
-      toast(done);
-      await page.refresh();
-    }, look);
-    element.dataset.focus = `${memory.id} ${label}`;
-    return element;
-  };
-  if (memory.project !== page.project || (memory.scope === 'global' && !page.can('memory:global'))) return [];
+async function edit(page, memory, redraw) {
+  const edited = await editMemory(page, memory);
+  if (edited?.sent) toast(`Saved.${redactionNote(edited.sent, edited.memory)}`, undoButton(page, [edited.memory], redraw));
+  // Even a cancelled edit may have found that the memory has changed, unless it was the page's closing that cancelled it.
+  if (edited || !page.signal.aborted) await redraw();
+}
+
+async function restore(page, memory, redraw) {
+  const { status } = await page.api.post(path`/memories/${memory.id}/restore`);
+  toast(status === 'active' ? 'Restored.' : `Restored as ${status}.`);
+  await redraw();
+}
+
+/**
+ * The buttons that the signed-in person may use on a memory. redraw shows it as it then is.
+ * After a deletion, onDeleted is given what undoes it, and is called instead.
+ */
+export function memoryActions(page, memory, { kind = '', redraw, onDeleted }) {
+  const own = mayEdit(page, memory) && isOwnEntry(page, memory);
+  const judge = mayJudge(page, memory);
+  const settled = memory.human_verified && memory.confidence >= 0.95 && memory.status === 'active' && !memory.conflicts_with.length;
+  const deleted = memory.status === 'deleted';
+  const retired = deleted || memory.status === 'superseded';
+  const action = (label, run, look = kind) => button(label, () => run(page, memory, redraw), look);
+  const remove = async () => (onDeleted
+    ? onDeleted(await reject(page, memory))
+    : decide(page, `Deleted “${memory.title}”.`, () => reject(page, memory), redraw));
   return [
-    page.can('curate') && !retired && (!settled || page.name === 'review') && action('Verify', 'Verified.', () => page.api.post(`${route}/verify`)),
-    page.can('write') && memory.status !== 'deleted' && action('Edit', 'Saved.', () => editMemory(page, memory)),
-    mayRetire && retired && action('Restore', 'Restored.', () => page.api.post(`${route}/restore`)),
-    mayRetire && memory.status !== 'deleted' && button('Delete', () => deleteMemory(page, memory), `${kind}.danger`),
+    judge && !retired && !settled && action('Verify', verify),
+    mayEdit(page, memory) && !deleted && action('Edit', edit),
+    retired && (judge || (own && (deleted || memory.scope === 'personal'))) && action('Restore', restore),
+    !deleted && (judge || own) && action(judge || memory.scope === 'personal' ? 'Delete' : 'Withdraw', remove, `${kind}.danger`),
   ];
 }

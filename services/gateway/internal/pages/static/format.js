@@ -19,11 +19,3 @@ export function when(time) {
 
 /** Text in which `backticks` mark code. */
 export const inline = (text) => text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, i) => (i % 2 ? h('code', part) : part));
-
-const fenced = /^ *```[^`\n]*\n([^]*?)^ *``` *$/m;
-
-/** A lesson for a list, with its fenced code set apart. Nothing in it is hidden, as a link's address would be. */
-export const blocks = (text) => text.split(fenced).map((part, i) => (i % 2 ? h('pre', part.trimEnd()) : part.trim() && h('p.text', inline(part.trim()))));
-
-/** The start of a lesson, without its fenced code or bold marks. */
-export const preview = (text) => inline(text.replace(new RegExp(fenced, 'gm'), '… ').replace(/(?<![\w/`])\*\*(\w[^*\n]*)\*\*/g, '$1').slice(0, 600));

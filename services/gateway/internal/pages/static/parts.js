@@ -1,6 +1,6 @@
 // The pieces that several pages are made of.
 
-import { fill, h, icon } from './dom.js';
+import { fill, h } from './dom.js';
 import { capital, inline } from './format.js';
 
 export const heading = (title, subtitle, ...actions) =>
@@ -43,6 +43,11 @@ export function toast(message, action) {
   return notice;
 }
 
+/** Tells of an error, unless it is only that the page has been left. */
+export function failed(error) {
+  if (error.name !== 'AbortError') toast(error.message).classList.add('failed');
+}
+
 /** A button that is busy while its action runs, and reports the action's failure. */
 export function button(label, action, kind = '') {
   const element = h(`button${kind}`, { type: 'button', onclick: async () => {
@@ -51,7 +56,7 @@ export function button(label, action, kind = '') {
     try {
       await action();
     } catch (error) {
-      if (error.name !== 'AbortError') toast(error.message).classList.add('failed');
+      failed(error);
     }
     element.ariaBusy = null;
   } }, label);
@@ -67,11 +72,3 @@ export const copyable = (text) => h('.copyable', h('code', text), navigator.clip
 export const commands = (...steps) => h('ol.commands', steps.map(([purpose, command]) => h('li', h('p', purpose), copyable(command))));
 
 export const memoryLink = (page, memory) => h('a', { href: page.href(`memories/${encodeURIComponent(memory.id)}`) }, inline(memory.title));
-
-export const memoryBadges = (memory) => [
-  badge(capital(memory.type), memory.type),
-  badge(memory.category),
-  memory.human_verified && badge([icon('check'), 'Verified'], 'good'),
-  memory.status !== 'active' && badge(capital(memory.status), memory.status === 'deleted' ? 'bad' : 'warn'),
-  memory.scope !== 'project' && badge(capital(memory.scope)),
-];

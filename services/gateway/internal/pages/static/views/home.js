@@ -27,6 +27,16 @@ async function feedback(page) {
   return panel(reviewer ? 'Feedback' : 'Your feedback', body, h('a', { href: page.href('review', { tab: 'reports' }) }, 'Open Review'));
 }
 
+/** Counting takes longer in a large project, so the page does not wait for it. */
+function inbox(page) {
+  const body = h('', note('Counting…'));
+  const read = async () => redraw(body, (await page.api.get('/review', { limit: 1 })).total,
+    (total) => note(total ? `${count(total, 'memory awaits', 'memories await')} review.` : 'Nothing awaits review.'));
+  read().catch((error) => redraw(body, error.message, (text) => note(capital(text))));
+  page.every(feedbackEvery, read);
+  return panel('Inbox', body, h('a', { href: page.href('review') }, 'Open the inbox'));
+}
+
 const listed = 5;
 
 const counted = (title, items, label) => items.length > 0 && h('.stack.tight', h('h3', title), h('ul.rows', items.slice(0, listed).map((item) =>
@@ -89,6 +99,6 @@ export default async function home(page) {
           h('li', badge(capital(memory.type), memory.type), memoryLink(page, memory), h('small.muted', when(memory.created_at))))),
         h('a', { href: page.href('memories') }, 'All memories')),
       ]),
-      h('.stack', reports, stats.total > 0 && byType(page, stats))),
+      h('.stack', page.can('memory_feedback:review') && inbox(page), reports, stats.total > 0 && byType(page, stats))),
   ];
 }

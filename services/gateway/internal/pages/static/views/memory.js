@@ -1,9 +1,13 @@
 import { path } from '../api.js';
 import { confidenceChart } from '../charts.js';
-import { memoryActions } from '../curate.js';
+import { conflict, decide, memoryActions, sidesOf } from '../curate.js';
 import { fill, h } from '../dom.js';
-import { blocks, capital, count, inline, number, percent, when } from '../format.js';
-import { badge, definitions, facts, heading, memoryBadges, memoryLink, note, panel, pre, table } from '../parts.js';
+import { capital, count, inline, number, percent, when } from '../format.js';
+import { codes, memoryBadges, occasions, witness } from '../lesson.js';
+import { badge, definitions, facts, heading, memoryLink, note, panel, pre, table } from '../parts.js';
+import { blocks } from '../prose.js';
+
+const tentative = 'Only one session’s narration supports this memory. A search finds it, but it is in no briefing until something confirms it.';
 
 const trusted = globalThis.trustedTypes?.createPolicy('markdown', { createHTML: (html) => html });
 
@@ -11,6 +15,11 @@ const trusted = globalThis.trustedTypes?.createPolicy('markdown', { createHTML: 
 function markdown(html) {
   const element = h('.markdown');
   element.innerHTML = trusted?.createHTML(html) ?? html;
+  for (const wide of element.querySelectorAll('table')) {
+    const scroller = h('.scroller', { role: 'group', 'aria-label': 'A table', tabindex: 0 });
+    wide.replaceWith(scroller);
+    scroller.append(wide);
+  }
   return element;
 }
 
@@ -27,12 +36,12 @@ function later(title, data, draw) {
   return panel(title, body);
 }
 
-const commitList = ({ commits }) => !commits.length ? note('Not committed yet.') : h('ul.rows', commits.map((commit) => h('li',
+const commitList = ({ commits }) => !commits.length ? note('It is not in the repository yet.') : h('ul.rows', commits.map((commit) => h('li',
   h('details', h('summary', h('span', commit.subject), facts(h('code', commit.commit.slice(0, 7)), commit.author, when(commit.time))), diff(commit.diff)))));
 
 const evidenceList = (evidence) => !evidence.length ? note('None: this memory was entered directly.') : h('ul.rows', evidence.map((seen) => h('li',
   seen.quote ? h('blockquote.stack.tight', blocks(seen.quote)) : note('No quote was kept.'),
-  facts(seen.user_id, seen.session_id && ['Session ', h('code', seen.session_id)], seen.run_id && ['Run ', h('code', seen.run_id)], !seen.quote && seen.source, when(seen.at)))));
+  witness(seen))));
 
 const servedList = ({ served, served_sessions: total }) => !served.length ? note('Nobody has been shown it yet.') : [
   table('Sessions that were shown it', ['Who', 'Asked', 'Times', 'Last'], served.map((shown) => [
@@ -54,17 +63,19 @@ function entities(page, memory, names) {
 
 async function relations(page, { memory, supersedes }) {
   const find = async (ids) => (await Promise.all(ids.filter(Boolean).map((id) => page.api.get(path`/memories/${id}`).catch(() => null)))).filter(Boolean);
-  const groups = [['Superseded by', await find([memory.superseded_by])], ['Supersedes', supersedes], ['Conflicts with', await find(memory.conflicts_with)]];
+  const groups = [['Superseded by', await find([memory.superseded_by])], ['Supersedes', supersedes]];
   return groups.map(([title, others]) => others.length > 0 && panel(title, h('ul.rows', others.map((other) => h('li', memoryLink(page, other))))));
 }
 
 function details(memory, why) {
-  const codes = (items) => items?.length > 0 && h('.badges', items.map((item) => h('code', item)));
+  const [first = {}] = why.evidence;
+  const people = new Set([first.user_id, memory.contributed_by].filter(Boolean));
   return definitions(
-    ['Source', capital(memory.source)], ['Basis', capital(memory.basis)], ['Taught by', memory.contributed_by], ['Only for', memory.agent_type],
+    ['Source', capital(memory.source)], ['Basis', capital(memory.basis)], ['Taught by', [...people].join(', through ')],
+    ['On branch', first.branch && h('code', first.branch)], ['At commit', first.commit && h('code', first.commit.slice(0, 10))],
     ['Uses', number(memory.times_used)], ['Votes', `${why.likes} up, ${why.dislikes} down`], ['Quality', percent(memory.quality)],
     ['Learnt', when(memory.created_at)], ['Tags', memory.tags.length > 0 && h('.badges', memory.tags.map((tag) => badge(tag)))],
-    ['Files', codes(memory.affected_files)], ['Triggers', codes(Object.values(memory.triggers).flat().filter(Boolean))],
+    ['Files', codes(memory.affected_files)], ...occasions(memory),
     ['Id', h('code', memory.id)], ['Stored as', memory.path && h('code', memory.path)]);
 }
 
@@ -72,10 +83,16 @@ export default async function memoryPage(page) {
   const route = `/memories/${page.id}`;
   const [why, rendered] = await Promise.all([page.api.get(`${route}/why`), page.api.get(`${route}/rendered`)]);
   const { memory } = why;
+  const sides = await sidesOf(page, memory);
+  const list = page.kept('list') ?? { name: 'Memories', href: page.href('memories') };
+  const settle = (done, verdict) => decide(page, done, verdict, page.refresh);
+  const meaning = memory.status === 'proposed' ? 'It waits for a reviewer’s approval.' : capital(memory.status_reason ?? '');
   return [
-    h('a.back', { href: page.href('memories') }, '← Memories'),
-    heading(inline(memory.title), h('span.badges', memoryBadges(memory)), memoryActions(page, memory)),
-    memory.status !== 'active' && h('p.notice', `This memory is ${memory.status}, so it is not served. `, capital(memory.status_reason ?? '')),
+    h('a.back', { href: list.href }, `← ${list.name}`),
+    heading(inline(memory.title), h('span.badges', memoryBadges(memory)), memoryActions(page, memory, { redraw: page.refresh })),
+    memory.status !== 'active' && h('p.notice', `This memory is ${memory.status}, so it is not served. `, meaning),
+    memory.status === 'active' && memory.tentative && h('p.notice', tentative),
+    sides.length > 1 && panel('In conflict', conflict(page, sides, settle)),
     h('.columns',
       h('.stack',
         panel('Lesson', [markdown(rendered.html), memory.code_example && pre(memory.code_example)]),

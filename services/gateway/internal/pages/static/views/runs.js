@@ -4,13 +4,18 @@ import { badge, button, commands, definitions, facts, heading, memoryLink, note,
 
 const tones = { open: 'bad', fixed: 'good', flaky: 'warn' };
 
+const filesShown = 12;
+const lessonsShown = 8;
+
+const rest = (items, shown) => items.length > shown && note(`And ${number(items.length - shown)} more.`);
+
 const failureRow = (page, failure) => h('li.stack.tight',
   h('.spread', h('h3', failure.memory_id ? memoryLink(page, { id: failure.memory_id, title: failure.title }) : inline(failure.title)), badge(capital(failure.outcome), tones[failure.outcome])),
   facts(`Failed ${count(failure.runs, 'run')}`, failure.flakes > 0 && `${number(failure.flakes)} passed on a retry`, failure.jobs.join(', '), ['last seen ', when(failure.last_seen)]),
   failure.detail && pre(failure.detail),
   failure.fix.map((change) => h('.fix',
     h('p', h('strong', 'Fixed by '), change.commit && [h('code', change.commit.slice(0, 7)), ' '], change.message.split('\n')[0]),
-    change.files?.length > 0 && h('.badges', change.files.slice(0, 12).map((file) => h('code', file))))));
+    change.files?.length > 0 && h('.badges', change.files.slice(0, filesShown).map((file) => h('code', file)), rest(change.files, filesShown)))));
 
 function distiller(page, { last_pass: pass, undistilled, next_pass_at: next, fetch_errors: errors }) {
   return panel('Distiller', h('.stack',
@@ -18,8 +23,9 @@ function distiller(page, { last_pass: pass, undistilled, next_pass_at: next, fet
       ['Waiting', count(undistilled, 'run')], ['Next pass', Date.parse(next) > 0 && when(next)], ['Last pass', pass ? when(pass.started_at) : 'None yet'],
       ['It read', pass && count(pass.read, 'run')], ['Memories', pass && `${pass.created} created, ${pass.reinforced} reinforced, ${pass.updated} updated`]),
     errors.map((error) => h('p.problem', error)),
-    pass?.lessons?.length > 0 && h('ul.rows', pass.lessons.slice(0, 8).map((lesson) =>
-      h('li', memoryLink(page, { id: lesson.memory_id, title: lesson.title }), facts(capital(lesson.action), lesson.type))))));
+    pass?.lessons?.length > 0 && h('ul.rows', pass.lessons.slice(0, lessonsShown).map((lesson) =>
+      h('li', memoryLink(page, { id: lesson.memory_id, title: lesson.title }), facts(capital(lesson.action), lesson.type)))),
+    rest(pass?.lessons ?? [], lessonsShown)));
 }
 
 export default async function runs(page) {
