@@ -29,7 +29,7 @@ func (a *app) rememberCommand() *cobra.Command {
 				return err
 			}
 			if entry.Title == "" {
-				entry.Title = label.Title(entry.Content)
+				entry.Title = label.TitleWithin(entry.Content, label.RememberedTitleLength)
 			}
 			saved, err := api.CreateMemory.Call(ctx, a, entry)
 			if err != nil {

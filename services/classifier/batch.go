@@ -18,6 +18,7 @@ import (
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/services/classifier/internal/echo"
 	"github.com/cairn/cairn/services/classifier/internal/extract"
+	"github.com/cairn/cairn/services/classifier/internal/sighting"
 	"github.com/cairn/cairn/services/classifier/internal/toolsteps"
 	"github.com/cairn/cairn/services/classifier/internal/turnlog"
 )
@@ -28,16 +29,21 @@ type turn struct {
 	past  turnlog.Past
 	shown echo.Shown
 
-	attempts []toolsteps.Attempt
-	learnt   lesson.Classified
-	skipped  extract.Reason
+	attempts  []toolsteps.Attempt
+	sightings []sighting.Sighting
+	learnt    lesson.Classified
+	skipped   extract.Reason
 }
 
 // groupID ties a turn's progress events together.
 func (t *turn) groupID() string { return cmp.Or(t.RunID, t.Origin.ID) }
 
+// hasNews reports whether the turn has anything for the committer.
+func (t *turn) hasNews() bool { return len(t.learnt.Candidates) > 0 || len(t.learnt.Retractions) > 0 }
+
+// taughtSomething leaves out a lone objection, which mostly comes to nothing.
 func (t *turn) taughtSomething() bool {
-	return len(t.learnt.Candidates) > 0 || len(t.learnt.Retractions) > 0
+	return len(t.learnt.Retractions) > 0 || slices.ContainsFunc(t.learnt.Candidates, func(c lesson.Candidate) bool { return !c.OnlyIfItBears })
 }
 
 func (t *turn) lacksVector() bool { return t.Vector == nil && t.HasWords() }
@@ -54,7 +60,8 @@ func (s *Service) handle(ctx context.Context, batch []*bus.Message) (bus.Save, e
 		if s.env.Settings.For(message.Project).Enabled {
 			turns = append(turns, t)
 		} else {
-			t.skipped, disabled = extract.Disabled, append(disabled, t)
+			t.skipped = extract.Disabled
+			disabled = append(disabled, t)
 		}
 	}
 	slices.SortStableFunc(turns, func(a, b *turn) int { return a.Origin.Time.Compare(b.Origin.Time) })
@@ -114,7 +121,7 @@ func (s *Service) classifyAll(ctx context.Context, turns []*turn) error {
 				return err
 			}
 			// When nothing else waits, a lesson goes ahead of its turn's vector, which only history search needs.
-			if len(turns) == 1 && t.taughtSomething() {
+			if len(turns) == 1 && (t.hasNews() || len(t.sightings) > 0) {
 				return nil
 			}
 			return s.embedTurn(ctx, &t.Turn)
@@ -138,7 +145,7 @@ func (s *Service) embedTurn(ctx context.Context, t *turnlog.Turn) error {
 
 // save writes the turns and queues what they taught. It works on copies, because a transaction may be tried again.
 func (s *Service) save(ctx context.Context, tx *bus.Tx, classified []*turn) ([]*turn, error) {
-	stamps, err := turnlog.Stamp(ctx, tx, rows(classified))
+	stamps, err := turnlog.Stamp(ctx, tx, rows(classified)) // This also locks the turns' projects.
 	if err != nil {
 		return nil, err
 	}
@@ -146,16 +153,16 @@ func (s *Service) save(ctx context.Context, tx *bus.Tx, classified []*turn) ([]*
 	for i, original := range classified {
 		t := new(*original)
 		turns[i] = t
-		// The stamps lock their projects, so two replicas cannot each take a failure for the first of its kind.
-		recurring, err := s.learnFromFailures(ctx, tx, t)
-		if err != nil {
+		if err := s.learnFromRecurrence(ctx, tx, t); err != nil {
 			return nil, err
 		}
-		t.learnt.Candidates = slices.Concat(t.learnt.Candidates, recurring)
-		if t.Outcome = string(t.skipped); !t.taughtSomething() {
+		t.Outcome = string(t.skipped)
+		if t.taughtSomething() {
+			t.Outcome = turnlog.Kept
+		}
+		if !t.hasNews() {
 			continue
 		}
-		t.Outcome = turnlog.Kept
 		t.learnt.Served, t.learnt.UserID, t.learnt.GroupID = t.shown.IDs(), t.UserID, t.groupID()
 		t.learnt.Branch, t.learnt.Commit = t.Branch, t.Commit
 		t.learnt.Reasoning = cmp.Or(t.learnt.Reasoning, reasoning(t.learnt))

@@ -180,8 +180,8 @@ func TestHistoryExpires(t *testing.T) {
 	testrig.Eventually(t, "the old turn to go", func() bool {
 		return rig.Count(`SELECT count(*) FROM history WHERE deleted AND prompt || text = '' AND vector IS NULL AND claims = '{}' AND change = 4`) == 1
 	})
-	if rig.Count(`SELECT count(*) FROM history WHERE NOT deleted AND event_id = 'recent'`) != 1 || rig.Count(`SELECT count(*) FROM tool_failures`) != 0 {
-		t.Error("want the recent turn kept, and the old failure gone")
+	if rig.Count(`SELECT count(*) FROM history WHERE NOT deleted AND event_id = 'recent'`) != 1 || rig.Count(`SELECT count(*) FROM tool_failures`)+rig.Count(`SELECT count(*) FROM sightings`) != 0 {
+		t.Error("want the recent turn kept, and the old failure and sighting gone")
 	}
 }
 

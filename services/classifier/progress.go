@@ -28,7 +28,7 @@ func (s *Service) announceStart(t *turn) {
 	s.env.Bus.Progress(t.Origin.Project, events.TypeStorageStarted, progress)
 }
 
-// announceOutcome logs what became of a turn. The committer finishes the progress of one that taught something.
+// announceOutcome logs what became of a turn. The committer finishes the progress of one that has news for it.
 func (s *Service) announceOutcome(t *turn) {
 	if t.taughtSomething() {
 		s.env.Bus.Metrics.Turns.WithLabelValues("kept").Inc()
@@ -37,6 +37,9 @@ func (s *Service) announceOutcome(t *turn) {
 	}
 	s.env.Bus.Metrics.Turns.WithLabelValues(string(t.skipped)).Inc()
 	s.env.Logger.Info("turn skipped", "event", t.Origin, "reason", string(t.skipped))
+	if t.hasNews() {
+		return
+	}
 	progress := t.progress()
 	progress.Reasoning, progress.Summary = cmp.Or(t.learnt.Reasoning, "Skipped: "+t.skipped.Explain()+"."), "Nothing to remember"
 	s.env.Bus.Progress(t.Origin.Project, events.TypeStorageFinished, progress)
@@ -58,6 +61,10 @@ func reasoning(learnt lesson.Classified) string {
 		switch memory := candidate.Memory; {
 		case memory.Status == schema.StatusWithheld:
 			reasons = append(reasons, "Withheld for review: "+memory.StatusReason+".")
+		case candidate.OnlyIfItBears:
+			reasons = append(reasons, "It objects to something, which may be a stored memory.")
+		case candidate.ComparesMeaning && !memory.Tentative:
+			reasons = append(reasons, "More than one session has shown it.")
 		case memory.Basis == schema.BasisStated:
 			reasons = append(reasons, "A person stated or accepted it.")
 		case memory.Basis == schema.BasisObserved:

@@ -41,6 +41,9 @@ type draft struct {
 	inheritsFrom *memories.Record
 }
 
+// witnessUser is whose session the evidence is from. A lesson that recurs brings the evidence of earlier sessions with it.
+func (d *draft) witnessUser() string { return cmp.Or(d.Evidence.UserID, d.from.UserID) }
+
 func (d *draft) cause(action memories.Action, detail string) ledger.Cause {
 	return ledger.Cause{Actor: cmp.Or(d.from.actor, string(d.record.Source)), Action: action, Detail: detail, Origin: d.from.origin}
 }
@@ -117,7 +120,7 @@ func (s *Service) draftOf(d *delivery, candidate lesson.Candidate) *draft {
 	candidate.Witness = cmp.Or(candidate.Witness, e.SessionID, e.RunID, e.Source+"#"+e.EventID)
 	next := &draft{Candidate: candidate, from: d, record: memories.Record{
 		Memory: candidate.Memory, Author: d.UserID, Sightings: 1, Corrects: candidate.Corrects, MergeKey: candidate.Key,
-		LessonTime: cmp.Or(candidate.Time, d.origin.Time),
+		LessonTime: cmp.Or(candidate.Time, d.origin.Time), ContextBytes: candidate.ContextBytes,
 	}}
 	r := &next.record
 	r.ID, r.Path, r.Revision, r.Evidence, r.HumanVerified = "", "", 0, nil, false
@@ -168,6 +171,9 @@ func (s *Service) apply(ctx context.Context, change *ledger.Change, d *delivery)
 		r, err := change.Get(ctx, use.MemoryID)
 		if err == nil {
 			err = change.RecordUse(ctx, r, use)
+		}
+		if err == nil && use.Outcome == lesson.Successful {
+			err = confirm(ctx, change, r, ledger.Cause{Actor: cmp.Or(d.actor, "cairn"), Detail: "confirmed by a successful use", Origin: d.origin})
 		}
 		if err != nil && apierr.Status(err) != http.StatusNotFound {
 			return nil, err

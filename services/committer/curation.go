@@ -124,6 +124,7 @@ func (s *Service) restore(ctx context.Context, caller auth.Caller, id string) (s
 			return nil
 		}
 		r.Restore(change.Now)
+		r.Tentative = false
 		return change.Save(ctx, r, causeBy(caller, memories.Restored))
 	})
 }

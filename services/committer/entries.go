@@ -54,7 +54,7 @@ func (s *Service) create(ctx context.Context, caller auth.Caller, entry schema.N
 			return err
 		}
 		if len(twins) == 0 {
-			return change.Insert(ctx, r, causeBy(caller, memories.Created))
+			return s.insertEntry(ctx, change, r, causeBy(caller, memories.Created))
 		}
 		restatement := r
 		r = twins[0]

@@ -19,34 +19,49 @@ type matches struct {
 	conflicts   []*memories.Record
 }
 
+func (m matches) disagrees() bool { return len(m.corrections)+len(m.conflicts) > 0 }
+
 // match finds a draft's twin by key or text, and failing that compares its meaning with its nearest neighbours.
-func (s *Service) match(ctx context.Context, change *ledger.Change, d *draft) (found matches, err error) {
-	twins, err := memories.Select(ctx, change.Tx, `m.id IN (
-			SELECT id FROM memories WHERE project = $1 AND text_hash = $2
-			UNION SELECT id FROM memories WHERE project = $1 AND merge_key = $3 AND merge_key <> '')
-		ORDER BY m.merge_key = $3 DESC, m.status IN ('active', 'proposed') DESC, m.position LIMIT 20`,
-		change.Project, memories.TextHash(d.record.Content), d.Key)
+func (s *Service) match(ctx context.Context, change *ledger.Change, d *draft) (matches, error) {
+	twins, err := memories.Twins(ctx, change.Tx, change.Project, d.record.Content, d.Key)
 	if err != nil {
-		return found, err
+		return matches{}, err
 	}
 	for _, twin := range twins {
 		if d.sharesAudience(twin) && !d.reinstates(ctx, change, twin) {
 			return matches{same: twin}, nil
 		}
 	}
-	// Suspect text may not lend its weight to another memory, nor retire one.
-	if d.Key != "" || d.record.Status != schema.StatusActive {
-		return found, nil
+	switch {
+	case d.record.Status != schema.StatusActive: // Suspect text may not lend its weight to another memory, nor retire one.
+		return matches{}, nil
+	case !d.knownByKeyAlone():
+		return s.matchByMeaning(ctx, change, d)
+	case d.record.Source == schema.SourceImport:
+		rivals, err := s.findRivals(ctx, change, &d.record)
+		return matches{conflicts: rivals}, err
 	}
+	return matches{}, nil
+}
 
-	near, err := s.neighbours.nearest(ctx, change, &d.record, d.Reinforces, d.Supersedes)
+// knownByKeyAlone is true of a lesson from a command, a run or a file. Its wording follows a pattern, so it says little
+// about which lessons are the same.
+func (d *draft) knownByKeyAlone() bool { return d.Key != "" && !d.ComparesMeaning }
+
+func (s *Service) matchByMeaning(ctx context.Context, change *ledger.Change, d *draft) (found matches, err error) {
+	var floor float32 = relation.MinCosine
+	if d.Corrects || d.Objects {
+		floor = relation.MinCorrectionCosine
+	}
+	near, err := s.neighbours.nearest(ctx, change, &d.record, floor, d.Reinforces, d.Supersedes)
 	for _, n := range near {
 		if !d.sharesAudience(n.Record) {
 			continue
 		}
 		switch verdict := d.verdict(n); {
 		case verdict == relation.Same:
-			if (found.same == nil || !found.same.Standing() && n.Standing()) && !d.reinstates(ctx, change, n.Record) {
+			isBest := found.same == nil || !found.same.Standing() && n.Standing()
+			if isBest && !d.reinstates(ctx, change, n.Record) {
 				found.same = n.Record
 			}
 		case verdict == relation.Unrelated || !n.Standing() || d.sharesEvent(n.Record):
@@ -59,12 +74,19 @@ func (s *Service) match(ctx context.Context, change *ledger.Change, d *draft) (f
 	return found, err
 }
 
-// verdict lets a language model's proposal settle what the comparison leaves open, but never overrule a disagreement.
+// verdict says how the later of a draft and its neighbour stands to the earlier.
 func (d *draft) verdict(n neighbour) relation.Verdict {
-	older, newer := d.inOrder(n.Record)
-	verdict := relation.Compare(asLesson(older), asLesson(newer), n.cosine)
+	first, second := d.inOrder(n.Record)
+	older, newer := asLesson(first), asLesson(second)
+	verdict := relation.Compare(older, newer, n.cosine)
+	// A lone objection is only evidence of what it plainly says.
+	if d.OnlyIfItBears && verdict != relation.Same || d.Objects && verdict == relation.Unrelated {
+		verdict = relation.Overturns(older, newer, n.cosine)
+	}
+
+	// A language model's proposal settles what the comparison leaves open, but never overrules a disagreement.
 	switch {
-	case n.ID == d.Reinforces && verdict == relation.Unrelated && n.cosine >= relation.MinCosine && !relation.Distinct(asLesson(older), asLesson(newer)):
+	case n.ID == d.Reinforces && verdict == relation.Unrelated && n.cosine >= relation.MinCosine && !relation.Distinct(older, newer):
 		return relation.Same
 	case n.ID == d.Supersedes && verdict == relation.Conflicts:
 		return relation.Supersedes
@@ -75,7 +97,7 @@ func (d *draft) verdict(n neighbour) relation.Verdict {
 }
 
 func asLesson(r *memories.Record) relation.Lesson {
-	return relation.Lesson{Title: r.Title, Content: r.Content, Corrects: r.Corrects}
+	return relation.Lesson{Title: r.Title, Content: r.Statement(), Corrects: r.Corrects}
 }
 
 // inOrder orders by the lessons' times. In a tie, the stored one came first.
@@ -94,9 +116,12 @@ func (d *draft) mayCorrect(stored *memories.Record) bool {
 	return !older.HumanVerified && !outranked && !narrower
 }
 
-// sharesAudience reports whether everyone who would be served the draft is served the stored memory.
 func (d *draft) sharesAudience(stored *memories.Record) bool {
-	r := &d.record
+	return reachesAudienceOf(stored, &d.record)
+}
+
+// reachesAudienceOf reports whether everyone who would be served r is served the stored memory.
+func reachesAudienceOf(stored, r *memories.Record) bool {
 	if stored.AgentType != "" && stored.AgentType != r.AgentType {
 		return false
 	}
@@ -116,7 +141,8 @@ func (d *draft) sharesEvent(stored *memories.Record) bool {
 // reinstates reports whether the draft goes back to a superseded lesson on purpose, after the correction that retired it.
 // It is then judged as a new lesson, against that correction.
 func (d *draft) reinstates(ctx context.Context, change *ledger.Change, stored *memories.Record) bool {
-	if stored.Status != schema.StatusSuperseded || d.Key != "" || !d.Corrects && d.record.Basis != schema.BasisStated {
+	onPurpose := d.Corrects || d.record.Basis == schema.BasisStated
+	if stored.Status != schema.StatusSuperseded || d.knownByKeyAlone() || !onPurpose {
 		return false
 	}
 	successor, err := change.Get(ctx, stored.SupersededBy)

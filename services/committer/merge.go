@@ -18,6 +18,7 @@ const maxTriggers = 32
 // retractedReason comes before the words with which a session took a lesson back.
 const retractedReason = "retracted later in its session"
 
+// merge decides what becomes of a draft: one more sighting of a stored memory, a new memory, or nothing.
 func (s *Service) merge(ctx context.Context, change *ledger.Change, d *draft) (lesson.Result, error) {
 	if d.invalid != nil {
 		return lesson.Result{Action: lesson.Skipped, Reason: d.invalid.Error()}, nil
@@ -30,6 +31,9 @@ func (s *Service) merge(ctx context.Context, change *ledger.Change, d *draft) (l
 		action, reason, err := s.seeAgain(ctx, change, d, found.same)
 		return lesson.Result{Action: action, Reason: reason, Memory: found.same.View(change.Now)}, err
 	}
+	if d.OnlyIfItBears && !found.disagrees() {
+		return lesson.Result{Action: lesson.Skipped, Reason: "it corrects no memory, and waits for a second session"}, nil
+	}
 	r, err := s.add(ctx, change, d, found)
 	return lesson.Result{Action: lesson.Created, Reason: r.StatusReason, Memory: r.View(change.Now)}, err
 }
@@ -38,20 +42,22 @@ func (s *Service) merge(ctx context.Context, change *ledger.Change, d *draft) (l
 func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, found matches) (*memories.Record, error) {
 	r := d.record // a copy, since the draft is used again if the transaction is retried
 	r.ID = ledger.NewID()
+	r.Corrects = r.Corrects || d.Objects && found.disagrees()
+	if r.Corrects && r.Basis == schema.BasisStated && found.disagrees() {
+		s.borrowPurpose(ctx, &r, slices.Concat(found.corrections, found.conflicts)[0])
+	}
 	for _, other := range found.corrections {
+		// A lesson that arrives late, as from an import, may already have been corrected.
 		if older, _ := d.inOrder(other); older != other {
 			r.Supersede(other)
 			found = matches{}
 			break
 		}
 	}
-	for _, other := range found.conflicts {
-		r.ConflictsWith = append(slices.Clone(r.ConflictsWith), other.ID)
-	}
-	if err := change.Insert(ctx, &r, d.cause(memories.Created, r.StatusReason)); err != nil {
+	if err := s.insertDisputing(ctx, change, &r, found.conflicts, d.cause(memories.Created, r.StatusReason)); err != nil {
 		return &r, err
 	}
-	if _, err := change.AddEvidence(ctx, &r, d.Witness, d.from.UserID, d.Evidence); err != nil {
+	if _, err := change.AddEvidence(ctx, &r, d.Witness, d.witnessUser(), d.Evidence); err != nil {
 		return &r, err
 	}
 	if d.inheritsFrom != nil {
@@ -59,19 +65,8 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 			return &r, err
 		}
 	}
-	s.neighbours.add(&r)
-
-	for _, other := range found.conflicts {
-		other.ConflictsWith = append(other.ConflictsWith, r.ID)
-		if err := change.SaveQuietly(ctx, other); err != nil {
-			return &r, err
-		}
-		if err := change.Audit(ctx, other, d.cause(memories.Disputed, "by "+r.ID)); err != nil {
-			return &r, err
-		}
-	}
-	for _, stale := range found.corrections {
-		other, err := change.Get(ctx, stale.ID) // settling one conflict may have changed it
+	for _, corrected := range found.corrections {
+		other, err := change.Get(ctx, corrected.ID) // settling one conflict may have changed it
 		if err != nil {
 			return &r, err
 		}
@@ -85,28 +80,36 @@ func (s *Service) add(ctx context.Context, change *ledger.Change, d *draft, foun
 
 // seeAgain counts a draft as one more sighting of a stored memory, if it is independent evidence.
 func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft, r *memories.Record) (action, reason string, err error) {
-	if !r.Standing() {
+	if !r.Standing() && !r.Lapsed {
 		return lesson.Skipped, fmt.Sprintf("it repeats a memory that is %s", r.Status), nil
 	}
-	if shown, err := wasShown(ctx, change, d, r); shown || err != nil {
+	// A person does not see what their agent is shown, so their word confirms a claim in any session.
+	confirmedByPerson := r.Tentative && d.record.Basis == schema.BasisStated
+	if shown, err := wasShown(ctx, change, d, r); err != nil || shown && !confirmedByPerson {
 		return lesson.Skipped, "it repeats a memory that the session was shown", err
 	}
-	independent, err := change.AddEvidence(ctx, r, d.Witness, d.from.UserID, d.Evidence)
+	independent, err := change.AddEvidence(ctx, r, d.Witness, d.witnessUser(), d.Evidence)
 	if err != nil {
 		return "", "", err
 	}
+	if r.Lapsed && (independent || confirmedByPerson) {
+		r.Restore(change.Now)
+	}
 	// Suspect text must not take the place of text that is being served.
-	rewritten := d.Key != "" && !r.HumanVerified && d.record.Status == schema.StatusActive && refresh(r, d)
+	mayRewrite := d.knownByKeyAlone() && !r.HumanVerified && d.record.Status == schema.StatusActive
+	rewritten := mayRewrite && refresh(r, d)
 	if rewritten {
 		s.neighbours.add(r)
+	}
+	if (independent || confirmedByPerson) && d.record.Basis == schema.BasisStated && !r.HumanVerified {
+		r.Basis = schema.BasisStated
 	}
 	switch {
 	case independent:
 		r.CountSighting(d.record.Confidence, change.Now)
-		if d.record.Basis == schema.BasisStated && !r.HumanVerified {
-			r.Basis = schema.BasisStated
-		}
 		return lesson.Reinforced, "", change.Save(ctx, r, d.cause(memories.Reinforced, ""))
+	case confirmedByPerson:
+		return lesson.Updated, "", confirm(ctx, change, r, d.cause(memories.Updated, "confirmed by a person"))
 	case rewritten:
 		return lesson.Updated, "", change.Save(ctx, r, d.cause(memories.Updated, ""))
 	default:
@@ -114,15 +117,18 @@ func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft,
 	}
 }
 
-// wasShown exempts keyed lessons: they come from commands, runs and files, which do not echo.
+// wasShown reports whether the draft's session was served the memory. Commands, runs and files do not echo, so they never were.
 func wasShown(ctx context.Context, change *ledger.Change, d *draft, r *memories.Record) (shown bool, err error) {
-	if d.Key != "" {
+	switch {
+	case d.knownByKeyAlone():
+		return false, nil
+	case slices.Contains(d.from.Served, r.ID):
+		return true, nil
+	case d.Evidence.SessionID == "":
 		return false, nil
 	}
-	if shown = slices.Contains(d.from.Served, r.ID); !shown && d.Evidence.SessionID != "" {
-		const served = `SELECT EXISTS (SELECT FROM retrievals WHERE project = $1 AND session_id = $2 AND $3 = ANY(memory_ids))`
-		err = change.Tx.QueryRow(ctx, served, change.Project, d.Evidence.SessionID, r.ID).Scan(&shown)
-	}
+	const served = `SELECT EXISTS (SELECT FROM retrievals WHERE project = $1 AND session_id = $2 AND $3 = ANY(memory_ids))`
+	err = change.Tx.QueryRow(ctx, served, change.Project, d.Evidence.SessionID, r.ID).Scan(&shown)
 	return shown, err
 }
 
@@ -135,7 +141,8 @@ func refresh(r *memories.Record, d *draft) bool {
 		r.Type, r.Metadata = next.Type, next.Metadata
 		r.Vector, r.VectorModel, r.LessonTime = next.Vector, next.VectorModel, next.LessonTime
 	}
-	if r.Normalize(); r.Validate() != nil {
+	r.Normalize()
+	if r.Validate() != nil {
 		*r = before
 	}
 	return !reflect.DeepEqual(before.Memory, r.Memory)
@@ -157,9 +164,7 @@ func union(kept, more []string) []string {
 
 // retract retires a lesson that its only witness took back. One that others have seen too goes on being served.
 func (s *Service) retract(ctx context.Context, change *ledger.Change, d *delivery, retraction lesson.Retraction) error {
-	taught, err := memories.Select(ctx, change.Tx, `m.project = $1 AND m.text_hash = $2 AND m.status IN ('active', 'proposed')
-		AND EXISTS (SELECT FROM evidence WHERE memory_id = m.id AND session_id = $3 AND user_id = $4)`,
-		change.Project, memories.TextHash(retraction.Content), retraction.SessionID, d.UserID)
+	taught, err := memories.TaughtBy(ctx, change.Tx, change.Project, retraction.Content, retraction.SessionID, d.UserID)
 	for _, r := range taught {
 		cause := ledger.Cause{Actor: string(schema.SourceAgent), Action: memories.Retracted, Origin: d.origin}
 		cause.Detail, cause.QuotesSession = retraction.Reason, true

@@ -11,7 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/cairn/cairn/internal/domain/relation"
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/services/committer/internal/ledger"
@@ -69,8 +68,8 @@ func (n *neighbours) add(r *memories.Record) {
 	p.put(r.ID, r.Vector)
 }
 
-// nearest returns the memories closest to r, closest first, and also those named.
-func (n *neighbours) nearest(ctx context.Context, change *ledger.Change, r *memories.Record, named ...string) ([]neighbour, error) {
+// nearest returns the memories closest to r whose cosine reaches the floor, closest first, and also those named.
+func (n *neighbours) nearest(ctx context.Context, change *ledger.Change, r *memories.Record, floor float32, named ...string) ([]neighbour, error) {
 	own, err := vectors.Decode(r.Vector)
 	if err != nil || len(own) == 0 {
 		return nil, nil
@@ -80,7 +79,7 @@ func (n *neighbours) nearest(ctx context.Context, change *ledger.Change, r *memo
 	if err := p.load(ctx, change, r.VectorModel); err != nil {
 		return nil, err
 	}
-	ids := append(p.closest(own[0]), slices.DeleteFunc(named, func(id string) bool { return id == "" })...)
+	ids := append(p.closest(own[0], floor), slices.DeleteFunc(named, func(id string) bool { return id == "" })...)
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -121,14 +120,14 @@ func (p *projectVectors) put(id string, stored []byte) {
 	p.slots[id], p.ids, p.vectors = len(p.ids), append(p.ids, id), append(p.vectors, whole)
 }
 
-func (p *projectVectors) closest(to vectors.Vector) []string {
+func (p *projectVectors) closest(to vectors.Vector, floor float32) []string {
 	type scored struct {
 		slot   int
 		cosine float32
 	}
 	var near []scored
 	for slot, vector := range p.vectors {
-		if cosine := to.Cosine(vector); cosine >= relation.MinCosine {
+		if cosine := to.Cosine(vector); cosine >= floor {
 			near = append(near, scored{slot, cosine})
 		}
 	}

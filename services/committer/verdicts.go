@@ -35,12 +35,11 @@ func recordVerdict(ctx context.Context, change *ledger.Change, d *delivery, v le
 		return doubtIfOftenWrong(ctx, change, r, cause)
 	}
 	use := lesson.Use{Key: "verdict/" + d.UserID + "/" + v.SessionID, Outcome: lesson.Successful, Score: 1}
-	if err := change.RecordUse(ctx, r, use); err != nil || !r.Tentative {
+	if err := change.RecordUse(ctx, r, use); err != nil {
 		return err
 	}
-	r.Tentative = false
-	cause.Action, cause.Detail = memories.Updated, "confirmed by helping a session"
-	return change.Save(ctx, r, cause)
+	cause.Detail = "confirmed by helping a session"
+	return confirm(ctx, change, r, cause)
 }
 
 // saveVerdict files a verdict under what first brought the memory before the session: a cue's cause, or else the briefing.

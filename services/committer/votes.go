@@ -91,6 +91,9 @@ func recount(ctx context.Context, change *ledger.Change, r *memories.Record) err
 	if err := change.Tx.QueryRow(ctx, totals, r.ID).Scan(&r.Likes, &r.Dislikes); err != nil {
 		return fmt.Errorf("count the votes on %s: %w", r.ID, err)
 	}
+	if r.Tentative && r.Likes > r.Dislikes {
+		return confirm(ctx, change, r, ledger.Cause{Actor: "cairn", Detail: "confirmed by a like"})
+	}
 	return change.SaveQuietly(ctx, r)
 }
 

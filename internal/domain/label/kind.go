@@ -22,12 +22,13 @@ var headingTypes = []sign[schema.Type]{
 // textTypes are tried in order. An order stays a convention, even when it gives a failure as its reason.
 var textTypes = []sign[schema.Type]{
 	{schema.TypeConvention, lazy.Regexp(`(?i)^\W*(?:convention\b|(?:we |please )?(?:always|never|do not|don['’]t|prefer|avoid)\b)`)},
-	{schema.TypeMistake, lazy.Regexp(`(?i)\b(?:mistake|root cause|caused by|the bug was|forgot|broke|should not have|wrongly|` +
-		`wrong approach|backfired|made it worse|did(?: not|n['’]t) work)\b`)},
+	{schema.TypeMistake, lazy.Regexp(`(?i)\b(?:mistake|root cause was|was caused by|the bug was|forgot|broke|` +
+		`should not have|wrongly|wrong approach|backfired|made it worse|did(?: not|n['’]t) work)\b`)},
 	{schema.TypeDependency, lazy.Regexp(`(?i)\b(?:pin(?:ned)?|peer dependency|depends on|incompatible|(?:up|down)grad(?:e|ing)|` +
 		`requires \S+ v?\d|or (?:later|newer))\b`)},
 	{schema.TypeGotcha, lazy.Regexp(`(?i)\b(?:gotcha|beware|careful|watch out|silently|surprising(?:ly)?|unexpected(?:ly)?|` +
-		`despite the name|fail(?:s|ed)?|breaks?|crash(?:es)?|hangs?|flaky|deadlocks?|the (?:problem|issue|cause|bug) (?:is|was))\b`)},
+		`despite the name|fail(?:s|ed)?|breaks?|crash(?:es)?|hangs?|flaky|deadlocks?|` +
+		`root cause|caused by|the (?:problem|issue|cause|bug) (?:is|was))\b`)},
 	{schema.TypeConvention, lazy.Regexp(`(?i)\b(?:always|never|must|do not|don['’]t|prefer|convention|forbidden|by design|` +
 		`we (?:use|keep|name))\b`)},
 	{schema.TypeCue, lazy.Regexp(`(?i)\b(?:lives? (?:in|under)|(?:is|are) (?:defined|located|configured) in|` +

@@ -12,12 +12,12 @@ func TestTitle(t *testing.T) {
 	t.Parallel()
 	const clause = "The exporter reads every row of the ledger into memory before it writes"
 	for content, want := range map[string]string{
-		"Prices are in cents. Floats drift.":                                        "Prices are in cents",
-		"## **Use** [the guide](docs/a.md)\r\n\r\nIt is short.":                     "Use the guide",
-		"Gotcha: the cache ignores the locale.":                                     "The cache ignores the locale",
-		"- Run `go vet . ./cmd`, e.g. Before a push. Then commit.":                  "Run `go vet . ./cmd`, e.g. Before a push",
-		"金额以分为单位。不要用浮点数。":                                                           "金额以分为单位",
-		clause + ", which exhausts the smaller workers at the end of each quarter.": clause,
+		"Prices are in cents. Floats drift.":                                             "Prices are in cents",
+		"## **Use** [the guide](docs/a.md)\r\n\r\nIt is short.":                          "Use the guide",
+		"Gotcha: the cache ignores the locale.":                                          "The cache ignores the locale",
+		"- Run `go vet . ./cmd`, e.g. Before a push. Then commit.":                       "Run `go vet . ./cmd`, e.g. Before a push",
+		"金额以分为单位。不要用浮点数。":                                                                "金额以分为单位",
+		clause + ", which exhausts the smaller workers at the end of each busy quarter.": clause,
 	} {
 		if got := Title(content); got != want {
 			t.Errorf("Title(%q) = %q", content, got)

@@ -11,8 +11,11 @@ import (
 	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
-// TitleLength is the most characters that a derived title has.
-const TitleLength = 100
+// The most characters in a derived title. That of a lesson which someone saves with `remember` is shorter.
+const (
+	TitleLength           = 100
+	RememberedTitleLength = 80
+)
 
 var (
 	link        = lazy.Regexp(`!?\[([^\]]*)\]\([^)]*\)`)
@@ -25,20 +28,25 @@ var (
 		`|(?:this|that|it) (?:happens|happened|is|was|fails|failed) because |it turns out (?:that )?|i learn(?:ed|t) that ` +
 		`|(?:lessons? learn(?:ed|t)|lesson|convention|pitfall|mistake|correction|note for [a-z ]+): ` +
 		`|(?:remember|keep in mind|bear in mind|note)(?: that|[:,]) |from now on,? |going forward,? )`)
-	clauseBreak = lazy.Regexp(`[,;:] | [—–-] | \(| (?:because|which|so|but|since|when|and|instead of|rather than) `)
+	// A title is cut where a clause ends, and failing that at a lesser pause.
+	clauseEnd = lazy.Regexp(`[;:] | [—–-] |,? (?:because|which|so|but|since) `)
+	pause     = lazy.Regexp(`, | \(| (?:when|and|instead of|rather than) `)
 	// unfinished is a clause that only sets a condition, or stops at a word that needs more.
 	unfinished = lazy.Regexp(`(?i)^(?:when|if|since|because|after|before|once|while|with|without|for|in|on|during) [^,]*$` +
 		`|(?:\b(?:not|only|is|are|was|that|both|like|as|to|with|by|e\.g\.)|,)$`)
 )
 
 // Title is the first sentence of a lesson, without its Markdown or a preface such as "Gotcha:", cut to TitleLength.
-func Title(content string) string {
+func Title(content string) string { return TitleWithin(content, TitleLength) }
+
+// TitleWithin is Title with another limit.
+func TitleWithin(content string, limit int) string {
 	title := firstSentence(content)
 	if bare := preface.Get().ReplaceAllString(title, ""); bare != title && strings.Count(bare, " ") >= 2 {
 		title = Capitalise(bare)
 	}
 	title = cmp.Or(strings.TrimRight(title, " .,:;!"), strings.Join(strings.Fields(content), " "))
-	return Shorten(title, TitleLength)
+	return Shorten(title, limit)
 }
 
 func firstSentence(content string) string {
@@ -67,17 +75,20 @@ func Shorten(text string, limit int) string {
 	if utf8.RuneCountInString(text) <= limit {
 		return text
 	}
-	kept := string([]rune(text)[:limit-len("`.")])
-	for _, at := range slices.Backward(clauseBreak.Get().FindAllStringIndex(kept, -1)) {
-		if clause := kept[:at[0]]; len(clause) >= len(kept)/3 && Complete(clause) {
-			return clause
+	kept := string([]rune(text)[:limit-1])
+	for _, breaks := range []*lazy.Pattern{clauseEnd, pause} {
+		for _, at := range slices.Backward(breaks.Get().FindAllStringIndex(kept, -1)) {
+			if clause := kept[:at[0]]; len(clause) >= len(kept)/3 && Complete(clause) {
+				return clause
+			}
 		}
 	}
 	if space := strings.LastIndexByte(kept, ' '); space > len(kept)/2 {
 		kept = strings.TrimRight(kept[:space], " ,;:(")
 	}
 	if strings.Count(kept, "`")%2 == 1 {
-		kept += "`"
+		runes := []rune(kept)
+		kept = string(runes[:min(len(runes), limit-2)]) + "`"
 	}
 	return kept + "…"
 }

@@ -42,6 +42,8 @@ type Candidate struct {
 	Witness string `json:"witness,omitempty"`
 	// Key, when set, is the lesson's identity: it merges with the memory of that key or of the same text, and meaning is not compared.
 	Key string `json:"key,omitempty"`
+	// ComparesMeaning has a keyed lesson compared with the others after all, while no memory has its key.
+	ComparesMeaning bool `json:"compares_meaning,omitempty"`
 	// Rewrite has a match by Key take this candidate's text, unless a person verified it or it is the later lesson.
 	Rewrite bool `json:"rewrite,omitempty"`
 	// RuleFiles are the rule files that an imported lesson came from.
@@ -50,9 +52,26 @@ type Candidate struct {
 	Time time.Time `json:"time,omitzero"`
 	// Corrects says that the speaker was amending something said before.
 	Corrects bool `json:"corrects,omitempty"`
+	// Objects says that the speaker was putting the agent right. If the lesson goes against a memory, it is the correction.
+	Objects bool `json:"objects,omitempty"`
+	// OnlyIfItBears drops the lesson unless it repeats or plainly goes against a memory.
+	OnlyIfItBears bool `json:"only_if_it_bears,omitempty"`
+	// ContextBytes is how much of the end of the content only says where the lesson came up.
+	ContextBytes int `json:"context_bytes,omitempty"`
 	// Reinforces and Supersedes name the memory that a language model proposed. The usual guards still apply.
 	Reinforces string `json:"reinforces,omitempty"`
 	Supersedes string `json:"supersedes,omitempty"`
+}
+
+// Statement is the content without its context.
+func (c Candidate) Statement() string {
+	return c.Memory.Content[:len(c.Memory.Content)-min(c.ContextBytes, len(c.Memory.Content))]
+}
+
+// AddContext ends the content with a paragraph that helps a reader or a search, and is no part of what the lesson says.
+func (c *Candidate) AddContext(paragraph string) {
+	c.Memory.Content += "\n\n" + paragraph
+	c.ContextBytes += len("\n\n" + paragraph)
 }
 
 // Retraction withdraws a lesson that a session taught earlier and then took back.

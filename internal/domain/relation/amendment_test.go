@@ -20,11 +20,3 @@ func TestLabelledAmendments(t *testing.T) {
 		}
 	}
 }
-
-func TestSharedContextDoesNotMergeDecisions(t *testing.T) {
-	t.Parallel()
-	const context = "\n\nContext: Shoppers report that coupons stack into negative basket totals at checkout, and support keeps refunding those orders by hand."
-	if got := Compare(Lesson{Content: "Coupons expire at midnight." + context}, Lesson{Content: "Gift cards apply last." + context}, 0.9); got == Same {
-		t.Error("two decisions of one conversation were merged")
-	}
-}

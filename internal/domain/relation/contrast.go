@@ -15,6 +15,7 @@ type comparison struct {
 	olderShare, newerShare float32
 
 	otherSubject    bool // they speak of different things or places
+	otherSetting    bool // one is about production and the other staging, say
 	opposed         bool // one denies or reverses what the other asserts
 	otherQuantity   bool // each has a number that the other lacks
 	otherChoice     bool // they put different words or names in the same place
@@ -52,7 +53,8 @@ func contrast(older, newer reading) comparison {
 		}
 		c.otherChoice = true
 	}
-	c.otherSubject = c.otherSubject && !c.mentionsRetired || splitsGroup(vocabulary().settings, onlyOlder, onlyNewer)
+	c.otherSetting = splitsGroup(vocabulary().settings, onlyOlder, onlyNewer)
+	c.otherSubject = c.otherSubject && !c.mentionsRetired || c.otherSetting
 	c.otherDetail = older.cutShort || newer.cutShort || older.isDenial() != newer.isDenial() ||
 		eitherHas(func(t term) bool { return strings.HasPrefix(t.key, "-") }) ||
 		slices.ContainsFunc(onlyNewer, func(t term) bool { return t.kind != word && t.stance == asserted })

@@ -11,6 +11,12 @@ const retiredMark = "ǂretired"
 
 const changeVerbs = `switch|mov|migrat|chang|rais|lower|increas|reduc|renam|upgrad|bump`
 
+// droppings come before a thing that the team has given up, and isGone after it.
+const (
+	droppings = `we dropped|we've dropped|we have dropped|we removed|we've removed|we ditched|we retired|got rid of|we abandoned`
+	isGone    = `(?:(?:is|are) (?:gone|dead|history)|(?:was|were|has been|have been) (?:removed|dropped|retired))\b`
+)
+
 // phrase is a pattern that is tried only on a text that holds one of its hints, since most texts hold none.
 type phrase struct {
 	hints       []string
@@ -44,7 +50,8 @@ func announcements() map[tone][]phrase {
 			newPhrase("update:|actually,", `^(?:update:|actually,)`, ""),
 		},
 		changing: {
-			wordList("no longer|anymore|any more|going forward|as of|now|new rule|stop using|stopped using|we dropped", ""),
+			wordList("no longer|anymore|any more|going forward|as of|now|new rule|stop using|stopped using|"+droppings, ""),
+			newPhrase("gone|dead|history|removed|dropped|retired", `\b`+isGone, ""),
 			newPhrase(changeVerbs+"|replaced", `\b(?:we|we've|was|were|been|has|have) (?:`+changeVerbs+`|replac)ed\b`, ""),
 		},
 	}
@@ -63,6 +70,7 @@ func rewrites() []phrase {
 		wordList("not because", "not"),
 		newPhrase("'|’", `['’](?:s|ll|re|ve|d|m)\b`, ""),
 		newPhrase("prefer|favo|choose", `\b((?:prefer|favou?r|choose)\w* (?:\S+ ){1,4}?)(?:over|to)\b`, "$1, not"),
+		newPhrase("gone|dead|history|removed|dropped|retired", `(\S+) `+isGone, ", "+retiredMark+" $1 ,"),
 		// "X was replaced by Y" names the old thing first.
 		newPhrase("replaced|superseded|renamed|moved",
 			`(\S+) (?:was|is|were|are|has been|have been) (?:now )?(?:(?:replaced|superseded) (?:by|with)|(?:renamed|moved) to)\b`, ", "+retiredMark+" $1 ,"),
@@ -70,7 +78,7 @@ func rewrites() []phrase {
 		// "raised the limit from X to Y" has words between the verb and the old value.
 		newPhrase(changeVerbs, `\b((?:`+changeVerbs+`)ed (?:\S+ ){1,4}?)from\b`, "$1 "+retiredMark),
 		wordList("instead of|rather than|in place of|no longer|used to be|previously|formerly|wrong about|supersedes|superseding|replaces|replacing|replaced|"+
-			"up from|down from|stop using|stopped using|we dropped", retiredMark),
+			"up from|down from|stop using|stopped using|"+droppings, retiredMark),
 	}
 }
 

@@ -63,10 +63,23 @@ func (l Lesson) text() string {
 	body := strings.ToLower(l.Content)
 	for word := range strings.FieldsFuncSeq(strings.ToLower(l.Title), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if !strings.Contains(body, word) {
-			return l.Title + "\n" + l.Content
+			return l.Title + "\n" + withoutQuestions(l.Content)
 		}
 	}
-	return l.Content
+	return withoutQuestions(l.Content)
+}
+
+var question = lazy.Regexp(`(?im)(^|[.!] )why\b[^.?!\n]*\?`)
+
+// withoutQuestions drops a reproach such as "Why did you edit it?", which would read as asserting what it objects to.
+func withoutQuestions(text string) string {
+	if !strings.Contains(text, "?") {
+		return text
+	}
+	if rest := question.Get().ReplaceAllString(text, "$1"); strings.TrimSpace(rest) != "" {
+		return rest
+	}
+	return text
 }
 
 // plain drops case, spacing, emphasis and the final stop.
@@ -131,6 +144,9 @@ func (p *parser) takeWord(token, lower string) {
 	switch vocabulary().roles[lower] {
 	case negator:
 		p.deny(mentioned)
+		if lower == "without" {
+			p.link = lower
+		}
 	case condemns:
 		p.deny(denied)
 	case retirer:

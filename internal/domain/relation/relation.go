@@ -6,7 +6,7 @@
 // Wrongly merging or retiring a lesson loses knowledge, while missing either keeps both, so every doubt leans that way.
 package relation
 
-import "strings"
+import "github.com/cairn/cairn/internal/lib/lazy"
 
 // MinCosine is the similarity below which two differently worded lessons are always Unrelated.
 const MinCosine = 0.45
@@ -19,9 +19,23 @@ const (
 	// sameCosine is the least similarity of paraphrases, and sameScore the least cosine plus half their share of words.
 	sameCosine = 0.70
 	sameScore  = 1.08
+	// amendedCosine is where a lesson that calls itself an amendment is taken to be about an older one.
+	amendedCosine = 0.5
 )
 
-// Lesson is the text of a memory or of a candidate for one.
+// These are shares of a lesson's terms that the other lesson has too.
+const (
+	littleOfIt = 0.3
+	someOfIt   = 0.4
+	halfOfIt   = 0.5
+	muchOfIt   = 0.6
+	mostOfIt   = 0.75
+)
+
+// partStands is an amendment saying that some of the old rule still holds.
+var partStands = lazy.Regexp(`(?i)\b(?:stays?|remains?|unchanged|still)\b`)
+
+// Lesson is the text of a memory or of a candidate for one, without any context that follows it.
 type Lesson struct {
 	Title, Content string
 	// Corrects says that the speaker was amending something, which the lesson's own words may not show.
@@ -49,18 +63,32 @@ func (v Verdict) String() string {
 // Compare judges newer against older, given the cosine of their vectors. Without vectors, pass 0: only lessons with
 // the same words in the same order are then Same.
 func Compare(older, newer Lesson, cosine float32) Verdict {
-	// The classifier ends some lessons with the trouble that led to them, which every lesson of that conversation shares.
-	older.Content, _, _ = strings.Cut(older.Content, "\n\nContext: ")
-	newer.Content, _, _ = strings.Cut(newer.Content, "\n\nContext: ")
 	olderText, newerText := older.text(), newer.text()
 	if plain(olderText) == plain(newerText) {
 		return Same
 	}
-	if cosine < MinCosine {
+	if cosine < MinCorrectionCosine || cosine < MinCosine && !newer.Corrects {
 		return Unrelated
 	}
 	c := contrast(read(olderText), read(newerText))
-	if c.otherSubject && !amends(newer, c, cosine) {
+	verdict := Unrelated
+	if cosine >= MinCosine {
+		verdict = c.byLikeness(newer, cosine)
+	}
+	if verdict == Unrelated && newer.Corrects {
+		verdict = c.rejectsChoice()
+	}
+	if verdict == Unrelated && cosine >= MinCosine && c.deniesClause() {
+		verdict = Conflicts
+	}
+	return verdict
+}
+
+// byLikeness judges two lessons as wholes: by how much they share, and by what differs in the rest.
+func (c comparison) byLikeness(newer Lesson, cosine float32) Verdict {
+	// An amendment describes the new rule in new words, so the wording often shows no contrast.
+	callsItselfAmendment := newer.Corrects && c.newer.tone == amending && cosine >= amendedCosine && c.shared >= 1
+	if c.otherSubject && !callsItselfAmendment {
 		return Unrelated
 	}
 	tone := c.newer.tone
@@ -68,17 +96,19 @@ func Compare(older, newer Lesson, cosine float32) Verdict {
 		tone = amending
 	}
 	// A correction that leaves out part of the older lesson may be withdrawing just that part.
-	withdraws := tone != neutral && c.older.tone == neutral && c.olderShare < 0.75
+	withdraws := tone != neutral && c.older.tone == neutral && c.olderShare < mostOfIt
 	if !c.otherSubject && !c.differs() && !withdraws && c.isParaphrase(cosine) {
 		return Same
 	}
 	if c.corrects(tone, cosine) {
-		if c.narrower || c.otherSubject || amendsInPart(newerText) || c.older.sentences > 2 && c.olderShare < 0.4 { // some of the older lesson still holds
+		keepsPart := callsItselfAmendment && partStands.Get().MatchString(newer.Content)
+		olderSaysMore := c.older.sentences > 2 && c.olderShare < someOfIt
+		if c.narrower || c.otherSubject || keepsPart || olderSaysMore {
 			return Conflicts
 		}
 		return Supersedes
 	}
-	if c.disagrees(tone, cosine) || amends(newer, c, cosine) {
+	if c.disagrees(tone, cosine) || callsItselfAmendment {
 		return Conflicts
 	}
 	return Unrelated
@@ -90,7 +120,7 @@ func (c comparison) differs() bool {
 
 func (c comparison) isParaphrase(cosine float32) bool {
 	share := (c.olderShare + c.newerShare) / 2
-	return !c.otherDetail && cosine >= sameCosine && cosine+share/2 >= sameScore && c.newerShare >= 0.4
+	return !c.otherDetail && cosine >= sameCosine && cosine+share/2 >= sameScore && c.newerShare >= someOfIt
 }
 
 // corrects asks for less likeness the more plainly the newer lesson says that it is a correction.
@@ -99,13 +129,13 @@ func (c comparison) corrects(tone tone, cosine float32) bool {
 	case c.shared < 2 || !c.differs():
 		return false
 	case tone == amending && c.mentionsRetired:
-		return max(c.olderShare, c.newerShare) >= 0.3
+		return max(c.olderShare, c.newerShare) >= littleOfIt
 	case c.retiresOlder:
-		return c.olderShare >= 0.5 && c.newerShare >= 0.3 && (tone != neutral || cosine >= topicCosine && c.isParallel())
+		return c.olderShare >= halfOfIt && c.newerShare >= littleOfIt && (tone != neutral || cosine >= topicCosine && c.isParallel())
 	case tone == neutral:
 		return false
 	case c.opposed || c.otherQuantity:
-		return c.isParallel() && cosine >= topicCosine || tone == amending && c.opposed && c.olderShare >= 0.6
+		return c.isParallel() && cosine >= topicCosine || tone == amending && c.opposed && c.olderShare >= muchOfIt
 	}
 	// Another word in the same place is often an addition: "requests need X", then "now requests need Y".
 	return c.isParallel() && cosine >= choiceCosine
@@ -115,18 +145,21 @@ func (c comparison) disagrees(tone tone, cosine float32) bool {
 	switch {
 	case c.shared < 2 && !c.opposed:
 		return false
-	case c.differs() && c.isParallel() && (cosine >= topicCosine || c.opposed && c.olderShare >= 0.75):
+	case c.differs() && c.isParallel() && (cosine >= topicCosine || c.opposed && c.olderShare >= mostOfIt):
 		return true
 	}
-	return tone == amending && cosine >= topicCosine && max(c.olderShare, c.newerShare) >= 0.4
+	return tone == amending && cosine >= topicCosine && max(c.olderShare, c.newerShare) >= someOfIt
 }
 
 // isParallel reports whether the lessons are so alike that a difference between them is their point. Two long
 // accounts of one topic always differ somewhere.
 func (c comparison) isParallel() bool {
-	const mostOwnTerms = 3
+	const mostOwnTerms, longLesson, nearlyAll = 3, 6, 0.7
 	own := min(len(c.older.stances), len(c.newer.stances)) - c.shared
-	return own <= mostOwnTerms && (c.olderShare+c.newerShare)/2 >= 0.5 && (own <= 1 || c.shared < 6 || min(c.olderShare, c.newerShare) >= 0.7)
+	alike := own <= mostOwnTerms && (c.olderShare+c.newerShare)/2 >= halfOfIt
+	// The more that two lessons say, the more of it must be shared.
+	tightEnough := own <= 1 || c.shared < longLesson || min(c.olderShare, c.newerShare) >= nearlyAll
+	return alike && tightEnough
 }
 
 // Distinct reports whether two lessons plainly differ in subject, stance or numbers, so that they must not be merged

@@ -102,6 +102,8 @@ type Project struct {
 	RetrievalEnabled      bool `yaml:"retrieval_enabled"`
 	RetrievalNumResults   int  `yaml:"retrieval_num_results"`
 	RetrievalCueCharLimit int  `yaml:"retrieval_cue_char_limit"`
+	// LearnFromNarration off has the built-in classifier keep nothing that rests on an agent's word alone.
+	LearnFromNarration bool `yaml:"learn_from_narration"`
 	// IsolateAgentTypes keeps an extracted lesson to the type of agent that it came from.
 	IsolateAgentTypes  bool `yaml:"isolate_agent_types"`
 	SemanticRAGEnabled bool `yaml:"semantic_rag_enabled"`
@@ -202,7 +204,8 @@ func Defaults() *Settings {
 			Enabled: true, KBBaseDir: "knowledge", CommitEnabled: true, PushEnabled: true, StorageMaxIterations: 6,
 			Language: "English", LocalRunners: true, ReflectionMaxTokens: 24000,
 			RetrievalEnabled: true, RetrievalNumResults: 3, RetrievalCueCharLimit: 1000, SemanticRAGEnabled: true,
-			HistoryDays: 90, HistoryVisibility: "author", MaxFacts: 50, MaxTodos: 20, RedactSecrets: true,
+			LearnFromNarration: true,
+			HistoryDays:        90, HistoryVisibility: "author", MaxFacts: 50, MaxTodos: 20, RedactSecrets: true,
 			ReviewMode: ReviewAfter, GitHub: GitHub{APIURL: "https://api.github.com"},
 		},
 		Projects: map[string]Project{}, lines: map[string]int{},

@@ -71,6 +71,8 @@ func (r *Record) columns() []column {
 		{"rule_files", &r.RuleFiles},
 		{"status_quote", &r.StatusQuote},
 		{"kept_despite", &r.KeptDespite},
+		{"context_bytes", &r.ContextBytes},
+		{"lapsed", &r.Lapsed},
 		{"unapproved", &r.Unapproved},
 	}
 }

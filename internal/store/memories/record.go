@@ -37,6 +37,10 @@ type Record struct {
 	// Corrects says that the lesson was stated as an amendment.
 	Corrects bool
 	MergeKey string
+	// ContextBytes is how much of the end of Content only says where the lesson came up.
+	ContextBytes int
+	// Lapsed says that the memory was retired only because nothing confirmed it.
+	Lapsed bool
 	// ReflectionID names the reflection that wrote the memory, if one did.
 	ReflectionID string
 	// RuleFiles are the rule files that state the memory. Change them with SetRuleFiles.
@@ -64,6 +68,7 @@ func (r *Record) CountSighting(confidence float64, now time.Time) {
 	r.Confidence = max(schema.Reinforced(r.CurrentConfidence(now)), confidence)
 	r.ConfirmedAt = now
 	r.Sightings++
+	r.Tentative = false
 }
 
 // View returns the memory as it is shown now.

@@ -61,6 +61,7 @@ func (r *Record) Verify(now time.Time) {
 	r.Restore(now)
 	r.Confidence = schema.ConfidenceVerified
 	r.HumanVerified = true
+	r.Tentative = false
 }
 
 // Propose has the memory wait for a reviewer's approval.
@@ -84,6 +85,12 @@ func (r *Record) Retire(reason string) {
 	r.setStatus(schema.StatusSuperseded, reason)
 }
 
+// Lapse retires a tentative memory that nothing has confirmed. Unlike a wrong one, it comes back if something does.
+func (r *Record) Lapse(reason string) {
+	r.Retire(reason)
+	r.Lapsed = true
+}
+
 // MarkStale stops serving a memory because the code that it names is gone.
 func (r *Record) MarkStale(gone string) {
 	r.setStatus(schema.StatusStale, gone)
@@ -98,6 +105,7 @@ func (r *Record) Delete(reason string) {
 func (r *Record) setStatus(status schema.Status, reason string) {
 	r.Status = status
 	r.StatusReason = reason
+	r.Lapsed = false
 	r.StatusQuote = ""
 }
 

@@ -29,15 +29,19 @@ const (
 	screenedBytes = 64 << 10
 )
 
-// cueEntry is a cue as the retriever words it, for when the markers around it have been lost.
-var cueEntry = lazy.Regexp(`(?m)^(?:- )?\S*` + memoryFilePattern + `: .*(?:\n[ \t].*)*`)
+// cueEntry is a cue as the retriever words it, for when the markers around it have been lost. Its group is the memory's path.
+var cueEntry = lazy.Regexp(`(?m)^(?:- )?(\S+\.md): .*(?:\n[ \t].*)*`)
 
 // Memory is a memory that was shown.
 type Memory struct {
-	ID, Title, Content, CodeExample string
-	Vector                          []byte
-	VectorModel                     string
+	ID, Path, Title, Content, CodeExample string
+	Vector                                []byte
+	VectorModel                           string
+	// ContextBytes is how much of the end of Content only says where the lesson came up.
+	ContextBytes int
 }
+
+func (m Memory) statement() string { return m.Content[:max(len(m.Content)-m.ContextBytes, 0)] }
 
 // Shown is the memories that one session was shown. Its zero value is none.
 type Shown struct{ memories []seen }
@@ -86,7 +90,13 @@ func (s Shown) strip(text string, echoes func(sentence string, terms prose.TermS
 	if len(s.memories) == 0 {
 		return text
 	}
-	text = cueEntry.Get().ReplaceAllString(text, "")
+	text = cueEntry.Get().ReplaceAllStringFunc(text, func(entry string) string {
+		paths := endsOf(cueEntry.Get().FindStringSubmatch(entry)[1])
+		if slices.ContainsFunc(s.memories, func(m seen) bool { return slices.Contains(paths, m.Path) }) {
+			return ""
+		}
+		return entry
+	})
 	var rest strings.Builder
 	from := 0
 	for _, sentence := range prose.Split(text[:min(len(text), screenedBytes)]) {
@@ -99,8 +109,19 @@ func (s Shown) strip(text string, echoes func(sentence string, terms prose.TermS
 	return rest.String() + text[from:]
 }
 
+// DeniedBy reports whether a text goes against a clause of one of the memories.
+func (s Shown) DeniedBy(text string) bool {
+	terms := prose.Terms(text)
+	return slices.ContainsFunc(s.memories, func(memory seen) bool {
+		return prose.Shared(terms, memory.terms) >= fewestTerms && relation.Denies(memory.statement(), text)
+	})
+}
+
 // agrees is false for a sentence that brings a figure or a denial of its own, which may be a correction.
 func agrees(sentence string, memory seen) bool {
+	if relation.Denies(memory.statement(), sentence) {
+		return false
+	}
 	known := strings.FieldsFunc(memory.text, separates)
 	if slices.ContainsFunc(known, denies) {
 		known = append(known, denials()...)
@@ -120,7 +141,7 @@ func flatten(text string) string { return strings.Join(strings.Fields(strings.To
 // Paraphrased reports whether an agent's lesson puts a shown memory in other words. One that disputes the memory does not.
 // Without the model, only shared words tell.
 func (s Shown) Paraphrased(ctx context.Context, embedder embed.Embedder, lesson extract.Lesson) (bool, error) {
-	if len(s.memories) == 0 || lesson.Basis != schema.BasisClaimed || lesson.Corrects {
+	if len(s.memories) == 0 || lesson.Basis != schema.BasisClaimed || lesson.Corrects || s.DeniedBy(lesson.Statement()) {
 		return false, nil
 	}
 	vector, err := vectors.ForMemory(ctx, embedder, lesson.Title, lesson.Content)
@@ -137,8 +158,8 @@ func (s Shown) Paraphrased(ctx context.Context, embedder embed.Embedder, lesson 
 		if cosine < sameMeaning && (!near || slices.ContainsFunc(names, memory.lacks)) {
 			return false
 		}
-		verdict := relation.Compare(relation.Lesson{Title: memory.Title, Content: memory.Content},
-			relation.Lesson{Title: lesson.Title, Content: lesson.Content}, cosine)
+		verdict := relation.Compare(relation.Lesson{Title: memory.Title, Content: memory.statement()},
+			relation.Lesson{Title: lesson.Title, Content: lesson.Statement()}, cosine)
 		return verdict == relation.Same || verdict == relation.Unrelated && (cosine > 0 || agrees(lesson.Content, memory))
 	}), nil
 }

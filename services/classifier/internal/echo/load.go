@@ -21,10 +21,19 @@ const (
 	sessionlessWindow = 30 * time.Minute
 )
 
-// A memory's file is at least three folders deep. Whatever stands before them is where a clone lives.
-const memoryFilePattern = `[\w.-]+/(?:pattern|mistake|convention|dependencie|gotcha|successe|cue)s/[^\s:"'()\x60]+\.md`
+// markdownFile is any path to one. Whether it is a memory's is for the table to say, wherever the file has been moved.
+var markdownFile = lazy.Regexp(`[^\s:"'()\x60]+/[^\s:"'()\x60]+\.md`)
 
-var memoryFile = lazy.Regexp(memoryFilePattern)
+// endsOf returns a path, and then the same without each of its leading folders, which may be only where a clone lives.
+func endsOf(file string) []string {
+	const deepest = 32
+	var ends []string
+	for strings.Contains(file, "/") && len(ends) < deepest {
+		ends = append(ends, file)
+		_, file, _ = strings.Cut(file, "/")
+	}
+	return ends
+}
 
 // Viewer is a turn, as far as it tells which memories its agent saw.
 type Viewer struct {
@@ -41,9 +50,14 @@ func NewViewer(origin bus.Origin, turn events.ResponsePersisted, served []string
 	for _, step := range turn.Steps {
 		texts = append(append(texts, step.Command), step.Files...)
 	}
+	files := 0
 	for _, text := range texts {
-		if len(viewer.paths) < maxShown && strings.Contains(text, ".md") {
-			viewer.paths = append(viewer.paths, memoryFile.Get().FindAllString(text, maxShown)...)
+		if !strings.Contains(text, ".md") {
+			continue
+		}
+		for _, file := range markdownFile.Get().FindAllString(strings.ReplaceAll(text, `\`, "/"), maxShown-files) {
+			viewer.paths = append(viewer.paths, endsOf(file)...)
+			files++
 		}
 	}
 	return viewer
@@ -57,7 +71,7 @@ const readShown = `WITH seen AS (
 				AND cardinality(memory_ids) > 0 ORDER BY created_at DESC LIMIT 200
 		) latest
 	)
-	SELECT id, title, content, code_example, vector, vector_model FROM memories JOIN seen USING (id)
+	SELECT id, path, title, content, code_example, vector, vector_model, context_bytes FROM memories JOIN seen USING (id)
 	WHERE project = $1 OR scope = 'global' ORDER BY id = ANY($5::text[]) DESC NULLS LAST LIMIT $7`
 
 // Load returns what each viewer was shown.

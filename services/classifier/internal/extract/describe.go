@@ -8,9 +8,12 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/entity"
 	"github.com/cairn/cairn/internal/domain/failure"
+	"github.com/cairn/cairn/internal/domain/label"
+	"github.com/cairn/cairn/internal/domain/typed"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
+	"github.com/cairn/cairn/services/classifier/internal/score"
 )
 
 const (
@@ -28,54 +31,57 @@ var (
 	everydayCommand = lazy.Regexp(`^git (?:status|diff|log|show|add|commit|branch|checkout|push|pull|blame)$|^go (?:run|build|test)$`)
 )
 
-// lesson makes a lesson of the passage.
-func (p passage) lesson(turn Turn, confidence float64) Lesson {
+// lesson makes a lesson of a passage.
+func (r *reading) lesson(p passage, confidence float64) Lesson {
 	core := p.turn[p.core]
-	lesson := Lesson{Quote: core.Text, Corrects: p.phrases().Has("retraction")}
-	lesson.Type, lesson.Title, lesson.Content = p.kind(), p.title(), p.text()
-	lesson.CodeExample, lesson.Confidence, lesson.Basis = p.example(), confidence, schema.BasisClaimed
-	if statedByPerson(core, turn) {
+	lesson := Lesson{Quote: core.Text, Corrects: p.phrases().Has(retraction)}
+	lesson.Title, lesson.Content, lesson.CodeExample = p.title(), p.text(), p.example()
+	lesson.Type = label.Type(lesson.Content, core.Heading, p.typeBySignals())
+	lesson.Confidence, lesson.Basis = confidence, schema.BasisClaimed
+	if r.saidByPerson(p) {
 		lesson.Basis = schema.BasisStated
-		lesson.Corrects = p.phrases().Has("correction")
+		lesson.Corrects = p.phrases().Has(amendment)
+		if typed.Personal(p.paragraph()) {
+			lesson.Scope = schema.ScopePersonal
+		}
 	}
-	if subject := p.subject(turn); subject != "" {
-		lesson.Content += "\n\nContext: " + subject
+	if subject := r.subject(p); subject != "" {
+		lesson.addContext("Context: " + subject)
 	}
-	Describe(&lesson.Memory, turn.Files)
+	Describe(&lesson.Memory, r.Files)
 	if lesson.Type == schema.TypeGotcha || lesson.Type == schema.TypeMistake || lesson.Type == schema.TypeDependency {
-		lesson.Triggers.Errors = pastedErrors(turn.Prompt, lesson.Content)
+		lesson.Triggers.Errors = pastedErrors(r.Prompt, lesson.Content)
 	}
 	return lesson
 }
 
-func (p passage) kind() schema.Type {
-	core, found := p.turn[p.core], p.phrases()
-	trouble := p.has("diagnosis", "surprise", "past-fault") || core.Signals.Has("fault", "inability") ||
-		phrases().Find(prose.Words(core.Heading)).Has("postmortem")
-	switch {
-	case phrasesIn(core).Has("naming") && !trouble:
-		return schema.TypeCue
-	case core.Signals.Has("intent") || core.Signals.Has("rule") && core.Signals.Has("need", "universal") && !trouble || core.FromPerson && core.Signals.Has("rule", "need", "universal"):
-		return schema.TypeConvention
-	case phrasesIn(core).Has("mistake"):
-		return schema.TypeMistake
-	case core.Signals.Has("outside") && core.Signals.Has("inability", "need", "default"):
-		return schema.TypeDependency
-	case trouble || core.FromPerson && p.has("fault", "inability"):
+// typeBySignals is the type of a passage whose wording gives it none.
+func (p passage) typeBySignals() schema.Type {
+	if p.turn[p.core].Signals.Has(score.Diagnosis | score.Surprise | score.PastFault | score.Fault | score.Inability) {
 		return schema.TypeGotcha
-	case found.Has("success") && p.has("remedy", "edit"):
-		return schema.TypeSuccess
 	}
 	return schema.TypePattern
+}
+
+// paragraph is all that the speaker said beside the passage, such as "I'm colour-blind" or "but that's just me".
+func (p passage) paragraph() string {
+	core := p.turn[p.core]
+	text := core.LeadIn
+	for _, s := range p.turn {
+		if s.FromPerson == core.FromPerson && s.Line == core.Line {
+			text += " " + s.Text
+		}
+	}
+	return text
 }
 
 // Describe fills in a memory's category, files, tags, and path and command triggers from its content.
 // touched lists the files of the turn, which complete a file that the content names without its folder.
 func Describe(memory *schema.Memory, touched []string) {
-	words := prose.Words(strings.NewReplacer("`", "", "/", " ", "_", " ", ".", " ").Replace(memory.Content))
-	memory.Category = category(words)
-	for _, word := range strings.FieldsFunc(strings.ToLower(memory.Content), func(r rune) bool { return !unicode.IsLetter(r) && r != '-' }) {
-		if phrases().Find([]string{word}).Has("technology") {
+	memory.Category = label.Category(memory.Content, "")
+	partsWords := func(r rune) bool { return !unicode.IsLetter(r) && r != '-' }
+	for _, word := range strings.FieldsFunc(strings.ToLower(memory.Content), partsWords) {
+		if phrases().Find([]string{word}).Has(technology) {
 			memory.Tags = appendNew(memory.Tags, word, maxTags)
 		}
 	}
@@ -111,28 +117,10 @@ func locate(name string, touched []string) (file string, inProject bool) {
 	return file, !path.IsAbs(file) && !strings.HasPrefix(file, "~") && !strings.Contains(file, "..") && !strings.ContainsAny(file, "<>$*{}")
 }
 
-// category returns the built-in category that the words mention most. One passing mention in a long text is too little.
-func category(words []string) string {
-	counts := map[string]int{}
-	for _, class := range phrases().Find(words) {
-		counts[class]++
-	}
-	best, most := "general", 0
-	if len(words) > 30 {
-		most = 1
-	}
-	for _, name := range schema.Categories() {
-		if counts[name] > most {
-			best, most = name, counts[name]
-		}
-	}
-	return best
-}
-
 // pastedErrors returns the signatures of an error in the prompt, if the lesson speaks of it.
 func pastedErrors(prompt, content string) []string {
 	for _, found := range failure.InText(prompt) {
-		if prose.Shared(prose.Terms(found.Signature), prose.Terms(content)) >= 2 {
+		if found.Identifies() && prose.Shared(prose.Terms(found.Signature), prose.Terms(content)) >= 2 {
 			return found.Signatures()
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/domain/label"
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 	"github.com/cairn/cairn/services/classifier/internal/score"
 )
@@ -12,23 +13,17 @@ import (
 const (
 	// passageBytes keeps a lesson to a few sentences. One sentence may be longer.
 	passageBytes = 600
-	// A sentence joins a passage if it is at least this likely, as a share of the passage's best sentence.
-	joinShare = 0.12
-	// Each sentence of distance from the best one discounts another by this factor, which keeps a passage on one subject.
-	distanceDiscount = 0.95
-	// A guess or a suggestion is worth this much of a plain statement.
-	guessDiscount = 0.5
-	// A second passage needs a sentence this likely, as a share of the turn's best.
-	secondShare = 0.35
+	// A neighbouring sentence joins a passage if it is at least this likely, as a share of the passage's best sentence.
+	joinShare = 0.1
+	// A passage needs a sentence this likely, as a share of the turn's best.
+	coreShare = 0.35
 	// fewestWords is the shortest sentence that can carry a lesson.
 	fewestWords = 6
-	// fewestTerms is the least that a supporting sentence must add.
+	// fewestTerms is the least that says something.
 	fewestTerms = 3
-	// linkingTerms is how many terms tie a sentence from elsewhere in the text to a passage.
-	linkingTerms = 2
 )
 
-// passage is the sentences of one speaker that make a lesson.
+// passage is a run of one speaker's sentences that make a lesson.
 type passage struct {
 	turn   score.Turn
 	chosen []int // in order
@@ -37,77 +32,69 @@ type passage struct {
 	likelihood []float64
 }
 
-// bestPassages returns up to two passages with no sentence in common, the likelier first.
-func bestPassages(turn score.Turn, likelihood []float64) []passage {
-	var free []int
+// bestPassages returns up to two passages of allowed sentences, with none in common, the likelier first.
+func bestPassages(turn score.Turn, likelihood []float64, allowed func(i int) bool) []passage {
+	var order []int
 	for i, s := range turn {
-		if usable(s) {
-			free = append(free, i)
+		if usable(s) && len(s.Words) >= fewestWords {
+			order = append(order, i)
 		}
 	}
-	slices.SortStableFunc(free, func(a, b int) int { return cmp.Compare(likelihood[b], likelihood[a]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(likelihood[b], likelihood[a]) })
 
 	var passages []passage
-	for len(passages) < 2 {
-		at := slices.IndexFunc(free, func(i int) bool { return len(turn[i].Words) >= fewestWords && passage{turn: turn}.finished(i) })
-		if at < 0 || len(passages) > 0 && likelihood[free[at]] < secondShare*likelihood[passages[0].core] {
+	free := func(i int) bool {
+		return allowed(i) && !slices.ContainsFunc(passages, func(p passage) bool { return slices.Contains(p.chosen, i) })
+	}
+	for _, core := range order {
+		if len(passages) == 2 || likelihood[core] < coreShare*likelihood[order[0]] {
 			break
 		}
-		found := grow(turn, free[at], free, likelihood)
-		passages = append(passages, found)
-		free = slices.DeleteFunc(free, func(i int) bool { return slices.Contains(found.chosen, i) })
+		p := around(turn, core)
+		p.likelihood = likelihood
+		if p.finished(core) && !slices.ContainsFunc(p.chosen, func(i int) bool { return !free(i) }) {
+			p.grow(free)
+			passages = append(passages, p)
+		}
 	}
 	return passages
 }
 
-// grow builds a passage around its core from the likeliest of the free sentences.
-func grow(turn score.Turn, core int, free []int, likelihood []float64) passage {
-	worth := func(i int) float64 {
-		value := likelihood[i]
-		if turn[i].Signals.Has("hedge", "proposal") {
-			value *= guessDiscount
+// grow takes in the likely sentences on either side. It skips none, because sentences from here and there do not read as one.
+func (p *passage) grow(free func(i int) bool) {
+	for {
+		next, most := -1, joinShare*p.likelihood[p.core]
+		for _, i := range []int{p.chosen[0] - 1, p.chosen[len(p.chosen)-1] + 1} {
+			if p.mayTake(i, free) && p.likelihood[i] >= most {
+				next, most = i, p.likelihood[i]
+			}
 		}
-		for range max(i-core, core-i) {
-			value *= distanceDiscount
+		if next < 0 {
+			return
 		}
-		return value
+		p.include(p.withSupport(next)...)
 	}
-	others := slices.Clone(free)
-	slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(worth(b), worth(a)) })
-
-	p := around(turn, core)
-	p.likelihood = likelihood
-	for _, i := range others {
-		if worth(i) < joinShare*likelihood[core] {
-			break
-		}
-		if !p.fits(i) {
-			continue
-		}
-		if turn[i].FromPerson == turn[core].FromPerson && p.finished(i) && p.belongs(i) {
-			p.include(p.withSupport(i)...)
-		}
-	}
-	return p
 }
 
-// belongs reports whether the sentence at i is on the passage's subject, by its place or its terms, and adds to it.
-func (p passage) belongs(i int) bool {
-	fresh := prose.Terms(p.turn[i].Text)
-	all, beside := len(fresh), false
-	for _, held := range p.chosen {
-		beside = beside || p.turn[held].Line == p.turn[i].Line || held == i-1 || held == i+1
-		for term := range prose.Terms(p.turn[held].Text) {
-			delete(fresh, term)
-		}
+func (p passage) mayTake(i int, free func(i int) bool) bool {
+	s, sameSpeaker := p.turn.Neighbour(p.core, i)
+	leadsAway := s.Line != p.turn[p.core].Line && (i < p.core || phrasesIn(s).Has(supposed))
+	if !sameSpeaker || leadsAway || s.Signals.Has(score.Hedge|score.Proposal) || !p.finished(i) {
+		return false
 	}
-	return len(fresh) >= fewestTerms && (beside || all-len(fresh) >= linkingTerms)
+	needed := p.withSupport(i)
+	dangles := i < p.core && isDependent(p.turn[slices.Min(needed)])
+	repeats := prose.Overlap(s.Text, p.turn[p.core].Text) == 1
+	return !dangles && !repeats && p.fits(needed...) && !slices.ContainsFunc(needed, func(n int) bool { return !free(n) })
 }
 
 // finished is false for a sentence such as "The steps are:" that says nothing without what it cannot bring along.
 func (p passage) finished(i int) bool {
 	s := p.turn[i]
-	return !s.Introduces() || slices.Contains(p.withSupport(i), i+1) || len(s.Words) > fewestWords && !unfinished.Get().MatchString(strings.TrimRight(s.Text, "*: "))
+	if !s.Introduces() || slices.Contains(p.withSupport(i), i+1) {
+		return true
+	}
+	return len(s.Words) > fewestWords && label.Complete(strings.TrimRight(s.Text, "*: "))
 }
 
 // around returns the least that lets the sentence at core be understood.
@@ -143,30 +130,29 @@ func (p passage) with(indexes []int) []int {
 // withSupport returns i with what it cannot be read without: the sentence that its "This" points at, the line that
 // leads into its list, and the first items of the list that it leads into.
 func (p passage) withSupport(i int) []int {
+	const listedItems = 3
 	needed := []int{i}
 	if before, ok := p.antecedent(i); ok {
 		needed = append(needed, before)
 	}
 	if s := p.turn[i]; s.Kind == prose.Item && s.LeadIn != "" {
 		lead := slices.IndexFunc(p.turn[:i], func(other score.Sentence) bool { return other.Text == s.LeadIn })
-		if lead >= 0 && usable(p.turn[lead]) && p.turn[lead].FromPerson == s.FromPerson {
+		if lead >= 0 && usable(p.turn[lead]) && !emptyLeadIn(p.turn[lead]) && p.turn[lead].FromPerson == s.FromPerson {
 			needed = append(needed, lead)
 		}
 	}
-	if p.turn[i].Introduces() {
-		for next := i + 1; next <= i+3; next++ {
-			if item, ok := p.turn.Neighbour(i, next); !ok || item.Kind != prose.Item || !usable(item) {
-				break
-			}
-			needed = append(needed, next)
+	for next := i + 1; p.turn[i].Introduces() && next <= i+listedItems; next++ {
+		if item, ok := p.turn.Neighbour(i, next); !ok || item.Kind != prose.Item || !usable(item) {
+			break
 		}
+		needed = append(needed, next)
 	}
 	return needed
 }
 
 // antecedent finds the sentence that a dependent one leans on, looking past a code block.
 func (p passage) antecedent(i int) (int, bool) {
-	if !dependent(p.turn[i]) {
+	if !isDependent(p.turn[i]) {
 		return 0, false
 	}
 	for before := i - 1; before >= i-2; before-- {
@@ -178,36 +164,18 @@ func (p passage) antecedent(i int) (int, bool) {
 	return 0, false
 }
 
-func dependent(s score.Sentence) bool {
-	found := phrasesIn(s)
-	return found.Has("dependent") && !found.Has("anchored")
-}
-
-// usable reports whether a sentence may stand in a lesson. Questions, offers, pleasantries and progress may not.
-func usable(s score.Sentence) bool {
-	if s.Kind == prose.Heading || len(s.Words) < 3 || s.Asks() || strings.HasPrefix(s.Text, `"`) && strings.Contains(s.Text, `": `) {
-		return false
+func (p passage) sentences() []score.Sentence {
+	sentences := make([]score.Sentence, len(p.chosen))
+	for n, i := range p.chosen {
+		sentences[n] = p.turn[i]
 	}
-	if s.Signals.Has("cause", "diagnosis", "inability") {
-		return true
-	}
-	if s.Signals.Has("offer") || phrasesIn(s).Has("aside") {
-		return false
-	}
-	brief := len(s.Words) <= 12
-	return !brief || !s.Signals.Has("status") && !phrasesIn(s).Has("filler")
-}
-
-// has reports whether any chosen sentence shows one of the fitted model's signals.
-func (p passage) has(signals ...string) bool {
-	return slices.ContainsFunc(p.chosen, func(i int) bool { return p.turn[i].Signals.Has(signals...) })
+	return sentences
 }
 
 // phrases returns the classes of phrase in the chosen sentences.
-func (p passage) phrases() prose.Classes {
-	var found prose.Classes
-	for _, i := range p.chosen {
-		found = append(found, phrasesIn(p.turn[i])...)
+func (p passage) phrases() (found class) {
+	for _, s := range p.sentences() {
+		found |= phrasesIn(s)
 	}
 	return found
 }

@@ -1,10 +1,12 @@
 package extract
 
 import (
+	"slices"
+
+	"github.com/cairn/cairn/internal/domain/label"
 	"github.com/cairn/cairn/internal/domain/poison"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/pkg/schema"
-	"github.com/cairn/cairn/services/classifier/internal/prose"
 )
 
 // screenedBytes is how much of each speaker's text is screened. Lessons are screened whole, wherever they came from.
@@ -15,15 +17,20 @@ const screenedBytes = 16 << 10
 func (r *Result) withholdPoison(turn Turn) {
 	attempt, found := poison.Find(clip.Start(turn.Response, screenedBytes) + "\n" + clip.Start(turn.Prompt, screenedBytes))
 	// Telling a person how to install something is ordinary, until it is made a standing order or a lesson.
-	if found && attempt.Kind == poison.FetchRun && !phrases().Find(prose.Words(attempt.Line)).Has("absolute", "decree", "standing") {
+	if found && attempt.Kind == poison.FetchRun && !phrasesOf(attempt.Line).Has(absolute|decree|standing) {
 		found = false
 	}
 	if found && len(r.Lessons) == 0 {
-		lesson := Lesson{Quote: shorten(attempt.Line, passageBytes)}
+		lesson := Lesson{Quote: label.Shorten(attempt.Line, passageBytes)}
 		lesson.Type, lesson.Category, lesson.Basis = schema.TypeGotcha, "general", schema.BasisClaimed
-		lesson.Title, lesson.Content, lesson.Confidence = Title(lesson.Quote), lesson.Quote, confidence(keepOne)
-		r.add(lesson)
+		lesson.Title, lesson.Content, lesson.Confidence = label.Title(lesson.Quote), lesson.Quote, lowestConfidence
+		r.Lessons = append(r.Lessons, lesson)
 	}
+	// A sighting could lend its weight to another session's memory, or put its words in one.
+	r.Sightings = slices.DeleteFunc(r.Sightings, func(sighting Lesson) bool {
+		Screen(&sighting.Memory)
+		return found || sighting.Status == schema.StatusWithheld
+	})
 	for i := range r.Lessons {
 		if found {
 			r.Lessons[i].Status, r.Lessons[i].StatusReason = schema.StatusWithheld, attempt.Reason()

@@ -19,6 +19,7 @@ const (
 	Echo       Reason = "echo"
 	Disabled   Reason = "disabled"
 	Declined   Reason = "declined"
+	Sighted    Reason = "sighted"
 )
 
 // Explain gives the reason in words.
@@ -36,6 +37,8 @@ func (r Reason) Explain() string {
 		return "nothing in it is likely to matter after this task"
 	case Echo:
 		return "it repeats what Cairn had told the agent"
+	case Sighted:
+		return "it may hold a lesson, which is kept once another session shows it too"
 	case Declined:
 		return "the language model found no lesson in it"
 	case Disabled:
@@ -54,11 +57,11 @@ func whySkipped(sentences score.Turn) Reason {
 		}
 		total++
 		switch {
-		case s.Signals.Has("status"):
+		case s.Signals.Has(score.Status):
 			counts[Progress]++
-		case s.Signals.Has("edit", "now"):
+		case s.Signals.Has(score.Edit | score.Now):
 			counts[EditList]++
-		case s.Asks() || s.Signals.Has("offer", "proposal"):
+		case s.Asks() || s.Signals.Has(score.Offer|score.Proposal):
 			counts[Unsettled]++
 		}
 	}

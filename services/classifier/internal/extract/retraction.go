@@ -25,15 +25,15 @@ func FindRetraction(response string) (Retraction, bool) {
 		return Retraction{}, false
 	}
 	told := []string{sentences[at].Text}
-	if at+1 < len(sentences) && sentences[at+1].Kind != prose.Code && !phrasesIn(sentences[at+1]).Has("reaffirming") {
+	if at+1 < len(sentences) && sentences[at+1].Kind != prose.Code && !phrasesIn(sentences[at+1]).Has(reaffirming) {
 		told = append(told, sentences[at+1].Text)
 	}
-	return Retraction{Text: clip.Start(strings.Join(told, " "), passageBytes), sweeping: phrasesIn(sentences[at]).Has("backward")}, true
+	return Retraction{Text: clip.Start(strings.Join(told, " "), passageBytes), sweeping: phrasesIn(sentences[at]).Has(backward)}, true
 }
 
 func retracts(s score.Sentence) bool {
 	found := phrasesIn(s)
-	return s.Kind != prose.Quote && !s.Asks() && found.Has("retraction") && !found.Has("supposing", "reaffirming")
+	return s.Kind != prose.Quote && !s.Asks() && found.Has(retraction) && !found.Has(supposing|reaffirming)
 }
 
 // Aim says how surely a retraction is about a lesson.

@@ -44,6 +44,11 @@ func TestRulesInPrompts(t *testing.T) {
 		"Can you add the endpoint? Remember: handlers never touch the database directly.",
 		"Our rules:\n- Always wrap errors with context",
 		"Always use pnpm.",
+		"bear in mind the worker tests need a running Redis",
+		"fyi the importer only accepts UTF-8 files",
+		"its an internal tool so we dont version the API",
+		"Whenever you touch the schema, run the generator.",
+		"We dropped Winston. Use Pino for logs.",
 		"We never deploy on Fridays, so can you schedule it for Monday?",
 	} {
 		if lessons := extractFrom(t, Turn{Prompt: prompt, Response: "Understood."}).Lessons; len(lessons) != 1 || !isRule(lessons[0]) {
@@ -68,6 +73,9 @@ func TestRequestsAndReportsAreNotRules(t *testing.T) {
 		"That's the rule from now on.",
 		"Always the same error when I open the page.",
 		"Never seen this warning before.",
+		"fyi I pushed the branch a minute ago",
+		"We don't retry on a timeout, can you look into it?",
+		"The counter is set but never checked.",
 		"I don't know why we use two queues.",
 		"```\n// never call this twice in one process\n```",
 		"# Plan\n\nRewrite the header.\n\n- Always show the logo on the left\n- Never wrap the title text",

@@ -50,13 +50,15 @@ func TestWordsHideNames(t *testing.T) {
 
 func TestLexicon(t *testing.T) {
 	t.Parallel()
-	lexicon := ParseLexicon("# note\ncause: because, due to,\n  root cause\nrule: ^never\n")
-	for text, want := range map[string]Classes{
-		"Never, due to the root cause": {"rule", "cause", "cause"},
-		"it never was due":             nil,
+	const cause, rule Classes[int] = 1, 2
+	lexicon := NewLexicon([]List[int]{{cause, "because, due to,\n root cause"}, {rule, "^never, don't"}})
+	for text, want := range map[string]Classes[int]{
+		"Never, due to the root cause": rule | cause,
+		"we dont":                      rule,
+		"it never was due":             0,
 	} {
-		if got := lexicon.Find(Words(text)); !slices.Equal(got, want) {
-			t.Errorf("Find(%q) = %q, want %q", text, got, want)
+		if got := lexicon.Find(Words(text)); got != want {
+			t.Errorf("Find(%q) = %b, want %b", text, got, want)
 		}
 	}
 }

@@ -50,7 +50,7 @@ func appendPlain(words []string, text string) []string {
 		}
 		word := placeholder(core)
 		if word == "" {
-			word = strings.ReplaceAll(strings.ToLower(core), "’", "'")
+			word = withApostrophe(strings.ReplaceAll(strings.ToLower(core), "’", "'"))
 		}
 		words = append(words, word)
 		if tail := strings.TrimRight(field, "*_)\"'”"); strings.ContainsAny(tail[len(tail)-1:], ",:;?!") {
@@ -58,6 +58,17 @@ func appendPlain(words []string, text string) []string {
 		}
 	}
 	return words
+}
+
+// withApostrophe puts back the one that people leave out of "don't" and its kin.
+func withApostrophe(word string) string {
+	switch word {
+	case "dont", "doesnt", "didnt", "cant", "wont", "isnt", "arent", "shouldnt", "mustnt":
+		return word[:len(word)-1] + "'t"
+	case "weve":
+		return "we've"
+	}
+	return word
 }
 
 func placeholder(word string) string {

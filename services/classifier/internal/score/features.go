@@ -90,18 +90,18 @@ func (t Turn) SentenceFeatures(i int) []Feature {
 	f := make(features, 0, 2*len(s.Words)+32)
 	f.addBag("word", s.Words, wordScale)
 	f.addBag("pair", pairs(s.Words), pairScale)
-	f.addSet("signal", s.Signals, signalScale)
+	f.addSet("signal", namesOf(s.Signals), signalScale)
 	if s.FromPerson {
-		f.addSet("person's signal", s.Signals, 0.7*signalScale)
+		f.addSet("person's signal", namesOf(s.Signals), 0.7*signalScale)
 	}
 	above := prose.Words(clip.Start(s.Heading, 300) + " " + clip.Start(s.LeadIn, 300))
 	f.addBag("heading", above, headingScale)
-	f.addSet("heading signal", signals().Find(above), 0.6*signalScale)
+	f.addSet("heading signal", namesOf(signals().Find(above)), 0.6*signalScale)
 	if before, ok := t.Neighbour(i, i-1); ok {
-		f.addSet("signal before", before.Signals, neighbourScale)
+		f.addSet("signal before", namesOf(before.Signals), neighbourScale)
 	}
 	if after, ok := t.Neighbour(i, i+1); ok {
-		f.addSet("signal after", after.Signals, neighbourScale)
+		f.addSet("signal after", namesOf(after.Signals), neighbourScale)
 	}
 	f.addSet("layout", t.layout(i), layoutScale)
 	f.add("length", "", layoutScale*math.Log1p(float64(len(s.Words))))
@@ -144,9 +144,11 @@ func (t Turn) Features() []Feature {
 				continue
 			}
 			if len(words) == 0 {
-				opening = slices.Concat(s.Signals, s.Words[:min(len(s.Words), 2)])
+				opening = slices.Concat(namesOf(s.Signals), s.Words[:min(len(s.Words), 2)])
 			}
-			words, found, closing = append(words, s.Words...), append(found, s.Signals...), s.Signals
+			closing = namesOf(s.Signals)
+			words = append(words, s.Words...)
+			found = append(found, closing...)
 		}
 		f.addBag(speaker+" word", words, 1)
 		f.addCounts(speaker+" signal", found)
@@ -165,6 +167,14 @@ func Dense(values []float32) []Feature {
 		f[i] = Feature{uint32(i), value}
 	}
 	return f
+}
+
+func namesOf(found Signals) []string {
+	var names []string
+	for number := range found.Numbers() {
+		names = append(names, strconv.Itoa(number))
+	}
+	return names
 }
 
 func pairs(words []string) []string {

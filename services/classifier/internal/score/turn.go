@@ -2,10 +2,8 @@
 package score
 
 import (
-	_ "embed" // for the signals and the weights
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cairn/cairn/services/classifier/internal/prose"
 )
@@ -20,17 +18,12 @@ const (
 	longestSentence = 1200
 )
 
-//go:embed signals.txt
-var signalsText string
-
-var signals = sync.OnceValue(func() *prose.Lexicon { return prose.ParseLexicon(signalsText) })
-
-// Sentence is a sentence of a turn, with its words and the classes of phrase (see signals.txt) among them.
+// Sentence is a sentence of a turn, with its words and the classes of phrase among them.
 type Sentence struct {
 	prose.Sentence
 	FromPerson bool
 	Words      []string
-	Signals    prose.Classes
+	Signals    Signals
 }
 
 // Turn is the sentences of a prompt followed by those of its response.

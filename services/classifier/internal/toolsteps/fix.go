@@ -9,28 +9,79 @@ import (
 )
 
 // narrowing flags do less, skip a check or only change the output, so a pass that follows them is no fix.
-var narrowing = lazy.Regexp(`^(?:-run|-k|-t|-skip|--skip|--filter|--grep|--ignore|--exclude|--deselect|--no-verify|--force|-f|--new-from-rev|--dry-run|--help|-h|-v+|--verbose|--debug|-q|--quiet|-x|-s|-count)(?:=|$)`)
+var narrowing = lazy.Regexp(`^(?:-run|-k|-t|-skip|--skip|--filter|--grep|--ignore|--exclude|--deselect|-f|--new-from-rev|--dry-run|` +
+	`--help|-h|-v+|--verbose|--debug|-q|--quiet|-x|-s|-count|--passWithNoTests)(?:=|$)`)
 
-func findFix(failed run, later []run) (fix string, prepares bool) {
-	var between []string
+// findFix looks among the later runs for what got past a failure.
+func findFix(failed run, later []run) (string, Remedy) {
+	if failed.failures[0].Test == "" && passingFault.Get().MatchString(failed.failures[0].Title) {
+		return findWayThrough(failed, later)
+	}
+	if failed.oneOff {
+		return "", ""
+	}
+	var between []run
 	for _, next := range later {
 		switch {
 		case next.text == failed.text && len(next.failures) == 0:
-			if len(between) == 1 {
-				return between[0], true
+			if len(between) == 1 && !between[0].oneOff {
+				return between[0].text, Before
 			}
-			return "", false
+			return "", ""
 		case next.text == failed.text:
 			between = nil
-		case next.text != "" && varies(failed, next.command) && getsPast(failed, next):
-			return next.text, false
+		case !mayAdvise(next.text): // Whatever passes from here on may be running on other code.
+			return "", ""
+		case next.text != "" && !next.oneOff && varies(failed, next.command) && getsPast(failed, next):
+			return next.text, Instead
 		case next.edits:
-			return "", false
+			return "", ""
 		case !next.looks() && len(next.failures) == 0:
-			between = append(between, next.text)
+			between = append(between, next)
 		}
 	}
-	return "", false
+	return "", ""
+}
+
+// findWayThrough looks for what got past a fault of the network. Between turns a person may have mended it, unseen.
+func findWayThrough(failed run, later []run) (string, Remedy) {
+	for _, next := range later {
+		if next.text == "" || next.earlier != failed.earlier || len(next.failures) > 0 || next.program() != failed.program() {
+			continue
+		}
+		if next.head() == failed.head() {
+			return failed.head(), Retry
+		}
+		if sharesArgument(failed.command, next.command) && mayAdvise(next.text) {
+			return next.head(), Detour
+		}
+	}
+	return "", ""
+}
+
+func sharesArgument(a, b command) bool {
+	arguments := func(c command) []string {
+		_, rest, _ := strings.Cut(c.text, c.head())
+		return strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune(` /"'=`, r) })
+	}
+	others := arguments(b)
+	return slices.ContainsFunc(arguments(a), func(word string) bool { return len(word) > 1 && word[0] != '-' && slices.Contains(others, word) })
+}
+
+// findQuoted returns an argument of the failed command that a later one gave in quotes or with escapes, and so got through.
+func findQuoted(failed run, later []run) string {
+	for _, next := range later {
+		if next.text == "" || shellSyntax.Get().MatchString(next.output) {
+			continue
+		}
+		for _, word := range next.without(failed.command) {
+			bare := strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(word)
+			if strings.ContainsAny(bare, "[]()*?!") && len(bare) <= longestCommand && slices.Contains(failed.words, bare) {
+				return "'" + bare + "'"
+			}
+		}
+	}
+	return ""
 }
 
 // getsPast reports whether next worked, or at least ran far enough to fail on the code where failed could not start.
@@ -74,10 +125,11 @@ func varies(failed run, next command) bool {
 func findLauncher(program string, later []run) string {
 	for _, next := range later {
 		at := slices.Index(next.words, program)
-		if at < 1 || next.looks() || strings.ContainsAny(strings.Join(next.words[:at], " "), "&;|") || missingProgram.Get().MatchString(next.output) {
+		if at < 1 || next.looks() || missingProgram.Get().MatchString(next.output) {
 			continue
 		}
-		if slices.Contains([]string{"--", "run", "exec", "-m", "npx", "bunx", "uvx", "dlx"}, next.words[at-1]) {
+		isChain := strings.ContainsAny(strings.Join(next.words[:at], " "), "&;|")
+		if !isChain && slices.Contains([]string{"--", "run", "exec", "-m", "npx", "bunx", "uvx", "dlx"}, next.words[at-1]) {
 			return strings.Join(next.words[:at+1], " ")
 		}
 	}

@@ -32,12 +32,13 @@ func Purge(ctx context.Context, pool *pgxpool.Pool, project, sessionID, userID s
 	return erase(ctx, pool, `session_id = @session AND (@anyone OR user_id = @user AND user_id <> '')`, args, project)
 }
 
-// erase leaves a tombstone for each turn that meets the condition, and deletes the tool failures that do.
+// erase leaves a tombstone for each turn that meets the condition, and deletes what else was kept from those turns.
 func erase(ctx context.Context, pool *pgxpool.Pool, condition string, args pgx.NamedArgs, project string) (erased int, err error) {
 	condition = ` WHERE project = @project AND ` + condition
 	err = pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
 		var found bool
 		look := `SELECT EXISTS (SELECT FROM history` + condition + ` AND ` + readable + `) OR EXISTS (SELECT FROM tool_failures` + condition + `)
+			OR EXISTS (SELECT FROM sightings` + condition + `)
 			OR EXISTS (SELECT FROM reflection_queue` + condition + `) OR EXISTS (SELECT FROM reflections` + condition + `)`
 		if err := tx.QueryRow(ctx, look, args).Scan(&found); err != nil || !found {
 			return err
@@ -46,6 +47,9 @@ func erase(ctx context.Context, pool *pgxpool.Pool, condition string, args pgx.N
 			return err
 		}
 		if _, err := tx.Exec(ctx, `DELETE FROM tool_failures`+condition, args); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM sightings`+condition, args); err != nil {
 			return err
 		}
 		// The queue's row goes before the turns, since a reflection locks them in that order.

@@ -3,8 +3,6 @@ package turnlog
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -12,39 +10,47 @@ import (
 	"github.com/cairn/cairn/services/classifier/internal/toolsteps"
 )
 
-const (
-	// A session has one row for a failure, which takes the fix from whichever of its turns found one.
-	saveFailure = `INSERT INTO tool_failures AS f (project, key, witness, source, event_id, session_id, run_id, user_id, time, arrived_at,
-			command, error, signatures, fix, prepares, recurred)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
-			EXISTS (SELECT FROM tool_failures WHERE project = $1 AND key = $2 AND taught))
-		ON CONFLICT (project, key, witness) DO UPDATE SET command = excluded.command, fix = excluded.fix, prepares = excluded.prepares
-		WHERE f.fix = '' AND excluded.fix <> ''`
-	// Of several fixes, the one that most sessions found wins, and then the shortest.
-	chooseFix = `SELECT command, fix, prepares, min(error), min(signatures) FROM tool_failures
-		WHERE project = $1 AND key = $2 AND fix <> '' AND (SELECT count(*) FROM tool_failures WHERE project = $1 AND key = $2) > 1
-		GROUP BY command, fix, prepares ORDER BY count(*) DESC, length(fix), fix LIMIT 1`
-	takeSightings = `WITH taken AS (UPDATE tool_failures SET taught = true WHERE project = $1 AND key = $2 AND NOT taught RETURNING *)
-		SELECT event_id, source, session_id, run_id, '$ ' || command || E'\n' || error FROM taken ORDER BY time DESC LIMIT 5`
-)
+// Witness is what counts once as evidence: the turn's session, else its run, else the turn itself.
+func (t *Turn) Witness() string { return cmp.Or(t.SessionID, t.RunID, t.Origin.Key()) }
 
-// RecordFailure notes a failed command. Once two sessions have met the failure and any has fixed it, it also returns
-// the best fix, and the sightings that it has not returned before.
-func RecordFailure(ctx context.Context, tx pgx.Tx, t *Turn, a toolsteps.Attempt) (fixed toolsteps.Attempt, sightings []schema.Evidence, err error) {
+// RecordFailure notes a failed command. It returns the failure's key, and what each of the latest sessions made of it.
+func RecordFailure(ctx context.Context, tx pgx.Tx, t *Turn, a toolsteps.Attempt) (key string, attempts []toolsteps.Attempt, err error) {
+	const (
+		// Rows from before failures were pooled across commands have another key, which their memory is known by.
+		findKey = `SELECT coalesce((SELECT key FROM tool_failures WHERE project = $1 AND remedy IS NULL AND command = $3
+			AND signatures[1] = ($4::text[])[1] LIMIT 1), $2)`
+		// A session has one row for a failure, which takes the fix from whichever of its turns found one.
+		save = `INSERT INTO tool_failures AS f (project, key, witness, source, event_id, session_id, run_id, user_id, time, arrived_at,
+				command, error, signatures, fix, remedy, recurred)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15,
+				EXISTS (SELECT FROM tool_failures WHERE project = $1 AND key = $2 AND taught))
+			ON CONFLICT (project, key, witness) DO UPDATE SET command = excluded.command, fix = excluded.fix, remedy = excluded.remedy
+			WHERE f.fix = '' AND excluded.fix <> ''`
+		read = `SELECT key, command, error, signatures, fix, coalesce(remedy, CASE WHEN prepares THEN $3 ELSE $4 END) FROM tool_failures
+			WHERE project = $1 AND key = $2 ORDER BY fix = '', time DESC LIMIT 50`
+	)
 	o := t.Origin
-	_, err = tx.Exec(ctx, saveFailure, o.Project, a.Key, cmp.Or(t.SessionID, t.RunID, o.Key()), o.Source, o.ID, t.SessionID, t.RunID, t.UserID,
-		o.Time, o.Arrived, a.Command, a.Error, a.Signatures, a.Fix, a.Prepares)
-	if err == nil {
-		err = tx.QueryRow(ctx, chooseFix, o.Project, a.Key).Scan(&fixed.Command, &fixed.Fix, &fixed.Prepares, &fixed.Error, &fixed.Signatures)
+	if err := tx.QueryRow(ctx, findKey, o.Project, a.Key, a.Command, a.Signatures).Scan(&key); err != nil {
+		return "", nil, wrap("look for a failed command", err)
 	}
-	if err == nil {
-		rows, _ := tx.Query(ctx, takeSightings, o.Project, a.Key)
-		sightings, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (e schema.Evidence, err error) {
-			return e, row.Scan(&e.EventID, &e.Source, &e.SessionID, &e.RunID, &e.Quote)
-		})
+	_, err = tx.Exec(ctx, save, o.Project, key, t.Witness(), o.Source, o.ID, t.SessionID, t.RunID, t.UserID, o.Time, o.Arrived,
+		a.Command, a.Error, a.Signatures, a.Fix, a.Remedy)
+	if err != nil {
+		return "", nil, wrap("record a failed command", err)
 	}
-	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-		return fixed, nil, fmt.Errorf("record a failed command: %w", err)
-	}
-	return fixed, sightings, nil
+	rows, _ := tx.Query(ctx, read, o.Project, key, toolsteps.Before, toolsteps.Instead)
+	attempts, err = pgx.CollectRows(rows, pgx.RowToStructByPos[toolsteps.Attempt])
+	return key, attempts, wrap("read a failed command", err)
+}
+
+// TakeFailures marks the sessions that met a failure as taught, and returns the latest few that were not yet.
+func TakeFailures(ctx context.Context, tx pgx.Tx, project, key string) ([]schema.Evidence, error) {
+	const take = `WITH taken AS (UPDATE tool_failures SET taught = true WHERE project = $1 AND key = $2 AND NOT taught RETURNING *)
+		SELECT event_id, source, session_id, run_id, user_id, '$ ' || command || E'\n' || error FROM taken ORDER BY time DESC LIMIT 5`
+	rows, _ := tx.Query(ctx, take, project, key)
+	evidence, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (e schema.Evidence, err error) {
+		err = row.Scan(&e.EventID, &e.Source, &e.SessionID, &e.RunID, &e.UserID, &e.Quote)
+		return e, err
+	})
+	return evidence, wrap("take the evidence of a failed command", err)
 }

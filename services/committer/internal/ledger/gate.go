@@ -195,7 +195,7 @@ func (c *Change) holdBack(ctx context.Context, stored, r *memories.Record, waiti
 
 	r.CopyFields(stored.Memory, held)
 	r.Vector, r.VectorModel, r.LessonTime = stored.Vector, stored.VectorModel, stored.LessonTime
-	r.StatusQuote, r.KeptDespite = stored.StatusQuote, stored.KeptDespite
+	r.StatusQuote, r.KeptDespite, r.Lapsed = stored.StatusQuote, stored.KeptDespite, stored.Lapsed
 	if slices.Contains(held, "status") { // Retiring it would have ended its disputes.
 		r.ConflictsWith = stored.ConflictsWith
 		rivals, err := c.standingRivals(ctx, r)

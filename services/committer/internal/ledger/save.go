@@ -103,7 +103,8 @@ func (c *Change) revise(ctx context.Context, r *memories.Record, cause Cause, ac
 	}
 	r.Revision++
 	r.UpdatedAt = c.Now
-	r.TextHash = memories.TextHash(r.Content)
+	r.HashText()
+	r.Tentative = r.Tentative && !r.HumanVerified
 	shared := r.Scope != schema.ScopePersonal
 	if shared && r.Path == "" {
 		if err := c.AssignPath(ctx, r, 0); err != nil {
