@@ -23,7 +23,7 @@ import (
 )
 
 func (a *app) importCommand() *cobra.Command {
-	var dryRun bool
+	var dryRun, shareNotes bool
 	cmd := &cobra.Command{
 		Use: "import [PATH...]", Short: "Load transcripts, rule files and Markdown notes",
 		Long: "Load Claude Code and Codex transcripts, rule files and Markdown notes. With no path, it loads this repository's\n" +
@@ -33,16 +33,27 @@ func (a *app) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(files) == 0 {
+			var config importer.Config
+			var choice *bool
+			if cmd.Flags().Changed("agent-notes") {
+				choice = &shareNotes
+			}
+			if len(paths) == 0 || choice != nil {
+				folders, err := a.notesToImport(cmd.Context(), choice, dryRun)
+				if err != nil {
+					return err
+				}
+				files = withNotes(&config, files, folders)
+			}
+			if len(files)+len(config.WholeFolders) == 0 && choice == nil {
 				return errors.New("found no transcript (.jsonl, .jsonl.zst), rule file or Markdown note to import")
 			}
-			var config importer.Config
 			if dryRun && !a.json {
 				config.OnTurn = func(_ importer.File, t turn.Turn) {
 					fmt.Fprintf(a.stdout, "turn  %s → %s\n", printable(clip.Line(t.Prompt, 50)), printable(clip.Line(t.Text, 60)))
 				}
 				config.OnRule = func(rule schema.Rule) {
-					fmt.Fprintf(a.stdout, "rule  %s: %s\n", printable(rule.File), printable(clip.Line(rule.Content, 160)))
+					fmt.Fprintf(a.stdout, "rule  %s%s: %s\n", printable(rule.File), ruleRemark(rule), printable(clip.Line(rule.Content, 160)))
 				}
 			}
 			report, err := a.runImport(cmd.Context(), config, files, dryRun)
@@ -56,12 +67,16 @@ func (a *app) importCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be imported, and send nothing")
+	cmd.Flags().BoolVar(&shareNotes, "agent-notes", false,
+		"share the notes that Claude Code and Codex keep on this project, now and as they change (=false stops that)")
 	return cmd
 }
 
-// repositoryRoot is the top of the checkout that the command runs in.
-func repositoryRoot() (string, error) {
-	repo, ok := projectname.Find(".")
+// repositoryRoot is the top of the checkout whose project the command runs in.
+func repositoryRoot() (string, error) { return checkoutRoot(projectname.Anchor(".", "")) }
+
+func checkoutRoot(dir string) (string, error) {
+	repo, ok := projectname.Find(dir)
 	if !ok {
 		return "", errors.New("this is not a git repository\n  Run it in one, or start one with `git init`")
 	}
@@ -132,7 +147,7 @@ func describeImport(w io.Writer, report importer.Report, dryRun bool) {
 	if report.Lines.Running > 0 {
 		fmt.Fprintf(w, "Left %s still running.\n", plural.Count(report.Lines.Running, "turn"))
 	}
-	if report.RuleFiles == 0 {
+	if report.RuleFiles == 0 && report.Retired == 0 {
 		return
 	}
 	fmt.Fprintf(w, "%s %s from %s", verb, plural.Count(report.Rules, "rule"), plural.Count(report.RuleFiles, "file"))
@@ -142,10 +157,29 @@ func describeImport(w io.Writer, report importer.Report, dryRun bool) {
 	if report.Withheld > 0 {
 		fmt.Fprintf(w, ", %d withheld for `cairn review`", report.Withheld)
 	}
+	if report.Updated > 0 {
+		fmt.Fprintf(w, ", %d in place of an earlier version", report.Updated)
+	}
+	if report.Retired > 0 {
+		fmt.Fprintf(w, ", %d retired or not in force", report.Retired)
+	}
 	fmt.Fprintln(w, ".")
 	if report.AwaitsReview && report.Created+report.Updated+report.Retired > 0 {
 		fmt.Fprintln(w, awaitsReview)
 	}
+	for _, id := range report.Kept {
+		fmt.Fprintf(w, "Its file has outdated memory %.8s, which is still served because a person verified it. `cairn forget %.8[1]s` removes it.\n", id)
+	}
+}
+
+func ruleRemark(rule schema.Rule) string {
+	switch {
+	case rule.Retired != "":
+		return " (not in force)"
+	case rule.Scope == schema.ScopePersonal:
+		return " (personal)"
+	}
+	return ""
 }
 
 // progressBar redraws one line of a terminal, ten times a second at most.

@@ -58,8 +58,12 @@ func (s *setup) addFlags(cmd *cobra.Command) {
 }
 
 func (s *setup) begin() (err error) {
-	if s.root, err = repositoryRoot(); err != nil {
+	if s.root, err = checkoutRoot("."); err != nil {
 		return err
+	}
+	// Run in a submodule, init gives it a project of its own, and leaves the repository around it alone.
+	if name, isSubmodule := projectname.OfSubmodule(s.root); isSubmodule {
+		s.projectFlag = cmp.Or(s.projectFlag, os.Getenv("CAIRN_PROJECT"), name)
 	}
 	s.repo, _ = projectname.Find(s.root)
 	if s.home, err = os.UserHomeDir(); err != nil {
@@ -170,6 +174,7 @@ func (a *app) initCommand() *cobra.Command {
 			}
 			if running := s.startServer(cmd.Context(), atLogin); !noImport && (running || s.dryRun) {
 				s.importHistory(cmd.Context())
+				s.offerNotes(cmd.Context())
 			}
 			if len(agents) > 0 && !s.dryRun {
 				s.say("\nNext:")

@@ -88,6 +88,7 @@ func (a *app) root() *cobra.Command {
 		a.hookCommand(),
 		a.mcpCommand(),
 		a.sendSpoolCommand(),
+		a.sendNotesCommand(),
 		a.a2eCommand(),
 	)
 	group("Feed and follow",

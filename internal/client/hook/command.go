@@ -22,7 +22,10 @@ const SenderCommand = "send-spool"
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) {
 	signal.Ignore(syscall.SIGPIPE) // The agent may have stopped listening.
 	server := remote.Find()
-	config := Config{Server: server, ServerName: server.Name(), Environ: os.Environ(), StartSender: startSender, CheckJoined: server.CheckJoined}
+	config := Config{
+		Server: server, ServerName: server.Name(), Environ: os.Environ(),
+		StartSender: startSender, StartNotes: startNotes, CheckJoined: server.CheckJoined,
+	}
 	if patience, err := time.ParseDuration(os.Getenv("CAIRN_HOOK_TIMEOUT")); err == nil && patience > 0 {
 		config.Patience = patience
 	}
@@ -46,13 +49,16 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) {
 	}
 }
 
-// startSender detaches the process, because an agent kills its hooks' children when it exits.
-func startSender() error {
+func startSender() error { return startDetached("", SenderCommand) }
+
+// startDetached runs a command of this program in dir. It detaches it, because an agent kills its hooks' children when it exits.
+func startDetached(dir string, args ...string) error {
 	program, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	sender := exec.Command(program, SenderCommand)
+	sender := exec.Command(program, args...)
+	sender.Dir = dir
 	sender.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := sender.Start(); err != nil {
 		return err

@@ -54,6 +54,8 @@ type Config struct {
 	Patience time.Duration
 	// StartSender starts sending the spool in the background. Without it, a backlog waits.
 	StartSender func() error
+	// StartNotes starts sending a project's shared agents' notes in the background, from the given folder.
+	StartNotes func(project, root string) error
 	// CheckJoined, if set, fails for a folder whose turns are not meant for Server.
 	CheckJoined func(dir string) error
 }
@@ -161,13 +163,15 @@ func respond(ctx context.Context, config Config, name string, input []byte) (out
 	}
 	c.agentType = AgentType(c.variable("CAIRN_AGENT_TYPE"), c.Text("agent_type"))
 	output, notice = c.Encode(c.handle(ctx).reply())
+	c.followNotes()
 	return output, notice, errors.Join(c.problems...)
 }
 
 // locate finds the project from the agent's folder or, if the agent has wandered out of it, from where it started.
 func (c *call) locate() (err error) {
 	c.Dir = cmp.Or(c.Dir, ".")
-	for _, dir := range []string{c.Dir, cmp.Or(c.variable(c.Agent.StartVariable), c.Dir)} {
+	start := c.variable(c.Agent.StartVariable)
+	for _, dir := range []string{projectname.Anchor(c.Dir, start), cmp.Or(start, c.Dir)} {
 		if c.project = c.Project; c.project == "" {
 			c.project, err = projectname.Resolve(dir)
 		}

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	batchTurns = 100
-	batchBytes = 2 << 20
+	batchTurns    = 100
+	batchBytes    = 2 << 20
+	maxRemembered = 50_000
 )
 
 // Server receives an import.
@@ -61,7 +62,7 @@ type Report struct {
 
 // Run imports files. It goes on past a file that it cannot read, and stops only if the server fails.
 func Run(ctx context.Context, config Config, files []File) (Report, error) {
-	r := &run{Config: config, report: Report{Problems: []string{}}}
+	r := &run{Config: config, report: Report{Problems: []string{}}, sent: map[string]bool{}}
 	for _, file := range files {
 		r.total += file.Size
 	}
@@ -90,7 +91,10 @@ type run struct {
 	done, total int64
 	batch       [][]byte
 	batchSize   int
-	sources     []source
+	forks       transcript.Forks
+	// sent holds the ids of the turns read so far, because forks give their parent's again.
+	sent    map[string]bool
+	sources []source
 }
 
 // Write counts the bytes read.
@@ -111,8 +115,16 @@ func (r *run) open(ctx context.Context, file File, read func(context.Context, Fi
 }
 
 func (r *run) readTranscript(ctx context.Context, file File, in io.Reader) error {
-	stats, err := transcript.Read(in, filepath.ToSlash(file.Path), func(t turn.Turn) error {
-		if r.report.Turns++; r.OnTurn != nil {
+	stats, err := transcript.ReadFork(in, filepath.ToSlash(file.Path), r.forks.In(file.Path), func(t turn.Turn) error {
+		if r.sent[t.ID] {
+			return nil
+		}
+		if len(r.sent) == maxRemembered { // The server drops repeats too.
+			clear(r.sent)
+		}
+		r.sent[t.ID] = true
+		r.report.Turns++
+		if r.OnTurn != nil {
 			r.OnTurn(file, t)
 		}
 		if r.Server == nil {

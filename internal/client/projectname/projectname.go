@@ -42,6 +42,7 @@ func OfFolder(dir string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("name the project: %w", err)
 	}
+	dir = Anchor(dir, "")
 	repo, inRepo := Find(dir)
 	if file, ok := nearestFile(dir, repo.Root); ok {
 		if name, err := readName(file); name != "" || err != nil {

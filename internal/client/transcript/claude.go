@@ -13,7 +13,8 @@ import (
 // claudeReader reads Claude Code's records in file order. That includes branches abandoned by a rewind: they
 // happened, and a hook would have captured them.
 type claudeReader struct {
-	all *conversations
+	all    *conversations
+	copied Copied
 	// seen holds the messages read so far, because Claude Code writes some again after a compaction or a resume.
 	seen map[uint64]struct{}
 }
@@ -54,7 +55,10 @@ func (r *claudeReader) conversation(rec record) *conversation {
 	if rec["isSidechain"].Bool() {
 		subAgent = cmp.Or(rec["agentId"].Str, "sidechain")
 	}
-	return r.all.get(turn.ClaudeCode, rec["sessionId"].Str, subAgent)
+	source := cmp.Or(r.copied[rec["uuid"].Str], rec["forkedFrom"].Get("sessionId").Str)
+	c := r.all.get(turn.ClaudeCode, cmp.Or(source, rec["sessionId"].Str), subAgent)
+	c.isCopy = source != ""
+	return c
 }
 
 func (r *claudeReader) message(kind string, rec record) bool {

@@ -14,6 +14,9 @@ import (
 type codexReader struct {
 	all     *conversations
 	current *conversation
+	fork    codexFork
+	// turnID is the current turn's. Older rollouts have none, and only a prompt shows that a turn begins.
+	turnID string
 	// running holds commands that outlived their call, by the session id with which the agent polls them.
 	running map[string]turn.Step
 	// polls maps each such poll's call to that session id.
@@ -29,10 +32,13 @@ func (r *codexReader) read(rec record) bool {
 	}
 	switch kind {
 	case "session_meta":
-		if r.current == nil { // A later one belongs to the history that a fork copied.
+		if r.current == nil {
 			r.begin(payload)
+		} else { // A later one belongs to the history that a fork copied.
+			r.fork.addAncestor(payload["id"].Str, payload["timestamp"].Str)
 		}
 	case "turn_context":
+		r.enterTurn(payload["turn_id"].Str, rec["timestamp"].Str)
 		r.conversation().locate(payload["cwd"].Str, "", "")
 	case "event_msg":
 		r.event(payload, rec["timestamp"].Str)
@@ -55,6 +61,21 @@ func (r *codexReader) begin(meta record) {
 	r.current = r.all.get(turn.Codex, session, subAgent)
 	r.current.locate(meta["cwd"].Str, meta["git"].Get("branch").Str, meta["timestamp"].Str)
 	r.running, r.polls = map[string]turn.Step{}, map[string]string{}
+	r.fork = codexFork{own: r.current, start: startOf(meta["id"].Str, meta["timestamp"].Str)}
+	r.fork.addAncestor(meta["forked_from_id"].Str, "")
+}
+
+// enterTurn follows a fork from the history that it copied into its own.
+func (r *codexReader) enterTurn(id, timestamp string) {
+	before := r.conversation()
+	if r.turnID != "" && (id == "" || id == r.turnID) {
+		return
+	}
+	if before.isCopy && before.response != "" {
+		before.finish() // while it still has its own first time
+	}
+	r.turnID = strings.Clone(id)
+	r.current = r.fork.conversationOf(id, timestamp)
 }
 
 func (r *codexReader) conversation() *conversation {
@@ -67,6 +88,8 @@ func (r *codexReader) conversation() *conversation {
 func (r *codexReader) event(event record, timestamp string) {
 	c := r.conversation()
 	switch event["type"].Str {
+	case "task_started", "turn_started":
+		r.enterTurn(event["turn_id"].Str, timestamp)
 	case "user_message":
 		r.prompt(event["message"].Str, timestamp)
 	case "agent_message":
@@ -83,6 +106,7 @@ func (r *codexReader) event(event record, timestamp string) {
 }
 
 func (r *codexReader) prompt(text, timestamp string) {
+	r.enterTurn("", timestamp)
 	if c := r.conversation(); turn.Opens(text) {
 		c.prompt(text)
 		c.locate("", "", timestamp)

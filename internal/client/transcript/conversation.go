@@ -40,6 +40,9 @@ type conversation struct {
 	// response is what the agent has said since its last tool call: the final response, if the turn ends here.
 	response   string
 	responseID string
+	// isCopy marks the history of another session, which a fork has copied. firstTime, if set, is when its turn was taken.
+	isCopy    bool
+	firstTime time.Time
 }
 
 func (all *conversations) get(agent, session, subAgent string) *conversation {
@@ -62,7 +65,7 @@ func (all *conversations) get(agent, session, subAgent string) *conversation {
 // close ends the last turns, except those that are still running: imported now, they would be captured again when done.
 func (all *conversations) close() (running int) {
 	for _, c := range all.open {
-		if idle := time.Since(c.origin.Time); c.response != "" || idle > liveFor || idle < -liveFor {
+		if idle := time.Since(c.origin.Time); c.response != "" || c.isCopy || idle > liveFor || idle < -liveFor {
 			c.finish()
 		} else if _, started := c.builder.Finish(c.origin, turn.Counts{}); started {
 			running++
@@ -75,7 +78,7 @@ func (all *conversations) close() (running int) {
 func (c *conversation) locate(dir, branch, timestamp string) {
 	if dir != "" && dir != c.origin.Dir {
 		c.origin.Dir = strings.Clone(dir)
-		if repo, ok := projectname.Find(dir); ok && strings.HasPrefix(dir, "/") {
+		if repo, ok := projectname.Find(projectname.Anchor(dir, c.root)); ok && strings.HasPrefix(dir, "/") {
 			c.root = strings.Clone(repo.Root)
 		} else if c.root == "" || !strings.HasPrefix(dir, c.root+"/") && !strings.HasPrefix(c.root, dir+"/") {
 			// The checkout is gone, so the first folder stands for its root, until the agent moves beside it.
@@ -85,12 +88,19 @@ func (c *conversation) locate(dir, branch, timestamp string) {
 	if branch != "" && branch != c.origin.Branch && branch != "HEAD" {
 		c.origin.Branch = clip.Middle(branch, 200)
 	}
+	if at := parseTime(timestamp); !at.IsZero() {
+		c.origin.Time = at
+	}
+}
+
+// parseTime gives the zero time for what it cannot read.
+func parseTime(timestamp string) time.Time {
 	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
 		if at, err := time.Parse(layout, strings.Replace(timestamp, " ", "T", 1)); err == nil {
-			c.origin.Time = at
-			break
+			return at
 		}
 	}
+	return time.Time{}
 }
 
 func (c *conversation) prompt(text string) {
@@ -141,7 +151,12 @@ func (c *conversation) finish() {
 	}
 	t := c.origin
 	t.Text, c.response = c.response, ""
-	if t, ok := c.builder.Finish(t, c.all.counts); ok && c.all.err == nil {
+	if !c.firstTime.IsZero() {
+		t.Time = c.firstTime
+	}
+	// A copy with no response may have been made in the middle of its turn, and would not be known for the same.
+	isPartCopy := c.isCopy && t.Text == ""
+	if t, ok := c.builder.Finish(t, c.all.counts); ok && !isPartCopy && c.all.err == nil {
 		c.all.err = c.all.emit(t)
 	}
 }

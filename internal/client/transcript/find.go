@@ -1,7 +1,9 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -31,26 +33,34 @@ func Find(folders []string, wanted func(Origin) bool) []string {
 	return found
 }
 
-func originOf(path string) (Origin, bool) {
+func originOf(path string) (origin Origin, found bool) {
 	const openingRecords = 100
+	count := 0
+	eachRecord(path, func(rec record) bool {
+		origin = Origin{Dir: cmp.Or(rec["cwd"].Str, rec["payload"].Get("cwd").Str), Remote: rec["payload"].Get("git.repository_url").Str}
+		count++
+		return origin.Dir == "" && count < openingRecords
+	})
+	return origin, origin.Dir != ""
+}
+
+// eachRecord calls visit with a transcript's records until it returns false. A file that cannot be read has none.
+func eachRecord(path string, visit func(record) bool) {
 	file, err := os.Open(path)
 	if err != nil {
-		return Origin{}, false
+		return
 	}
 	defer file.Close()
 	plain, release, err := decompressed(file)
 	if err != nil {
-		return Origin{}, false
+		return
 	}
 	defer release()
-	lines := newLineReader(plain)
-	for i := 0; i < openingRecords && err == nil; i++ {
+	for lines := newLineReader(plain); err == nil || errors.Is(err, errRecordTooLong); {
 		var line []byte
 		line, _, err = lines.next()
-		rec := parse(line)
-		if dir := cmp.Or(rec["cwd"].Str, rec["payload"].Get("cwd").Str); dir != "" {
-			return Origin{Dir: dir, Remote: rec["payload"].Get("git.repository_url").Str}, true
+		if !visit(parse(bytes.TrimPrefix(line, []byte("\ufeff")))) {
+			return
 		}
 	}
-	return Origin{}, false
 }

@@ -54,6 +54,12 @@ func (s *Stats) Add(other Stats) {
 // Read calls emit with each turn of r, which may be compressed with zstd, and stops at emit's first error.
 // The file's name stands in for a missing session id. On a read error, the turns before it have been emitted.
 func Read(r io.Reader, name string, emit func(turn.Turn) error) (Stats, error) {
+	return ReadFork(r, name, nil, emit)
+}
+
+// ReadFork is Read for a transcript that may hold copies of another session's records. A copied turn is given as
+// that session's, with the identity that it has there, so that it counts once.
+func ReadFork(r io.Reader, name string, copied Copied, emit func(turn.Turn) error) (Stats, error) {
 	plain, release, err := decompressed(r)
 	if err != nil {
 		return Stats{}, err
@@ -62,7 +68,7 @@ func Read(r io.Reader, name string, emit func(turn.Turn) error) (Stats, error) {
 	all := &conversations{fallbackSession: sessionOfName(name), emit: emit}
 	var (
 		stats  Stats
-		claude = claudeReader{all: all, seen: map[uint64]struct{}{}}
+		claude = claudeReader{all: all, copied: copied, seen: map[uint64]struct{}{}}
 		codex  = codexReader{all: all}
 	)
 	for lines := newLineReader(plain); err == nil && all.err == nil; {

@@ -14,7 +14,8 @@ const (
 	maxLength  = 200
 )
 
-// Extract returns the entities that text names, as they are written, once each and in order of appearance.
+// Extract returns the entities that text names, once each and in order of appearance.
+// They are as they were written, except that a path has forward slashes.
 func Extract(text string) []string {
 	var found []string
 	seen := map[string]bool{}
@@ -120,14 +121,28 @@ func isNameRune(r rune) bool {
 
 // clean drops the punctuation, line number or version that follows a name.
 func clean(word string) string {
-	name := strings.TrimLeft(strings.TrimRight(word, "./:-"), ":")
+	name := strings.TrimLeft(strings.TrimRight(word, `./\:-`), ":")
 	if colon := strings.IndexByte(name, ':'); colon > 0 && strings.Trim(name[colon:], ":-0123456789") == "" {
 		name = name[:colon]
 	}
 	if at := strings.LastIndexByte(name, '@'); at > 0 && strings.Trim(name[at:], "@v.0123456789") == "" {
 		name = name[:at]
 	}
-	return strings.TrimPrefix(name, "./")
+	return strings.TrimPrefix(Slashed(name), "./")
+}
+
+// Slashed gives a Windows path, or glob, with forward slashes. It leaves alone other names that have backslashes:
+// a PHP class, a regular expression, or a glob that escapes its brackets.
+func Slashed(name string) string {
+	if !strings.Contains(name, `\`) || strings.Contains(name, `\[`) || strings.Contains(name, `\{`) || name[0] == '\\' {
+		return name
+	}
+	slashed := strings.ReplaceAll(strings.ReplaceAll(name, `\\`, `\`), `\`, "/")
+	first, _, _ := strings.Cut(slashed, "/")
+	if IsFile(slashed) || isSourceFolder(first) || first == "." || strings.HasSuffix(slashed, "/**") {
+		return slashed
+	}
+	return name
 }
 
 func plausible(name string) bool {

@@ -59,3 +59,17 @@ func FuzzExtract(f *testing.F) {
 		}
 	})
 }
+
+func TestAWindowsPathIsGivenWithSlashes(t *testing.T) {
+	for text, want := range map[string]string{
+		`Regenerate web\gen\rates.ts first.`: "web/gen/rates.ts",
+		"Run `.\\tools\\seed.ps1`":           "tools/seed.ps1",
+		`It is in "web\\gen\\rates.ts"`:      "web/gen/rates.ts",
+		"Keep out of `src\\legacy\\`":        "src/legacy",
+		"Extend `App\\Models\\Tariff`":       `App\Models\Tariff`,
+	} {
+		if got := Extract(text); len(got) != 1 || got[0] != want {
+			t.Errorf("%s: got %q", text, got)
+		}
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package transcript
+
+import "time"
+
+func birthTime(string) time.Time { return time.Time{} }
