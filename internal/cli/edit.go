@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,8 @@ import (
 
 func (a *app) editCommand() *cobra.Command {
 	var title, content, category, kind string
-	var tags []string
+	var tags, commands []string
+	var guard bool
 	cmd := &cobra.Command{
 		Use: "edit ID", Short: "Change a memory, by flags or in your editor", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeIDs(schema.StatusActive),
 	}
@@ -28,12 +30,22 @@ func (a *app) editCommand() *cobra.Command {
 	flags.StringVar(&category, "category", "", "the new category")
 	flags.StringVar(&kind, "type", "", "the new type")
 	flags.StringSliceVar(&tags, "tag", nil, "the new tags")
+	flags.StringArrayVar(&commands, "on-command", nil, "the new command prefixes that call it up")
+	flags.BoolVar(&guard, "guard", false, "stop those commands once in a session; --guard=false lifts it (for reviewers)")
 	cmd.RunE = a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
 		patch := schema.MemoryPatch{
 			Title: ifGiven(cmd, "title", &title), Content: ifGiven(cmd, "content", &content), Category: ifGiven(cmd, "category", &category),
-			Type: ifGiven(cmd, "type", (*schema.Type)(&kind)), Tags: ifGiven(cmd, "tag", &tags),
+			Type: ifGiven(cmd, "type", (*schema.Type)(&kind)), Tags: ifGiven(cmd, "tag", &tags), Guard: ifGiven(cmd, "guard", &guard),
 		}
-		if patch.Title == nil && patch.Content == nil && patch.Category == nil && patch.Type == nil && patch.Tags == nil {
+		if commands != nil {
+			current, err := c.Memory(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			current.Triggers.Commands = commands
+			patch.Triggers, patch.Revision = &current.Triggers, current.Revision
+		}
+		if reflect.ValueOf(patch).IsZero() {
 			_, err := a.editInEditor(ctx, c, args[0])
 			return err
 		}
