@@ -69,6 +69,8 @@ func TestAnUnaskedPromptNeedsAStrongMatchUnlessAPersonWroteTheLesson(t *testing.
 	r.wantCues(prompted("", nearCents))
 	r.wantCues(prompted("", plainlyCent), m)
 	r.wantCues(prompted("", "<system-reminder>\n"+plainlyCent+"\n</system-reminder>\nmake the sidebar collapsible"))
+	r.wantCues(prompted("", "show the invoice total in dollars"), m)
+	r.wantCues(prompted("", "a review says:\n\n- make the sidebar collapsible\n- show the invoice total in dollars"))
 	r.start("briefed")
 	r.wantCues(prompted("briefed", plainlyCent))
 

@@ -14,9 +14,10 @@ const (
 )
 
 const (
-	// A memory that is not the best match for a text, or that only resembles a program's output, is seldom on point.
-	runnerUpPenalty = 0.3
-	outputPenalty   = 0.12
+	// A likeness is seldom on point if another memory's is better, or if it is to a long prompt or a program's output.
+	runnerUpPenalty   = 0.3
+	longPromptPenalty = 0.17
+	outputPenalty     = 0.12
 	// commonPenalty is for a trigger that fires in most sessions, and so says little about this one.
 	commonPenalty = 0.35
 	// doubtful is the confidence below which it no longer counts that a person stated the lesson.
@@ -110,6 +111,9 @@ func barFor(m *Match) float32 {
 	}
 	if m.Kind == Output {
 		bar += outputPenalty
+	}
+	if m.Kind == Prompt && m.Loose && !isPersonsOwn(&m.Memory) {
+		bar += longPromptPenalty
 	}
 	if m.RunnerUp && !isPersonsOwn(&m.Memory) {
 		bar += runnerUpPenalty

@@ -35,6 +35,7 @@ type Evidence struct {
 	Cause
 	// Loose marks a trigger that fired without quite meaning it: an error line that many failures have,
 	// a command that is only quoted or only begins alike, or a file that the lesson merely mentions.
+	// It also marks a likeness to a long prompt, which has many chances to match something.
 	Loose bool
 	// Narrowness runs from 0 for a glob that matches everything towards 1 for a long path.
 	Narrowness float32

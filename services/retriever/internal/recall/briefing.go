@@ -23,8 +23,9 @@ const (
 
 	// The rest only settle ties between equally sighted lessons.
 	instructsRank = 0.2
-	triggeredRank = -0.15 // A cue can bring it up when it is needed.
-	pointerRank   = -0.5  // It only says where to look.
+	mistakeRank   = 0.4   // What one agent got wrong, the next is likely to.
+	pathRank      = -0.15 // An edit can call it up in time. A command's or an error's cue comes with the result.
+	pointerRank   = -0.3  // It only says where to look.
 	disputedRank  = -0.3
 )
 
@@ -40,8 +41,11 @@ func supportOf(r *memories.Record) float32 {
 	if label.Instructs(r.Title) || label.Instructs(r.Content) {
 		support += instructsRank
 	}
-	if len(r.Triggers.Paths)+len(r.Triggers.Commands)+len(r.Triggers.Errors) > 0 {
-		support += triggeredRank
+	if r.Type == schema.TypeMistake {
+		support += mistakeRank
+	}
+	if len(r.Triggers.Paths) > 0 {
+		support += pathRank
 	}
 	if r.Type == schema.TypeCue || strings.Contains(r.Content, "](") {
 		support += pointerRank

@@ -20,7 +20,7 @@ func Matches(indexes []*ProjectIndex, query *Query, options CueOptions) []offer.
 	admits := options.filter()
 	found := triggerMatches(indexes, query, admits, &options)
 	for i := range query.Texts {
-		found = append(found, textMatches(newSearch(&query.Texts[i], indexes, admits), &options)...)
+		found = append(found, textMatches(newSearch(&query.Texts[i], indexes, admits), query.isLong, &options)...)
 	}
 	slices.SortStableFunc(found, func(a, b match) int { return cmp.Compare(b.Strength(), a.Strength()) })
 	found = withOpponents(found, indexes, admits)
@@ -65,7 +65,7 @@ func triggerMatches(indexes []*ProjectIndex, query *Query, admits filter, option
 	return best.Items
 }
 
-func textMatches(s *search, options *CueOptions) (found []match) {
+func textMatches(s *search, inLongPrompt bool, options *CueOptions) (found []match) {
 	kind := offer.Prompt
 	if s.incidental {
 		kind = offer.Output
@@ -77,6 +77,7 @@ func textMatches(s *search, options *CueOptions) (found []match) {
 		}
 		if c.clears() || options.Explain {
 			evidence := offer.Evidence{Cause: offer.Cause{Kind: kind}, Similarity: c.scoreBeforeDislikes()}
+			evidence.Loose = inLongPrompt
 			found = append(found, match{offer.Match{Evidence: evidence, SearchBar: c.bar, RunnerUp: bestSeen}, c.location})
 		}
 		bestSeen = bestSeen || !c.entry().trust.tentative

@@ -28,6 +28,8 @@ type Query struct {
 	// Texts are searched one by one, and a memory scores by the one it fits best.
 	Texts     []SearchText
 	situation situation
+	// isLong marks a prompt that probably holds something pasted.
+	isLong bool
 }
 
 // SearchText is one text to search for.
@@ -55,7 +57,8 @@ func NewQuery(request *schema.CueRequest) *Query {
 	if request.Unasked {
 		text = typed.Prompt(text)
 	}
-	if len(text) > plainBytes || strings.Count(text, "\n") >= plainLines {
+	q.isLong = len(text) > plainBytes || strings.Count(text, "\n") >= plainLines
+	if q.isLong {
 		q.searchFor(firstSentence(text), false)
 		q.searchFor(lastSentence(text), false)
 		q.addFailures(failure.InText(text))
