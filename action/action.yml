@@ -23,6 +23,9 @@ inputs:
   working-directory:
     description: Where to run the script.
     default: .
+  version:
+    description: The release of cairn to use, such as v1.2.0. By default it is the Action's own tag, or else the latest.
+    default: ""
   matrix:
     description: Tells matrix jobs apart. Leave it alone.
     default: ${{ toJSON(matrix) }}
@@ -30,6 +33,15 @@ inputs:
 runs:
   using: composite
   steps:
+    - if: inputs.token != ''
+      continue-on-error: true
+      shell: bash
+      env:
+        STEP_VERSION: ${{ inputs.version }}
+        ACTION_REF: ${{ github.action_ref }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+      run: bash "$GITHUB_ACTION_PATH/install.sh" download
+    # With no release to take, a runner that has Go builds cairn.
     - id: locate
       if: inputs.token != ''
       continue-on-error: true

@@ -4,8 +4,12 @@ set -euo pipefail
 step=(bash --noprofile --norc -eo pipefail -c "$STEP_SCRIPT")
 cairn=$(command -v cairn || echo "$RUNNER_TEMP/cairn-bin/cairn")
 
-if [[ -z ${CAIRN_TOKEN:-} || ! -x $cairn ]]; then
-  echo "::notice::This step is not reported to Cairn, because it has no token or cairn could not be built."
+if [[ -z ${CAIRN_TOKEN:-} ]]; then
+  echo "::notice::This step is not reported to Cairn, because it has no token."
+  exec "${step[@]}"
+fi
+if [[ ! -x $cairn ]]; then
+  echo "::warning::This step is not reported to Cairn, because cairn could not be installed. The steps above say why."
   exec "${step[@]}"
 fi
 

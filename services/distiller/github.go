@@ -32,6 +32,8 @@ func (s *Service) queueGitHubRun(ctx context.Context, caller auth.Caller, announ
 		return rpc.Empty{}, nil
 	}
 	announced.CommitMessage = s.clean(caller.Project, []byte(announced.CommitMessage))
+	announced.Workflow = s.clean(caller.Project, []byte(announced.Workflow))
+	announced.Title = s.clean(caller.Project, []byte(announced.Title))
 	key := digest(caller.Project, announced.Repository, fmt.Sprint(announced.ID, announced.Attempt))
 	const insert = `INSERT INTO github_runs (key, project, run, arrived_at, due_at) VALUES ($1, $2, $3, $4, $4) ON CONFLICT (key) DO UPDATE SET due_at = $4`
 	if _, err := s.env.DB.Exec(ctx, insert, key, caller.Project, announced, s.env.Now()); err != nil {
@@ -121,6 +123,12 @@ func (s *Service) fetch(ctx context.Context, project string, announced github.Wo
 		a, err := newArrival(origin, report, []byte(s.clean(project, log)))
 		if err != nil {
 			return err
+		}
+		if announced.Path != "" {
+			a.lane = laneOf(announced.Path, report.Job, report.Branch)
+			if err := joinLane(ctx, s.env.DB, origin, laneOf(announced.Title, report.Job, report.Branch), a.lane); err != nil {
+				return err
+			}
 		}
 		if err := a.save(ctx, s.env.DB); err != nil {
 			return err

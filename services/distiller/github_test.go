@@ -1,6 +1,9 @@
 package distiller_test
 
 import (
+	"bytes"
+	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -62,4 +65,35 @@ func TestAFetchThatFailsIsReportedAndTriedAgain(t *testing.T) {
 	testrig.Eventually(t, "the error is listed", func() bool { return strings.Contains(strings.Join(r.overview().FetchErrors, ""), "github.token") })
 	r.Clock.Advance(time.Hour)
 	testrig.Eventually(t, "it is tried again", func() bool { return r.Count(`SELECT failures FROM github_runs`) > 1 })
+}
+
+func TestAWorkflowIsKnownByItsFileWhateverItsRunsAreCalled(t *testing.T) {
+	job := func(id int, conclusion, log string) []githubtest.Job {
+		return []githubtest.Job{{ID: id, Name: "test", Conclusion: conclusion, Log: log}}
+	}
+	api := githubtest.Start(t, map[string][]githubtest.Job{
+		"1": job(11, "failure", output("pytest-red")), "2": job(21, "success", ""),
+		"3": job(31, "failure", output("gotest-red")), "4": job(41, "success", ""), "5": job(51, "success", ""),
+	})
+	r := newRig(t, func(s *config.Settings) { s.GitHub = config.GitHub{APIURL: api.URL, Token: githubtest.Token} })
+	announce := func(id int, conclusion, title, path string) {
+		body := githubtest.Webhook(id, conclusion, strings.Repeat(fmt.Sprint(id), 7), "Change")
+		r.announce(bytes.Replace(body, []byte(`"name":"CI"`), fmt.Appendf(nil, `"name":%q,"path":%q`, title, path), 1))
+		r.awaitFetches()
+	}
+	announce(1, "failure", "CI", "") // as an earlier version kept it
+	announce(2, "success", "CI", ".github/workflows/ci.yml")
+	announce(3, "failure", "Check #3 by ada", ".github/workflows/ci.yml")
+	announce(4, "success", "Check #3 by ada", ".github/workflows/docs.yml")
+	announce(5, "success", "Check #5 by bob", ".github/workflows/ci.yml@main")
+	r.distill()
+	fixes := map[string]string{}
+	for _, failure := range r.overview().Failures {
+		for _, change := range failure.Fix {
+			fixes[failure.Test] += change.Commit
+		}
+	}
+	if want := map[string]string{"test_default_currency": "2222222", "TestCents/rounds": "5555555"}; !maps.Equal(fixes, want) {
+		t.Errorf("got %v", fixes)
+	}
 }

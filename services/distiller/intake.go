@@ -25,6 +25,12 @@ type arrival struct {
 	report   events.RunCompleted
 	log      []byte // compressed
 	failures []finding
+	// lane identifies the runs that it is compared with.
+	lane string
+}
+
+func laneOf(workflow, job, branch string) string {
+	return digest(workflow, job, strings.TrimPrefix(branch, "refs/heads/"))
 }
 
 func (s *Service) receive(ctx context.Context, batch []*bus.Message) (bus.Save, error) {
@@ -60,7 +66,7 @@ func (s *Service) receive(ctx context.Context, batch []*bus.Message) (bus.Save, 
 // newArrival finds a failed run's failures, so that they are listed before the next pass.
 func newArrival(origin bus.Origin, report events.RunCompleted, log []byte) (*arrival, error) {
 	report.Log = ""
-	a := &arrival{origin: origin, report: report, failures: []finding{}}
+	a := &arrival{origin: origin, report: report, failures: []finding{}, lane: laneOf(report.Workflow, report.Job, report.Branch)}
 	if report.Status != events.RunSuccess {
 		found, err := failure.FindInFailed(bytes.NewReader(log))
 		if err != nil {
@@ -93,7 +99,7 @@ func (a *arrival) save(ctx context.Context, q db.Querier) error {
 	const insert = `INSERT INTO runs (key, project, source, event_id, lane, passed, time, arrived_at, report, log, failures, signature, likeness, lesson_key)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT DO NOTHING`
 	o, r := a.origin, a.report
-	_, err := q.Exec(ctx, insert, o.Key(), o.Project, o.Source, o.ID, digest(r.Workflow, r.Job, strings.TrimPrefix(r.Branch, "refs/heads/")),
+	_, err := q.Exec(ctx, insert, o.Key(), o.Project, o.Source, o.ID, a.lane,
 		r.Status == events.RunSuccess, o.Time, o.Arrived, r, a.log, a.failures, signature, likeness, lessonKey)
 	if err != nil {
 		return fmt.Errorf("save run %s: %w", r.RunID, err)

@@ -62,7 +62,7 @@ func withNewOutcomes(runs []*run) (changed []*run) {
 		r, fix := byKey[key], []schema.Change{}
 		if found.Kind == outcome.Fixed {
 			for _, by := range found.By {
-				fix = append(fix, byKey[by].change())
+				fix = append(fix, byKey[by].changeSince(r))
 			}
 		}
 		// A flake stays one when the run that showed it has expired.
@@ -74,11 +74,32 @@ func withNewOutcomes(runs []*run) (changed []*run) {
 	return changed
 }
 
-func (r *run) change() schema.Change {
+// uncommittedMark follows the commit in the version of a working tree that has changes of its own.
+const uncommittedMark = "+"
+
+// changeSince describes what a run's code has that a failed run's had not.
+func (r *run) changeSince(failed *run) schema.Change {
+	change := schema.Change{Commit: r.Report.Commit, Message: clip.Bytes(withoutTrailers(r.Report.CommitMessage), maxFixMessage), Files: r.files()}
+	commit, _, isEdited := strings.Cut(r.Report.Commit, uncommittedMark)
+	failedCommit, _, _ := strings.Cut(failed.Report.Commit, uncommittedMark)
+	switch {
+	case commit != failedCommit && change.Message != "":
+		change.Commit = commit // The commit is the change. Beside it there are only untracked files.
+	case commit != failedCommit:
+	case !isEdited: // The edits that failed were undone.
+		change = schema.Change{Commit: commit + uncommittedMark, Files: failed.files()}
+	case change.Message != "": // Only untracked files differ, and the report also describes the commit that failed.
+		change.Message = ""
+		change.Files = slices.DeleteFunc(change.Files, func(file string) bool { return slices.Contains(failed.files(), file) })
+	}
+	change.Files = change.Files[:min(len(change.Files), maxFixFiles)]
+	return change
+}
+
+func (r *run) files() []string {
 	files := append(append([]string{}, r.Report.FilesChanged...), r.Report.FilesAdded...)
 	slices.Sort(files)
-	files = slices.Compact(files)
-	return schema.Change{Commit: r.Report.Commit, Message: clip.Bytes(withoutTrailers(r.Report.CommitMessage), maxFixMessage), Files: files[:min(len(files), maxFixFiles)]}
+	return slices.Compact(files)
 }
 
 // withoutTrailers drops the lines of a commit message that say who, not what.

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/klauspost/compress/s2"
 
+	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
@@ -70,6 +71,16 @@ func (r *run) signatures() []string {
 
 // job names the run's job for people.
 func (r *run) job() string { return cmp.Or(strings.TrimSpace(r.Report.Job), r.Report.Workflow) }
+
+// joinLane moves a source's runs from one lane to another. Earlier versions kept a webhook's runs by their title,
+// and a failure that was open then should still find its fix.
+func joinLane(ctx context.Context, q db.Querier, origin bus.Origin, from, to string) error {
+	const move = `UPDATE runs SET lane = $4 WHERE project = $1 AND source = $2 AND lane = $3 AND lane <> $4`
+	if _, err := q.Exec(ctx, move, origin.Project, origin.Source, from, to); err != nil {
+		return fmt.Errorf("keep a workflow's runs together: %w", err)
+	}
+	return nil
+}
 
 // expire drops the logs of a project's distilled runs that arrived before a time, and those runs if they passed.
 func expire(ctx context.Context, q db.Querier, project string, before time.Time) error {

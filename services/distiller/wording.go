@@ -124,8 +124,8 @@ func distinctFixes(fixed []*run) []string {
 func describeChange(c schema.Change) string {
 	text := "commit " + clip.Bytes(c.Commit, 40)
 	switch {
-	case strings.Contains(c.Commit, "+"):
-		text = "uncommitted changes on " + c.Commit[:min(7, strings.Index(c.Commit, "+"))]
+	case strings.Contains(c.Commit, uncommittedMark):
+		text = "uncommitted changes on " + c.Commit[:min(7, strings.Index(c.Commit, uncommittedMark))]
 	case len(c.Commit) >= 40 && strings.Trim(c.Commit, "0123456789abcdef") == "":
 		text = "commit " + c.Commit[:7]
 	}

@@ -4,10 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/cairn/cairn/internal/client/localgit"
+	"github.com/cairn/cairn/internal/domain/entity"
 	"github.com/cairn/cairn/internal/lib/lazy"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -33,10 +36,16 @@ func (c checkout) files(ctx context.Context, before, commit string) (added, chan
 			continue
 		}
 		if added, changed = c.diff(ctx, base, commit); len(added)+len(changed) > 0 {
-			break
+			return added, changed
 		}
 	}
-	return added, changed
+	// A pull request is checked out as a trial merge. Two commits deep, that has the commit but not its parent,
+	// so the files of the whole pull request stand in.
+	isMerged := commit != "" && c.Peek(ctx, "rev-parse", "--verify", "--quiet", "HEAD^2") == commit
+	if isMerged && c.Peek(ctx, "rev-parse", "--verify", "--quiet", "HEAD^2^") == "" {
+		return c.diff(ctx, "HEAD^1", "HEAD")
+	}
+	return nil, nil
 }
 
 func (c checkout) diff(ctx context.Context, revisions ...string) (added, changed []string) {
@@ -59,12 +68,39 @@ func (c checkout) addUncommitted(ctx context.Context, run *events.RunCompleted) 
 	if run.Commit == "" || edits == "" && untracked == "" {
 		return
 	}
-	sum := sha256.Sum256([]byte(edits + untracked))
+	newSources, fingerprint := c.untrackedSources(ctx)
+	sum := sha256.Sum256([]byte(edits + untracked + fingerprint))
 	run.Commit += fmt.Sprintf("+%x", sum[:4])
 	if edits != "" {
 		run.CommitMessage = ""
 		run.FilesAdded, run.FilesChanged = c.diff(ctx, "HEAD")
 	}
+	run.FilesChanged = append(run.FilesChanged, newSources...)
+}
+
+// writtenByRuns matches the reports that a run may leave behind. They change every time, and fix nothing.
+var writtenByRuns = lazy.Regexp(`(?i)\.(?:log|xml|html|json|jsonl|txt|csv|png|svg)$`)
+
+// untrackedSources lists the source files that git does not know yet, with a text that changes when one of them does.
+func (c checkout) untrackedSources(ctx context.Context) (names []string, fingerprint string) {
+	const most = 50
+	root := c.Peek(ctx, "rev-parse", "--show-toplevel")
+	sum := sha256.New()
+	for name := range strings.SplitSeq(c.Peek(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--full-name", ":/"), "\x00") {
+		if len(names) == most || !entity.IsFile(name) || writtenByRuns.Get().MatchString(name) {
+			continue
+		}
+		const largest = 1 << 20
+		if info, err := os.Lstat(filepath.Join(root, name)); err == nil && info.Mode().IsRegular() && info.Size() <= largest {
+			content, _ := os.ReadFile(filepath.Join(root, name)) // One that cannot be read counts by its name.
+			sum.Write(content)
+		}
+		names = append(names, name)
+	}
+	if len(names) == 0 {
+		return nil, ""
+	}
+	return names, string(sum.Sum(nil))
 }
 
 // mergedBy recognises the commit messages that GitHub writes when it merges or squashes a pull request.

@@ -81,3 +81,30 @@ func TestLongNamesOfMatrixJobsStayApart(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAShallowTrialMergeStillGivesFiles(t *testing.T) {
+	dir, _ := repository(t)
+	head := shell(t, dir, `git switch -qc prices; echo 1 > first.go; commit First; echo 3 > a.go; commit "Fix rounding"; git rev-parse HEAD
+		git switch -q main; echo 1 > other.go; commit Other
+		git switch -qc trial; git -c user.name=t -c user.email=t@example.com merge -q --no-edit prices`)
+	for depth, want := range map[string]string{"2": "[first.go] [a.go]", "3": "[] [a.go]"} {
+		clone := t.TempDir()
+		shell(t, clone, "git clone -q --branch trial --depth "+depth+" 'file://"+dir+"' .")
+		run := describe(t, clone, onGitHub(t, "a-trial-merge", `{"pull_request":{"head":{"sha":"`+head+`"}}}`))
+		if got := fmt.Sprint(run.FilesAdded, run.FilesChanged); got != want || run.CommitMessage != "Fix rounding" {
+			t.Errorf("at depth %s: got %s, %q", depth, got, run.CommitMessage)
+		}
+	}
+}
+
+func TestEditingAnUntrackedSourceMakesANewVersionButAReportDoesNot(t *testing.T) {
+	dir, _ := repository(t)
+	shell(t, dir, "echo 1 > new.go; echo 1 > report.xml")
+	first := describe(t, dir, nil)
+	shell(t, dir, "echo 2 > report.xml")
+	rerun := describe(t, dir, nil)
+	shell(t, dir, "echo 2 > new.go")
+	if edited := describe(t, dir, nil); rerun.Commit != first.Commit || edited.Commit == first.Commit {
+		t.Errorf("first %s, rerun %s, edited %s", first.Commit, rerun.Commit, edited.Commit)
+	}
+}

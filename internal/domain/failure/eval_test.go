@@ -85,3 +85,53 @@ func BenchmarkTargetRealLogsAgainstGrep(b *testing.B) {
 	}
 	compareWithGrep(b, logs...)
 }
+
+var labelWord = regexp.MustCompile(`[A-Za-z]{3,}`)
+
+// differsFrom takes two logs to show different failures if their labelled lines share under half of their words.
+func (l labelledLog) differsFrom(other labelledLog) bool {
+	const inThis, inOther = 1, 2
+	words := map[string]int{}
+	for side, log := range map[int]labelledLog{inThis: l, inOther: other} {
+		for _, word := range labelWord.FindAllString(strings.Join(log.Failure, "\n"), -1) {
+			words[word] |= side
+		}
+	}
+	shared := 0
+	for _, sides := range words {
+		if sides == inThis|inOther {
+			shared++
+		}
+	}
+	return 2*shared < len(words)
+}
+
+func TestEvalDifferentFailuresOfARepositorySeldomShareASignature(t *testing.T) {
+	logs := labelledLogs(t)
+	signatures := make([]string, len(logs))
+	for i, log := range logs {
+		failures, err := FindInFailed(strings.NewReader(log.Log))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(failures) > 0 {
+			signatures[i] = failures[0].Signature
+		}
+	}
+	var pairs, shared [2]int
+	for i, log := range logs {
+		for j, other := range logs[:i] {
+			if log.Repo != other.Repo || !log.differsFrom(other) {
+				continue
+			}
+			pairs[log.half()]++
+			if signatures[i] == signatures[j] {
+				shared[log.half()]++
+			}
+		}
+	}
+	t.Logf("pairs of different failures that share a signature: %d of %d in half 0, %d of %d in half 1", shared[0], pairs[0], shared[1], pairs[1])
+	if share := float64(shared[0]+shared[1]) / float64(pairs[0]+pairs[1]); share > 0.1 {
+		t.Errorf("got %.3f, want at most 0.1", share)
+	}
+}

@@ -3,6 +3,7 @@ package github
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -35,6 +36,9 @@ type WorkflowRun struct {
 	CommitMessage string    `json:"commit_message"`
 	Push          bool      `json:"push"`
 	Created       time.Time `json:"created"`
+	// Path is the workflow's file, which identifies it. Title is the run's own name, which `run-name` can change every time.
+	Path  string `json:"path,omitempty"`
+	Title string `json:"title,omitempty"`
 }
 
 // Signed reports whether signature, an X-Hub-Signature-256 header, was made from body with secret.
@@ -62,15 +66,16 @@ func ParseWebhook(event string, body []byte) (run WorkflowRun, ignored string, e
 	var payload struct {
 		Action     string
 		Repository repository
+		Workflow   struct{ Name, Path string }
 		Run        struct {
-			ID                      int64
-			Name, Event, Conclusion string
-			Attempt                 int                      `json:"run_attempt"`
-			Branch                  string                   `json:"head_branch"`
-			Commit                  string                   `json:"head_sha"`
-			Created                 time.Time                `json:"created_at"`
-			HeadCommit              struct{ Message string } `json:"head_commit"`
-			HeadRepository          repository               `json:"head_repository"`
+			ID                            int64
+			Name, Path, Event, Conclusion string
+			Attempt                       int                      `json:"run_attempt"`
+			Branch                        string                   `json:"head_branch"`
+			Commit                        string                   `json:"head_sha"`
+			Created                       time.Time                `json:"created_at"`
+			HeadCommit                    struct{ Message string } `json:"head_commit"`
+			HeadRepository                repository               `json:"head_repository"`
 		} `json:"workflow_run"`
 	}
 	if err := json.Unmarshal(body, &payload); err != nil {
@@ -87,8 +92,10 @@ func ParseWebhook(event string, body []byte) (run WorkflowRun, ignored string, e
 	case status(sent.Conclusion) == "" && sent.Conclusion != "cancelled": // some jobs of a cancelled run may have finished
 		return run, "the run neither passed nor failed", nil
 	}
+	file, _, _ := strings.Cut(cmp.Or(sent.Path, payload.Workflow.Path), "@") // It may end in the ref that it was read from.
 	return WorkflowRun{
-		Repository: name, ID: sent.ID, Attempt: max(1, sent.Attempt), Workflow: sent.Name, Branch: sent.Branch,
+		Repository: name, ID: sent.ID, Attempt: max(1, sent.Attempt), Branch: sent.Branch,
+		Workflow: cmp.Or(payload.Workflow.Name, sent.Name), Path: file, Title: sent.Name,
 		Commit: sent.Commit, CommitMessage: sent.HeadCommit.Message, Push: sent.Event == "push", Created: sent.Created,
 	}, "", nil
 }

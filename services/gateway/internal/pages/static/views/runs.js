@@ -9,12 +9,17 @@ const lessonsShown = 8;
 
 const rest = (items, shown) => items.length > shown && note(`And ${number(items.length - shown)} more.`);
 
+// A working tree with changes of its own is reported as its commit, a plus sign and a digest.
+const fixedBy = ({ commit, message }) => commit.includes('+')
+  ? ['uncommitted changes on ', h('code', commit.split('+')[0].slice(0, 7))]
+  : [commit && [h('code', commit.slice(0, 7)), ' '], message.split('\n')[0]];
+
 const failureRow = (page, failure) => h('li.stack.tight',
   h('.spread', h('h3', failure.memory_id ? memoryLink(page, { id: failure.memory_id, title: failure.title }) : inline(failure.title)), badge(capital(failure.outcome), tones[failure.outcome])),
   facts(`Failed ${count(failure.runs, 'run')}`, failure.flakes > 0 && `${number(failure.flakes)} passed on a retry`, failure.jobs.join(', '), ['last seen ', when(failure.last_seen)]),
   failure.detail && pre(failure.detail),
   failure.fix.map((change) => h('.fix',
-    h('p', h('strong', 'Fixed by '), change.commit && [h('code', change.commit.slice(0, 7)), ' '], change.message.split('\n')[0]),
+    h('p', h('strong', 'Fixed by '), fixedBy(change)),
     change.files?.length > 0 && h('.badges', change.files.slice(0, filesShown).map((file) => h('code', file)), rest(change.files, filesShown)))));
 
 function distiller(page, { last_pass: pass, undistilled, next_pass_at: next, fetch_errors: errors }) {
