@@ -19,11 +19,14 @@ func passwordFlags() []passwordFlag {
 	return []passwordFlag{
 		{programs: "curl", flags: "-u -U --user --proxy-user", separator: ":"},
 		{programs: "http https xh", flags: "-a --auth", separator: ":"},
+		{programs: "ssh-keygen", flags: "-N -P"},
+		{programs: "lftp", flags: "-u", separator: ","},
+		{programs: "nuget", flags: "-k -ApiKey"},
 		{programs: "etcdctl", flags: "--user", separator: ":"},
 		{programs: "skopeo podman buildah", flags: "--creds --src-creds --dest-creds", separator: ":"},
 		{programs: "smbclient rpcclient", flags: "-U --user", separator: "%"},
 		{programs: "mysql mysqldump mysqladmin mysqlimport mysqlcheck mariadb mariadb-dump 7z unrar", flags: "-p", joinedOnly: true},
-		{programs: "sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell twine", flags: "-p"},
+		{programs: "sshpass login mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell twine unlock-keychain create-keychain", flags: "-p"},
 		{programs: "sqlcmd bcp osql isql tsql mosquitto_pub mosquitto_sub ipmitool zip unzip", flags: "-P"},
 		{programs: "redis-cli valkey-cli redis-benchmark", flags: "-a"},
 		{programs: "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami", flags: "-w"},
@@ -44,6 +47,7 @@ func commandTriggers() []trigger {
 	}
 	add("sqlplus expdp impdp sqlldr rman", findOracleLogin)
 	add("htpasswd add_user change_password", findLastArgument)
+	add("ConvertTo-SecureString", findFirstArgument)
 	add("echo printf", findPiped)
 	return append(list, trigger{word: "<<<", match: matchHereString})
 }
@@ -180,6 +184,15 @@ func oraclePassword(text string, at int) span {
 		return span{}
 	}
 	return secret
+}
+
+func findFirstArgument(text string, command []span) span {
+	for i := 1; i < len(command); i++ {
+		if command[i].in(text)[0] != '-' {
+			return passwordAt(text, command[i].start, "")
+		}
+	}
+	return span{}
 }
 
 // findLastArgument is for programs that take a user's name and then the password.

@@ -4,8 +4,8 @@ import "strings"
 
 func nameTriggers() []trigger {
 	var list []trigger
-	for word := range strings.FieldsSeq("pass pwd secret token key auth cred jwt sig= signature= dockerc login getConnection") {
-		list = append(list, trigger{word: word, anyCase: word != "getConnection", match: matchAssignment})
+	for word := range strings.FieldsSeq("pass pwd secret token key auth cred jwt sig= signature= dockerc login connect hmac") {
+		list = append(list, trigger{word: word, anyCase: true, match: matchName})
 	}
 	// These also begin or end ordinary words, such as "path".
 	for word := range strings.FieldsSeq("pw psw pswd psk pat salt pepper") {
@@ -13,10 +13,10 @@ func nameTriggers() []trigger {
 			if has(window(text, at+len(word), 1), isLower) {
 				return span{}
 			}
-			return matchAssignment(text, at)
+			return matchName(text, at)
 		}})
 	}
-	return append(list, trigger{word: "identified by", anyCase: true, match: matchAssignment})
+	return append(list, trigger{word: "identified by", anyCase: true, match: matchName})
 }
 
 // link is how a value is tied to its name, which decides how much doubt the value gets.
@@ -29,10 +29,43 @@ const (
 	literal       // a shell variable, flag, query parameter or element, where it cannot be
 )
 
-// matchAssignment takes the value that is given to the name around text[at].
-func matchAssignment(text string, at int) span {
-	near := window(text, at, longestName)
-	start, end := runStart(text, at, longestName/2, isURLSafe), at+runEnd(near, 0, isURLSafe)
+// matchName takes the secret that the name around text[at] announces.
+func matchName(text string, at int) span {
+	start := runStart(text, at, longestName/2, isURLSafe)
+	end := at + runEnd(window(text, at, longestName), 0, isURLSafe)
+	if secret := matchAssignment(text, start, end); secret != (span{}) {
+		return secret
+	}
+	return matchKeyNearby(text, start, end)
+}
+
+// matchKeyNearby takes a random key that follows a sensitive name within a word or two, in a syntax that no rule knows.
+func matchKeyNearby(text string, nameStart, at int) span {
+	const mostWordsBetween = 2
+	name := text[nameStart:at]
+	limit := min(len(text), at+longestName)
+	for range mostWordsBetween + 1 {
+		start := runEnd(text[:limit], at, func(c byte) bool { return !isURLSafe(c) })
+		gap := text[at:start]
+		// These give the word a name of its own, or make it part of a path or of the next line.
+		if start == limit || strings.ContainsAny(gap, ":=@#[") || strings.ContainsAny(gap, "/\n") && !strings.Contains(gap, "<") {
+			break
+		}
+		at = runEnd(window(text, 0, start+sampleLength), start, isURLSafe)
+		word := text[start:at]
+		mixesCases := has(word, isUpper) && has(word, isLower) && !strings.ContainsAny(word, "_-")
+		if mixesCases && isRandom(word) && (classify(name) >= possible || name == "login") {
+			return span{start, runEnd(text, at, isBase64)}
+		}
+		if at >= limit {
+			break
+		}
+	}
+	return span{}
+}
+
+// matchAssignment takes the value that is given to the name at text[start:end].
+func matchAssignment(text string, start, end int) span {
 	name := text[start:end]
 	if strings.EqualFold(name, "identified") { // SQL
 		name, end = "password", end+len(" by")
@@ -58,6 +91,12 @@ func matchAssignment(text string, at int) span {
 	if skip := schemeLength(window(text, v.start, sampleLength)); skip > 0 && level == credential {
 		v, kind = readValue(text, v.start+skip, stop), literal
 	}
+	if kind == adjacent && strings.HasPrefix(name, "--") && (looksLikePassword(v.in(text)) || !isWords(v.in(text))) {
+		kind = assigned // a flag's argument, and not the next word of a sentence about the flag
+	}
+	if secret := matchWrapped(text, valueAt); kind != adjacent && level >= possible && secret != (span{}) {
+		return secret
+	}
 	if kind == assigned && !v.quoted && isSetting(text, start, end, v.end) {
 		kind = literal
 	}
@@ -70,12 +109,12 @@ func matchAssignment(text string, at int) span {
 	return v.whole(text)
 }
 
-// classifyInText reads a bare "key" or "token" with the word before it, as in "API key" and "Unexpected token".
+// classifyInText reads a bare "key", "token" or "pass" with the word before it, as in "API key" and "Unexpected token".
 func classifyInText(text string, start int, name string) sensitivity {
-	bare := strings.EqualFold(name, "key") || strings.EqualFold(name, "token")
+	bare := strings.EqualFold(name, "key") || strings.EqualFold(name, "token") || name == "pass"
 	if bare && start > 0 && text[start-1] == ' ' {
 		before := text[runStart(text, start-1, longestName/2, isLetter):start]
-		if level := classify(before + name); level != harmless {
+		if level := classify(before + name); level != harmless && (name != "pass" || level == password) {
 			return level
 		}
 	}
@@ -148,8 +187,14 @@ func readLink(text string, start, end int) (link, int) {
 		return assigned, after(1)
 	case strings.HasPrefix(rest, ">") && (start > 0 && text[start-1] == '<' || inNameAttribute(text, start)):
 		return literal, after(1)
-	case strings.HasPrefix(rest, ",") && closed > 0 && start > 1 && text[start-2] == '(': // setenv("NAME", …)
+	case strings.HasPrefix(rest, ",") && closed > 0 && opensCall(text[:start]): // setenv("NAME", …)
 		return adjacent, after(1)
+	case strings.HasPrefix(rest, "for ") && strings.Contains(rest, ": ") && !strings.Contains(rest[:strings.Index(rest, ": ")], "\n"):
+		return adjacent, after(strings.Index(rest, ": ") + 1) // password for the user admin: …
+	case closed > 0 && strings.HasPrefix(rest, "{"): // a Terraform variable
+		if _, value, found := strings.Cut(window(text, end, sampleLength), "default"); found && strings.HasPrefix(strings.TrimLeft(value, " "), "= ") {
+			return assigned, end + len(window(text, end, sampleLength)) - len(strings.TrimLeft(value, " ="))
+		}
 	case strings.HasPrefix(rest, "is "), strings.HasPrefix(rest, "is: "), strings.HasPrefix(rest, "to "):
 		return adjacent, after(3)
 	}
@@ -167,6 +212,12 @@ func readLink(text string, start, end int) (link, int) {
 		return literal, end + gap
 	}
 	return adjacent, end + gap
+}
+
+// opensCall reports whether what follows before is inside the string that is a call's first argument.
+func opensCall(before string) bool {
+	quote := runStart(before, len(before), longestName, func(c byte) bool { return isDotted(c) || c == '#' || c == ':' }) - 1
+	return quote > 0 && isQuote(before[quote]) && endsWithAny(before[:quote], "(", "( ")
 }
 
 // isSetting reports whether a name and its one-word value fill a line, as in a YAML file.

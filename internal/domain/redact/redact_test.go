@@ -146,6 +146,8 @@ func BenchmarkText(b *testing.B) {
 	for name, line := range map[string]string{
 		"log":         log,
 		"near misses": strings.Join(ordinaryLines(), "\n"),
+		"commands":    "curl mysql sqlcmd echo login zip http -",
+		"lists":       `api_keys: ["a", auth=(password:` + "\n  ",
 		"repeats":     "token=key_secret:-eyJ://-----BEGIN PRIVATE KEY",
 	} {
 		text := strings.Repeat(line, 1<<20/len(line))

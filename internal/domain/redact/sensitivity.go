@@ -26,7 +26,7 @@ const (
 		"arn ref refs alias prefix suffix pattern regex format type types kind mode method provider source store backend " +
 		"manager engine algorithm alg hash hasher hashers digest checksum fingerprint sha encoder encoding length len size " +
 		"count limit max min usage used ttl age timeout lifetime expiry expires expiration at time date interval version " +
-		"policy rules scope scopes issuer audience header field param label prompt hint message error errors status " +
+		"policy rules scope scopes issuer audience header cookie field param label prompt hint message error errors status " +
 		"enabled required env var variable command cmd helper class region project user username email stdin fd index "
 	// notSecret are words before "secret" or "token" that make it the name of a stored secret, or another kind of token.
 	notSecret = " pull existing tls cert certificate page next continuation pagination cancellation cancel idempotency " +
@@ -103,7 +103,7 @@ func classifyEnding(words []string, name string) sensitivity {
 	variable := !has(name, isLower) && strings.Contains(name, "_")
 	singular := strings.TrimSuffix(last, "s")
 	switch {
-	case endsWithAny(singular, "password", "passwd", "passphrase", "passcode"), before == "pass" && listed(" word phrase code ", last):
+	case endsWithAny(singular, "password", "passwort", "passwd", "passphrase", "passcode"), before == "pass" && listed(" word phrase code ", last):
 		return password
 	case last == "pwd" && name != "PWD" && before != "old":
 		return password

@@ -20,7 +20,10 @@ func matchList(text string, at int, level sensitivity) span {
 // It stops at a nested bracket, whose own name is judged when the scan reaches it.
 func quotedArguments(text string, at int) (items []value) {
 	text = text[:min(len(text), at+longestStructure)]
-	for at++; at < len(text) && strings.IndexByte("()[]{}", text[at]) < 0; at++ {
+	for at++; at < len(text); at++ {
+		if strings.IndexByte("()[]{}", text[at]) >= 0 && !endsWithAny(text[:at+1], "Some(", "new(") {
+			break
+		}
 		if !isQuote(text[at]) && text[at] != '\\' {
 			continue
 		}
@@ -42,8 +45,8 @@ func matchCall(text, name string, at int) span {
 		return span{}
 	}
 	last := words[len(words)-1]
-	signsIn := endsWithAny(last, "auth", "login", "authenticate", "authentication", "credential", "credentials") ||
-		strings.HasSuffix(name, "AuthenticationToken") || name == "getConnection"
+	signsIn := endsWithAny(last, "auth", "login", "authenticate", "authentication", "credential", "credentials", "connect", "connection", "hmac") ||
+		strings.HasSuffix(name, "AuthenticationToken")
 	level := classify(name)
 	looksUp := listed(" get read load fetch find lookup has is delete remove require prompt ask parse ", words[0])
 	if !signsIn && (level < credential || looksUp) {
@@ -63,6 +66,22 @@ func matchCall(text, name string, at int) span {
 		}
 	}
 	return span{}
+}
+
+// matchWrapped takes the string of a conversion that stands at text[at], such as []byte("…") or SecretStr("…").
+func matchWrapped(text string, at int) span {
+	function, _, isCall := strings.Cut(window(text, at, longestName), "(")
+	argumentAt := at + len(function) + 1
+	function = strings.ToLower(function)
+	converts := endsWithAny(function, "byte", "bytes", "from", "new", "some", "str", "string", "secret", "encode", "of")
+	if !isCall || !converts || containsAny(function, " ", "get", "read", "load", "env") {
+		return span{}
+	}
+	argument := readValue(text, argumentAt, 0)
+	if secret := argument.in(text); !argument.quoted || isPlaceholder(secret) || !looksLikePassword(secret) {
+		return span{}
+	}
+	return argument.whole(text)
 }
 
 // matchBelow takes a value that begins on the line after its name: a YAML block or list, or a long string that a

@@ -90,7 +90,7 @@ func isSecretMember(name, text string) bool {
 
 func isSecretValue(level sensitivity, kind link, v value, text string) bool {
 	secret := text[v.start:v.end]
-	if len(secret) < shortestPassword || isPlaceholder(secret) || isLocation(secret) {
+	if len(secret) < shortestPassword || isPlaceholder(secret) || isLocation(secret) || level != password && isVersion(secret) {
 		return false
 	}
 	mayBeCode := !v.quoted && (!isVariable(text, v.start) || namesASecret(secret) || strings.ContainsAny(secret, "(["))
@@ -105,7 +105,8 @@ func isSecretValue(level sensitivity, kind link, v value, text string) bool {
 	case isEncodedLogin(secret):
 		return true
 	case level == possible:
-		return kind != adjacent && looksLikePassword(secret) && (!isDigest(secret) || len(secret) >= shortestRandom && isVariable(text, v.start))
+		likelyAHash := isDigest(secret) && (len(secret) < shortestRandom || !v.quoted && !isVariable(text, v.start))
+		return kind != adjacent && looksLikePassword(secret) && !likelyAHash
 	case level == suggestive:
 		// Cache keys look random too, but are several parts joined by dashes.
 		return isRandom(secret) && (kind != adjacent && !isDigest(secret) && has(secret, isUpper) && strings.Count(secret, "-") < 2 || isVariable(text, v.start))
@@ -191,6 +192,12 @@ func isFiller(secret string) bool {
 func isLocation(secret string) bool {
 	return strings.HasPrefix(secret, "~/") || strings.HasPrefix(secret, "./") || strings.HasPrefix(secret, "../") || strings.HasPrefix(secret, "arn:") ||
 		strings.Contains(secret, "://") || strings.Contains(secret, "/") && isWords(secret) && (secret[0] == '/' || strings.Contains(secret, "."))
+}
+
+// isVersion recognises what follows a package such as auth-token in a manifest.
+func isVersion(word string) bool {
+	parts := strings.SplitN(strings.TrimLeft(word[strings.LastIndexAny(word, ":@")+1:], "v^~>=<"), ".", 3)
+	return len(parts) == 3 && len(parts[0]+parts[1]) <= 6 && all(parts[0]+parts[1], isDigit) && has(window(parts[2], 0, 1), isDigit)
 }
 
 // isCode recognises an unquoted expression: a call, an index, a field or a variable that holds the secret.
