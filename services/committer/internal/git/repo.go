@@ -102,6 +102,9 @@ func create(ctx context.Context, dir string, build command, part string) (*Repo,
 	if err := configureUpkeep(filepath.Join(draft, ".git", "config")); err != nil {
 		return nil, err
 	}
+	if err := flushTree(draft); err != nil {
+		return nil, err
+	}
 	_ = os.Remove(target) // an empty folder may stand there; anything else fails the rename
 	if err := os.Rename(filepath.Join(draft, part), target); err != nil {
 		return nil, err
