@@ -10,6 +10,13 @@ groups:
         expr: max by (stage) (cairn_stage_paused) == 1
         for: 5m
         annotations: {summary: "The {{ $labels.stage }} is waiting out an outage."}
+      - alert: CairnStorageFault
+        expr: max(cairn_storage_fault) == 1
+        for: 1m
+        annotations: {summary: "The queues cannot store events. The disk may be full."}
+      - alert: CairnEventsLost
+        expr: max(cairn_lost_events) > 0
+        annotations: {summary: "A damaged queue has lost events. cairn status says which to send again."}
       - alert: CairnBacklog
         expr: max by (stage) (min_over_time(cairn_queue_depth[30m])) > 1000
         annotations: {summary: "The {{ $labels.stage }} has been over 1,000 events behind for half an hour."}

@@ -20,7 +20,14 @@ import (
 // asNATS makes the test binary act as nats-server, with the same flags, which saves linking a second copy.
 const asNATS = "FAULTS_AS_NATS=1"
 
+// cutPowerArgument makes the test binary cut the power of the file system that it names, which only root may do.
+const cutPowerArgument = "cut-power"
+
 func TestMain(m *testing.M) {
+	if len(os.Args) == 3 && os.Args[1] == cutPowerArgument {
+		dropUnsynced(os.Args[2])
+		return
+	}
 	if os.Getenv("FAULTS_AS_NATS") == "" {
 		m.Run()
 		return

@@ -87,15 +87,15 @@ func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
 }
 
 func TestPlantedBugsAreCaught(t *testing.T) {
-	const delivery = "internal/platform/bus/delivery.go"
+	const delivery, inbox = "internal/platform/bus/delivery.go", "internal/platform/bus/inbox.go"
 	for name, bug := range map[string]struct {
 		breaks string
 		edits  []edit
 	}{
 		"acknowledge before commit": {kept, []edit{{delivery, "\t\tl.deliver(ctx, batch)\n", "for _, m := range batch { _ = m.raw.Ack() }\nl.deliver(ctx, batch)\n"}}},
 		"no inbox check": {once, []edit{
-			{delivery, "!slices.Contains(seen, keys[i]) &&", "len(seen) >= 0 &&"},
-			{delivery, "int(marked.RowsAffected()) != len(keys)", "marked.RowsAffected() < 0"},
+			{inbox, "var fresh []*Message", "seen = nil\nvar fresh []*Message"},
+			{inbox, "int(marked.RowsAffected()) != len(keys)", "marked.RowsAffected() < 0"},
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -26,7 +26,7 @@ func (a *app) deadLettersCommand() *cobra.Command {
 		return a.table(all, func(w io.Writer) {
 			for _, letter := range all.DeadLetters {
 				fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%s\t%s\n", letter.ID, letter.CreatedAt.Format(time.DateTime), letter.Consumer,
-					letter.Project, clip.Line(letter.EventID, 40), clip.Line(letter.Reason, 200))
+					letter.Project, clip.Line(letter.EventID, 40), clip.Line(letter.Reason, 400))
 			}
 		})
 	}

@@ -47,6 +47,9 @@ func (a *app) statusCommand() *cobra.Command {
 				fmt.Fprintf(w, "Version\t%s\nModel\t%s\nClassifier\t%s\n", status.Version, cmp.Or(status.Model, "none yet: search is by keyword"), status.Classifier)
 				fmt.Fprintf(w, "Pending events\t%d\nUnwritten memories\t%d\nUndistilled runs\t%d\nDead letters\t%d\n",
 					status.Pending, status.Unwritten, status.Undistilled, status.DeadLetters)
+				for _, problem := range status.Problems {
+					fmt.Fprintf(w, "Problem\t%s\n", problem)
+				}
 			})
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -95,14 +96,16 @@ func (p *process) dialNATS(url string) (*nats.Conn, error) {
 
 func (p *process) openNATS(ctx context.Context) (err error) {
 	var conn *nats.Conn
+	var embedded *natsserver.Server
 	if p.Settings.NATSURL != "" {
 		if conn, err = p.dialNATS(p.Settings.NATSURL); err != nil {
 			return fmt.Errorf("connect to NATS: %w\n  Start it, or leave nats_url unset to use the embedded server", err)
 		}
 		p.info.NATSURL = "nats://" + conn.ConnectedAddr()
 	} else {
-		embedded, err := natsserver.Start(natsserver.Config{
+		embedded, err = natsserver.Start(natsserver.Config{
 			Address: p.Settings.NATS, Dir: p.dir.NATS(), TLS: p.tls, NoFsync: p.NoFsync, Verifier: p.env.Tokens, Logger: p.env.Logger,
+			Lost: p.reportLoss,
 		})
 		if err != nil {
 			return err
@@ -121,7 +124,39 @@ func (p *process) openNATS(ctx context.Context) (err error) {
 	if p.env.Bus, err = bus.New(conn, p.env.DB, p.env.Logger); err != nil {
 		return err
 	}
+	if embedded != nil {
+		p.env.Bus.StorageFault = embedded.StorageFault
+	}
 	return p.createStreams(ctx)
+}
+
+func (p *process) reportLoss(loss bus.Loss) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	loss.EventID = p.env.Redactors.For(loss.Project).Text(loss.EventID)
+	if err := bus.ReportLoss(ctx, p.env.DB, p.env.Logger, loss); err != nil {
+		p.env.Logger.Error("the loss will not show in the status", "error", err)
+	}
+}
+
+// watchQueues has a gateway look for damage: before it takes an event, while it runs, and once more as it stops.
+func (p *process) watchQueues(ctx context.Context) error {
+	if !p.runs("gateway") {
+		return nil
+	}
+	watcher := p.env.Bus.NewWatcher()
+	_ = watcher.Look(ctx) // Run tries again, and logs the cause
+	watching, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { _ = watcher.Run(watching) })
+	p.closers = append(p.closers, func() {
+		stop()
+		running.Wait()
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = watcher.Look(last)
+	})
+	return nil
 }
 
 // createStreams gives a cluster that is starting, or electing a leader, time to answer.

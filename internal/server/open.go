@@ -40,7 +40,9 @@ func (p *process) open(ctx context.Context) (err error) {
 	if p.env.Redactors, err = service.NewRedactors(p.Settings); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context) error{p.checkNeeds, p.loadCertificate, p.lockDataDir, p.listen, p.openDatabase, p.writeAdminToken, p.openNATS, p.openCallout} {
+	for _, step := range []func(context.Context) error{
+		p.checkNeeds, p.loadCertificate, p.lockDataDir, p.listen, p.openDatabase, p.writeAdminToken, p.openNATS, p.watchQueues, p.openCallout,
+	} {
 		if err := step(ctx); err != nil {
 			return err
 		}

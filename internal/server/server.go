@@ -159,6 +159,9 @@ func (p *process) readiness(ctx context.Context) error {
 	for name := range p.starting.Range {
 		return fmt.Errorf("the %s is starting", name)
 	}
+	if err := p.env.Bus.StorageFault(); err != nil {
+		return err
+	}
 	if !p.env.Bus.Conn.IsConnected() {
 		return errors.New("NATS is unreachable")
 	}

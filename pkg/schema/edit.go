@@ -95,6 +95,10 @@ type ServerStatus struct {
 	// Undistilled counts runs that the distiller has yet to read.
 	Undistilled int `json:"undistilled"`
 	DeadLetters int `json:"dead_letters"`
+	// LostEvents counts the events that a damaged queue has lost, until the dead letters that report them are discarded.
+	LostEvents int `json:"lost_events,omitempty"`
+	// Problems says what an operator must see to, such as a full disk, or which lost events to send again.
+	Problems []string `json:"problems,omitempty"`
 	// Queues breaks Pending down by stage.
 	Queues  map[string]int `json:"queues"`
 	Version string         `json:"version"`

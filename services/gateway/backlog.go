@@ -23,6 +23,11 @@ func (b backlog) Collect(out chan<- prometheus.Metric) {
 	gauge := func(name, help string, value int, labels prometheus.Labels) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, float64(value))
 	}
+	refusing := 0
+	if b.env.Bus.PublishFault() != nil {
+		refusing = 1
+	}
+	gauge("cairn_storage_fault", "1 while the queues cannot store events, as on a full disk.", refusing, nil)
 	const upHelp = "1 if the gateway could read both the queues and the database."
 	status, err := b.status(ctx, auth.Caller{}, nil)
 	if err != nil {
@@ -35,5 +40,6 @@ func (b backlog) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge("cairn_unwritten_memories", "Memories that are not yet in git.", status.Unwritten, nil)
 	gauge("cairn_undistilled_runs", "Runs that the distiller has yet to read.", status.Undistilled, nil)
+	gauge("cairn_lost_events", "Events that a damaged queue has lost, until their report is discarded.", status.LostEvents, nil)
 	gauge("cairn_dead_letters", "Dead letters that await a retry or a discard.", status.DeadLetters, nil)
 }

@@ -47,9 +47,20 @@ func (s *Service) status(ctx context.Context, _ auth.Caller, _ *struct{}) (schem
 	if s.env.Model.Expected() {
 		status.Model = s.env.Model.Model()
 	}
-	var err error
+	fault := s.env.Bus.PublishFault()
+	if fault != nil {
+		status.Problems = []string{fault.Error()}
+	}
+	err := s.countWork(ctx, &status)
+	if err != nil && fault != nil { // a full disk stops Postgres too, and is then the cause to name
+		return status, apierr.Unavailable("%v", fault)
+	}
+	return status, err
+}
+
+func (s *Service) countWork(ctx context.Context, status *schema.ServerStatus) (err error) {
 	if status.Queues, err = s.env.Bus.Depths(ctx); err != nil {
-		return status, apierr.Unavailable("%v", err)
+		return apierr.Unavailable("%v", err)
 	}
 	// These come after the queues, as they are downstream of them.
 	const counts = `SELECT
@@ -60,11 +71,17 @@ func (s *Service) status(ctx context.Context, _ auth.Caller, _ *struct{}) (schem
 		(SELECT count(*) FROM dead_letters)`
 	var unembedded int
 	if err := s.env.DB.QueryRow(ctx, counts, status.Model).Scan(&unembedded, &status.Unwritten, &status.Undistilled, &status.DeadLetters); err != nil {
-		return status, fmt.Errorf("count the work in hand: %w", err)
+		return fmt.Errorf("count the work in hand: %w", err)
 	}
 	status.Queues["embedding"] = unembedded
 	for _, depth := range status.Queues {
 		status.Pending += depth
 	}
-	return status, nil
+	if status.DeadLetters == 0 {
+		return nil
+	}
+	lost, advice, err := s.env.Bus.Losses(ctx)
+	status.LostEvents = lost
+	status.Problems = append(status.Problems, advice...)
+	return err
 }

@@ -106,6 +106,9 @@ func (a *Archive) restoreTables(ctx context.Context, url string) error {
 			if !slices.ContainsFunc(own, func(t Table) bool { return t.Name == table.Name }) {
 				continue // another program's, which shared the database
 			}
+			if table.Name == "queue_marks" {
+				continue // the restored queues are numbered anew, and would seem to have lost events
+			}
 			if err := a.restoreTable(ctx, tx, table); err != nil {
 				return fmt.Errorf("restore the table %s: %w", table.Name, err)
 			}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -13,7 +15,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
-	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/internal/platform/metrics"
 	"github.com/cairn/cairn/internal/store/db"
 )
@@ -30,10 +31,14 @@ type Bus struct {
 	JetStream jetstream.JetStream
 	// Metrics are the process's.
 	Metrics *metrics.Set
+	// StorageFault returns why the queues cannot store anything just now, or nil. An embedded NATS supplies it.
+	StorageFault func() error
 
 	db        *pgxpool.Pool
 	logger    *slog.Logger
 	wakeRelay chan struct{}
+	// unanswered is set while JetStream has not answered the latest publish.
+	unanswered atomic.Bool
 }
 
 // New wraps a connection. Run Relay beside the services that use it.
@@ -42,28 +47,48 @@ func New(conn *nats.Conn, pool *pgxpool.Pool, logger *slog.Logger) (*Bus, error)
 	if err != nil {
 		return nil, fmt.Errorf("open JetStream: %w", err)
 	}
-	return &Bus{Conn: conn, JetStream: js, Metrics: metrics.New(), db: pool, logger: logger, wakeRelay: make(chan struct{}, 1)}, nil
+	return &Bus{
+		Conn: conn, JetStream: js, Metrics: metrics.New(), StorageFault: func() error { return nil },
+		db: pool, logger: logger, wakeRelay: make(chan struct{}, 1),
+	}, nil
 }
 
 // Publish sends messages together and waits until each is durable or refused. It returns an error, or nil, for each.
 func (b *Bus) Publish(ctx context.Context, messages ...*nats.Msg) []error {
+	if fault := b.StorageFault(); fault != nil {
+		return slices.Repeat([]error{apierr.Unavailable("%v", fault)}, len(messages))
+	}
 	results := make([]error, len(messages))
 	futures := make([]jetstream.PubAckFuture, len(messages))
 	for i, message := range messages {
 		futures[i], results[i] = b.JetStream.PublishMsgAsync(message)
 	}
-	for i, future := range futures {
+	for i, message := range messages {
 		if results[i] == nil {
-			select {
-			case <-future.Ok():
-			case results[i] = <-future.Err():
-			case <-ctx.Done():
-				results[i] = ctx.Err()
-			}
+			results[i] = b.awaitStored(ctx, futures[i])
 		}
-		results[i] = publishError(messages[i], results[i])
+		results[i] = publishError(message, results[i])
 	}
 	return results
+}
+
+func (b *Bus) awaitStored(ctx context.Context, future jetstream.PubAckFuture) (err error) {
+	select {
+	case <-future.Ok():
+	case err = <-future.Err():
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	b.unanswered.Store(errors.Is(err, jetstream.ErrAsyncPublishTimeout))
+	return err
+}
+
+// PublishFault returns why events are not being taken, as far as this process knows, or nil.
+func (b *Bus) PublishFault() error {
+	if fault := b.StorageFault(); fault != nil || !b.unanswered.Load() {
+		return fault
+	}
+	return errors.New("NATS did not answer the latest event: see its log, and if its disk was full, restart it")
 }
 
 func publishError(message *nats.Msg, err error) error {
@@ -101,6 +126,3 @@ func IsOutage(err error) bool {
 	}
 	return apierr.Status(err) == http.StatusServiceUnavailable || db.IsOutage(err)
 }
-
-// Backoff is loop.Backoff.
-type Backoff = loop.Backoff

@@ -24,9 +24,9 @@ type Save func(ctx context.Context, tx *Tx) error
 
 // Consumer is one stage of the pipeline.
 //
-// Its handler's error decides a batch's fate. An outage (see IsOutage) is waited out. Any other error has
-// the messages retried singly: one is then dead-lettered at once if the error is the input's fault
-// (fault.Invalid or fault.TooLarge), and otherwise at its fifth failure.
+// If its handler meets an outage (see IsOutage), the batch is tried again until the outage is over.
+// After any other error, each message is tried alone. One that fails then becomes a dead letter:
+// at once for apierr.Invalid or apierr.TooLarge, and otherwise at its fifth failure.
 type Consumer struct {
 	// Name is the durable consumer's, and the inbox's. Replicas share it.
 	Name  string
@@ -61,36 +61,39 @@ type consumerLoop struct {
 func (b *Bus) Consume(ctx context.Context, c Consumer) error {
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(loop.DrainTime, abandon) })()
+	cancelDrain := context.AfterFunc(ctx, func() { time.AfterFunc(loop.DrainTime, abandon) })
+	defer cancelDrain()
 
 	l := &consumerLoop{Consumer: c, Bus: b, stopping: ctx}
-	var source jetstream.Consumer
 	var backoff loop.Backoff
-	for ctx.Err() == nil {
-		var batch []jetstream.Msg
-		var err error
-		if source == nil {
-			source, err = l.attach(ctx)
-		} else {
-			batch, err = l.fetch(ctx, source)
-		}
-		if len(batch) > 0 {
-			l.work(working, batch)
-		}
-		if err == nil || ctx.Err() != nil {
-			backoff.Reset()
-			continue
+	for {
+		err := l.consumeUntilError(working, &backoff)
+		if ctx.Err() != nil {
+			return nil
 		}
 		if !backoff.Waited() {
 			c.Logger.Warn("waiting for JetStream", "queue", c.Queue, "error", err)
 		}
-		source = nil
 		backoff.Wait(ctx)
 	}
-	return nil
 }
 
-func (l *consumerLoop) attach(ctx context.Context) (source jetstream.Consumer, err error) {
+// consumeUntilError also returns when shutdown begins. It resets backoff whenever JetStream has answered.
+func (l *consumerLoop) consumeUntilError(working context.Context, backoff *loop.Backoff) error {
+	source, err := l.openConsumer(l.stopping)
+	for err == nil && l.stopping.Err() == nil {
+		backoff.Reset()
+		var batch []jetstream.Msg
+		batch, err = l.fetch(l.stopping, source)
+		if len(batch) > 0 {
+			l.settle(working, batch)
+		}
+	}
+	return err
+}
+
+// openConsumer creates the durable consumer if it is missing.
+func (l *consumerLoop) openConsumer(ctx context.Context) (source jetstream.Consumer, err error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchWait)
 	defer cancel()
 	if l.stream, err = l.JetStream.Stream(ctx, string(l.Queue)); err != nil {
@@ -108,17 +111,22 @@ func (l *consumerLoop) fetch(ctx context.Context, source jetstream.Consumer) ([]
 	defer cancel()
 	first, err := collect(source.Fetch(1, jetstream.FetchContext(waiting)))
 	if len(first) == 0 {
-		if errors.Is(err, context.DeadlineExceeded) {
+		if errors.Is(err, context.DeadlineExceeded) { // the queue is empty
 			return nil, nil
 		}
 		return nil, err
 	}
-	metadata, err := first[0].Metadata()
-	if err != nil || l.BatchSize <= 1 || metadata.NumPending == 0 && metadata.NumDelivered == 1 {
+	if l.BatchSize <= 1 || !moreMayWait(first[0]) {
 		return first, nil
 	}
 	rest, err := collect(source.FetchNoWait(l.BatchSize - 1))
 	return append(first, rest...), err
+}
+
+// moreMayWait cannot rule it out after a redelivery, since the count of waiting messages leaves out other redeliveries.
+func moreMayWait(message jetstream.Msg) bool {
+	metadata, err := message.Metadata()
+	return err == nil && (metadata.NumPending > 0 || metadata.NumDelivered > 1)
 }
 
 func collect(batch jetstream.MessageBatch, err error) ([]jetstream.Msg, error) {
@@ -132,8 +140,8 @@ func collect(batch jetstream.MessageBatch, err error) ([]jetstream.Msg, error) {
 	return messages, batch.Error()
 }
 
-// extend keeps messages from being redelivered until the returned function is called.
-func extend(messages []jetstream.Msg) (stop func()) {
+// keepInProgress keeps messages from being redelivered until the returned function is called.
+func keepInProgress(messages []jetstream.Msg) (stop func()) {
 	quit, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)

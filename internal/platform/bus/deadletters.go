@@ -26,32 +26,28 @@ type DeadLetter struct {
 	Payload string `json:"payload"`
 }
 
-// bury saves m as a dead letter, and only then releases it.
-func (l *consumerLoop) bury(ctx context.Context, m *Message, reason error) {
-	clean := func(text string) string {
-		if l.Redact != nil {
-			redacted := l.Redact(m.Project, text)
-			m.Erase = m.Erase || redacted != text
-			text = redacted
-		}
-		return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\uFFFD")
-	}
+// deadLetter saves m as a dead letter, and only then removes it from its queue.
+func (l *consumerLoop) deadLetter(ctx context.Context, m *Message, reason error) {
 	headers := map[string]string{}
 	for name, values := range m.raw.Headers() {
 		if len(values) > 0 && !strings.HasPrefix(name, "Nats-") {
 			// As one line, since it may be only the name that marks the value as a secret.
-			name, value, _ := strings.Cut(clean(name+": "+values[0]), ": ")
+			name, value, _ := strings.Cut(l.clean(m, name+": "+values[0]), ": ")
 			headers[name] = value
 		}
 	}
-	subject, why := clean(m.Subject), clean(reason.Error())
-	m.ID, m.Project, m.Traceparent = clean(m.ID), clean(m.Project), clean(m.Traceparent)
-	payload := []byte(clean(string(m.raw.Data())))
+	subject := l.clean(m, m.Subject)
+	why := l.clean(m, reason.Error())
+	payload := []byte(l.clean(m, string(m.raw.Data())))
+	for _, logged := range []*string{&m.ID, &m.Traceparent, &m.Project} {
+		*logged = l.clean(m, *logged)
+	}
+	// A message that is delivered again has the same origin, and so makes no second dead letter.
 	origin := fmt.Sprintf("%s/%d/%d", l.Queue, m.sequence, m.stored.UnixNano())
 
 	const insert = `INSERT INTO dead_letters (origin, consumer, project, subject, event_id, headers, payload, reason)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (origin) DO NOTHING`
-	err := l.outlast(func() error {
+	err := l.retryThroughOutage(func() error {
 		_, err := l.db.Exec(ctx, insert, origin, l.Name, m.Project, subject, m.ID, headers, payload, why)
 		return err
 	})
@@ -64,7 +60,17 @@ func (l *consumerLoop) bury(ctx context.Context, m *Message, reason error) {
 	if l.Dead != nil {
 		l.Dead(m, errors.New(why))
 	}
-	l.release(ctx, m)
+	l.acknowledge(ctx, m)
+}
+
+// clean makes a part of m fit to be stored. If the part held a secret, it marks m to be erased from the disk.
+func (l *consumerLoop) clean(m *Message, part string) string {
+	if l.Redact != nil {
+		redacted := l.Redact(m.Project, part)
+		m.Erase = m.Erase || redacted != part
+		part = redacted
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(part, "\x00", ""), "\uFFFD")
 }
 
 // DeadLetters lists up to limit dead letters with an id above after, oldest first.
@@ -77,7 +83,12 @@ func (b *Bus) DeadLetters(ctx context.Context, after int64, limit int) ([]DeadLe
 
 // RetryDeadLetter puts a dead letter back on the queue that it came from.
 func (b *Bus) RetryDeadLetter(ctx context.Context, id int64) error {
-	return b.takeDeadLetter(ctx, id, func(message *nats.Msg) error { return b.Publish(ctx, message)[0] })
+	return b.takeDeadLetter(ctx, id, func(message *nats.Msg) error {
+		if message.Subject == "" {
+			return apierr.Conflict("dead letter %d stands for lost events: send them again from their source, and discard it", id)
+		}
+		return b.Publish(ctx, message)[0]
+	})
 }
 
 // DiscardDeadLetter deletes a dead letter for good.
@@ -90,7 +101,8 @@ func (b *Bus) takeDeadLetter(ctx context.Context, id int64, use func(*nats.Msg) 
 	return pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error {
 		message := &nats.Msg{Header: nats.Header{}}
 		var headers map[string]string
-		err := tx.QueryRow(ctx, `DELETE FROM dead_letters WHERE id = $1 RETURNING subject, headers, payload`, id).Scan(&message.Subject, &headers, &message.Data)
+		const take = `DELETE FROM dead_letters WHERE id = $1 RETURNING subject, headers, payload`
+		err := tx.QueryRow(ctx, take, id).Scan(&message.Subject, &headers, &message.Data)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return apierr.NotFound("no dead letter %d", id)
 		}

@@ -59,14 +59,21 @@ func decode(q Queue, raw jetstream.Msg) (*Message, error) {
 	if err != nil {
 		return m, err
 	}
-	m.sequence, m.stored, m.Arrived = metadata.Sequence.Stream, metadata.Timestamp, metadata.Timestamp
+	m.sequence = metadata.Sequence.Stream
+	m.stored = metadata.Timestamp
+	m.Arrived = metadata.Timestamp
 	if m.Event, err = cloudevent.Decode(raw.Headers(), raw.Data()); err != nil {
 		return m, apierr.Invalid("%v", err)
 	}
-	m.Source, m.ID, m.Time = m.Event.Source(), m.Event.ID(), m.Event.Time()
-	m.Traceparent, m.Tracestate = cloudevent.Extension(m.Event, "traceparent"), cloudevent.Extension(m.Event, "tracestate")
-	if first, err := time.Parse(time.RFC3339Nano, cloudevent.Extension(m.Event, cloudevent.ArrivalAttribute)); err == nil && q != In {
-		m.Arrived = first
+	m.Source = m.Event.Source()
+	m.ID = m.Event.ID()
+	m.Time = m.Event.Time()
+	m.Traceparent = cloudevent.Extension(m.Event, "traceparent")
+	m.Tracestate = cloudevent.Extension(m.Event, "tracestate")
+	// Ingest stamps the arrival on what it passes on. A publisher's own stamp is not believed.
+	arrived, err := time.Parse(time.RFC3339Nano, cloudevent.Extension(m.Event, cloudevent.ArrivalAttribute))
+	if err == nil && q != In {
+		m.Arrived = arrived
 	}
 	if m.Time.IsZero() || m.Time.After(m.Arrived) {
 		m.Time = m.Arrived
@@ -81,9 +88,8 @@ func decode(q Queue, raw jetstream.Msg) (*Message, error) {
 // It is no event, so it must not become a dead letter of the project that it was aimed at.
 func isServerReply(raw jetstream.Msg) bool {
 	body := string(raw.Data()[:min(len(raw.Data()), 32)])
-	if strings.HasPrefix(body, "NATS/1.0") || len(raw.Data()) == 0 && raw.Headers().Get("ce-id") == "" {
-		return true
-	}
-	return len(raw.Headers()) == 0 && (strings.HasPrefix(body, `{"stream":"CAIRN_`) ||
-		strings.HasPrefix(body, `{"error":{"code":`) || strings.HasPrefix(body, `{"type":"io.nats.jetstream.`))
+	isStatus := strings.HasPrefix(body, "NATS/1.0") || body == "" && raw.Headers().Get("ce-id") == ""
+	isAcknowledgement := strings.HasPrefix(body, `{"stream":"CAIRN_`)
+	isAPIReply := strings.HasPrefix(body, `{"error":{"code":`) || strings.HasPrefix(body, `{"type":"io.nats.jetstream.`)
+	return isStatus || len(raw.Headers()) == 0 && (isAcknowledgement || isAPIReply)
 }

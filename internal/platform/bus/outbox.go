@@ -85,7 +85,9 @@ func (tx *Tx) saveOutgoing(ctx context.Context) error {
 	var subjects, ids []string
 	var payloads [][]byte
 	for _, message := range tx.outgoing {
-		subjects, ids, payloads = append(subjects, message.Subject), append(ids, message.Header.Get(nats.MsgIdHdr)), append(payloads, message.Data)
+		subjects = append(subjects, message.Subject)
+		ids = append(ids, message.Header.Get(nats.MsgIdHdr))
+		payloads = append(payloads, message.Data)
 	}
 	const insert = `INSERT INTO outbox (subject, message_id, payload) SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[])`
 	if _, err := tx.Exec(ctx, insert, subjects, ids, payloads); err != nil {
@@ -96,59 +98,52 @@ func (tx *Tx) saveOutgoing(ctx context.Context) error {
 
 // Relay publishes outbox rows until ctx ends. Any number of processes may run it.
 func (b *Bus) Relay(ctx context.Context) error {
-	sweep := time.NewTicker(relaySweep)
-	defer sweep.Stop()
-	var backoff loop.Backoff
-	for {
-		sent, err := b.relayOnce(ctx)
-		if err != nil {
-			if !backoff.Waited() && ctx.Err() == nil {
-				b.logger.Warn("outbox paused", "error", err)
+	return loop.Repeat(ctx, loop.Job{
+		Name: "publish from the outbox", Logger: b.logger, Wake: b.wakeRelay,
+		Step: func(ctx context.Context) (time.Duration, error) {
+			sent, err := b.relayOnce(ctx)
+			if sent == relayBatch {
+				return 0, err // more may be waiting
 			}
-			if !backoff.Wait(ctx) {
-				return nil
-			}
-			continue
-		}
-		backoff.Reset()
-		if sent == relayBatch {
-			continue
-		}
-		select {
-		case <-b.wakeRelay:
-		case <-sweep.C:
-		case <-ctx.Done():
-			return nil
-		}
-	}
+			return relaySweep, err
+		},
+	})
 }
 
-// relayOnce claims rows by locking them, and deletes those that JetStream has acknowledged.
+// relayOnce publishes a batch of rows, and deletes those that JetStream has acknowledged.
 func (b *Bus) relayOnce(ctx context.Context) (int, error) {
 	var sent []int64
 	var refusal error
 	err := pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, `SELECT id, subject, message_id, payload FROM outbox ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED`, relayBatch)
-		var ids []int64
-		messages, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*nats.Msg, error) {
-			var id int64
-			var subject, messageID string
-			var payload []byte
-			err := row.Scan(&id, &subject, &messageID, &payload)
-			ids = append(ids, id)
-			return cloudevent.Message(subject, messageID, payload), err
-		})
+		ids, messages, err := claimOutgoing(ctx, tx)
 		if err != nil || len(messages) == 0 {
 			return err
 		}
 		for i, err := range b.Publish(ctx, messages...) {
-			if refusal = cmp.Or(refusal, err); err == nil {
+			if err == nil {
 				sent = append(sent, ids[i])
 			}
+			refusal = cmp.Or(refusal, err)
 		}
 		// Losing this delete in a crash only repeats a message, so it need not wait for the disk.
-		_, err = tx.Exec(ctx, `WITH gone AS (DELETE FROM outbox WHERE id = ANY($1)) SELECT set_config('synchronous_commit', 'off', true)`, sent)
+		const remove = `WITH gone AS (DELETE FROM outbox WHERE id = ANY($1)) SELECT set_config('synchronous_commit', 'off', true)`
+		_, err = tx.Exec(ctx, remove, sent)
 		return err
 	})
 	return len(sent), cmp.Or(err, refusal)
+}
+
+// claimOutgoing locks the oldest rows that no other relay has.
+func claimOutgoing(ctx context.Context, tx pgx.Tx) (ids []int64, messages []*nats.Msg, err error) {
+	const claim = `SELECT id, subject, message_id, payload FROM outbox ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED`
+	var id int64
+	var subject, messageID string
+	var payload []byte
+	rows, _ := tx.Query(ctx, claim, relayBatch)
+	_, err = pgx.ForEachRow(rows, []any{&id, &subject, &messageID, &payload}, func() error {
+		ids = append(ids, id)
+		messages = append(messages, cloudevent.Message(subject, messageID, payload))
+		return nil
+	})
+	return ids, messages, err
 }

@@ -1,4 +1,11 @@
-// Package bus is Cairn's use of JetStream: the streams, the one consumer loop, the outbox and dead letters.
+// Package bus is Cairn's use of JetStream. An event passes from stage to stage like this:
+//
+//  1. A stage's Consumer fetches a batch from its Queue (consumer.go).
+//  2. The inbox drops the events that the stage has handled before (inbox.go).
+//  3. The handler's results, the inbox's new keys and the events for the next stage commit together (delivery.go).
+//  4. The batch is acknowledged, and Relay publishes the new events from the outbox (outbox.go).
+//
+// An event that cannot be handled becomes a dead letter (deadletters.go), and a Watcher notices damage (watch.go).
 package bus
 
 import (
@@ -29,6 +36,23 @@ const (
 	duplicateWindow = 2 * time.Minute
 )
 
+// Queues lists the queues, upstream first.
+func Queues() []Queue { return []Queue{In, Responses, Runs, Candidates} }
+
+// Stage names the service that takes from a queue. Its consumer has the same name.
+func (q Queue) Stage() string {
+	switch q {
+	case In:
+		return "ingest"
+	case Responses:
+		return "classifier"
+	case Runs:
+		return "distiller"
+	default:
+		return "committer"
+	}
+}
+
 // EventType returns the type of the events that an internal queue carries.
 func (q Queue) EventType() string {
 	switch q {
@@ -56,7 +80,9 @@ func (b *Bus) CreateStreams(ctx context.Context, maxBytes int64, replicas int) e
 		}
 	}
 	announced := stream(events.StreamEvents, "cairn.events.>")
-	announced.Retention, announced.Discard, announced.MaxAge = jetstream.LimitsPolicy, jetstream.DiscardOld, eventsRetention
+	announced.Retention = jetstream.LimitsPolicy
+	announced.Discard = jetstream.DiscardOld
+	announced.MaxAge = eventsRetention
 	configs := []jetstream.StreamConfig{stream(string(In), "cairn.in.>"), announced}
 	for _, q := range []Queue{Responses, Runs, Candidates} {
 		configs = append(configs, stream(string(q), q.Subject("*")))
@@ -73,27 +99,20 @@ func (b *Bus) CreateStreams(ctx context.Context, maxBytes int64, replicas int) e
 // It reads upstream first, so a message that moves meanwhile may count twice but is never missed.
 func (b *Bus) Depths(ctx context.Context) (map[string]int, error) {
 	depths := map[string]int{}
-	for _, stage := range []struct {
-		name  string
-		queue Queue
-	}{{"ingest", In}, {"classifier", Responses}, {"distiller", Runs}, {"outbox", ""}, {"committer", Candidates}} {
-		depth, err := b.depth(ctx, stage.queue)
-		if err != nil {
-			return nil, fmt.Errorf("count the %s queue: %w", stage.name, err)
+	for _, q := range Queues() {
+		if q == Candidates { // the outbox feeds it
+			var unsent int
+			const count = `SELECT count(*) FROM outbox WHERE starts_with(subject, $1)`
+			if err := b.db.QueryRow(ctx, count, internalPrefix).Scan(&unsent); err != nil {
+				return nil, fmt.Errorf("count the outbox queue: %w", err)
+			}
+			depths["outbox"] = unsent
 		}
-		depths[stage.name] = depth
+		stream, err := b.JetStream.Stream(ctx, string(q))
+		if err != nil {
+			return nil, fmt.Errorf("count the %s queue: %w", q.Stage(), err)
+		}
+		depths[q.Stage()] = int(stream.CachedInfo().State.Msgs)
 	}
 	return depths, nil
-}
-
-func (b *Bus) depth(ctx context.Context, q Queue) (depth int, err error) {
-	if q == "" {
-		err = b.db.QueryRow(ctx, `SELECT count(*) FROM outbox WHERE starts_with(subject, $1)`, internalPrefix).Scan(&depth)
-		return depth, err
-	}
-	stream, err := b.JetStream.Stream(ctx, string(q))
-	if err != nil {
-		return 0, err
-	}
-	return int(stream.CachedInfo().State.Msgs), nil
 }

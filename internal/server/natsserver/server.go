@@ -12,11 +12,14 @@ import (
 	"log/slog"
 	"net"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -38,14 +41,23 @@ type Config struct {
 	NoFsync  bool
 	Verifier *auth.Verifier
 	Logger   *slog.Logger
+	// Lost, if set, is told of the events that a damaged file has cost, before the file is repaired.
+	Lost func(bus.Loss)
 }
 
-// Server is a running NATS server.
+// Server is a running NATS server. After a storage failure it starts itself again at the same address.
 type Server struct {
 	config   Config
-	server   *server.Server
+	host     string
+	port     int
 	ownToken string
+	current  atomic.Pointer[server.Server]
 	control  *nats.Conn
+
+	storageFailed chan struct{}
+	// broken is set from a storage failure until the restart.
+	broken         atomic.Bool
+	stopRestarting func()
 }
 
 // Start returns once the server accepts connections.
@@ -55,54 +67,96 @@ func Start(config Config) (*Server, error) {
 	if err != nil || portErr != nil {
 		return nil, fmt.Errorf("nats address %q is not HOST:PORT", config.Address)
 	}
-	s := &Server{config: config, ownToken: rand.Text()}
-	s.server, err = server.NewServer(&server.Options{
-		ServerName: "cairn", Host: host, Port: cmp.Or(port, server.RANDOM_PORT), NoSigs: true,
-		JetStream: true, StoreDir: config.Dir, SyncAlways: !config.NoFsync, JetStreamMaxStore: maxStore, JetStreamMaxMemory: 1 << 20,
-		MaxPayload: events.MaxMessageBytes, MaxPending: 256 << 20, AuthTimeout: 10,
-		CustomClientAuthentication: s, TLSConfig: config.TLS, TLSTimeout: 10,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("configure NATS: %w", err)
+	s := &Server{
+		config: config, host: host, port: cmp.Or(port, server.RANDOM_PORT), ownToken: rand.Text(), storageFailed: make(chan struct{}, 1),
 	}
-	log := &logger{Logger: config.Logger, fatal: make(chan string, 1)}
-	s.server.SetLoggerV2(log, false, false, false)
-	s.server.Start()
-	select {
-	case cause := <-log.fatal:
-		s.Stop()
-		return nil, fmt.Errorf("start NATS on %s: %s\n  If the port is taken, stop what holds it or choose another with --nats HOST:PORT", config.Address, cause)
-	default:
+	if err := s.launch(); err != nil {
+		return nil, err
 	}
-	if !s.server.ReadyForConnections(startTimeout) {
-		s.Stop()
-		return nil, errors.New("start NATS: it did not become ready")
-	}
-	if s.control, err = s.Connect(); err == nil {
-		_, err = s.control.Subscribe(auth.ChangedSubject, s.disconnect)
-	}
-	if err != nil {
-		s.Stop()
-		return nil, fmt.Errorf("connect to the embedded NATS: %w", err)
+	ctx, cancel := context.WithCancel(context.Background())
+	var restarting sync.WaitGroup
+	restarting.Go(func() { s.restartAfterFailures(ctx) })
+	s.stopRestarting = func() {
+		cancel()
+		restarting.Wait()
 	}
 	return s, nil
 }
 
+// launch leaves nothing running if it fails.
+func (s *Server) launch() error {
+	if err := s.repairQueues(); err != nil {
+		return fmt.Errorf("start NATS: %w", err)
+	}
+	launched, err := server.NewServer(&server.Options{
+		ServerName: "cairn", Host: s.host, Port: s.port, NoSigs: true,
+		JetStream: true, StoreDir: s.config.Dir, SyncAlways: !s.config.NoFsync, JetStreamMaxStore: maxStore, JetStreamMaxMemory: 1 << 20,
+		MaxPayload: events.MaxMessageBytes, MaxPending: 256 << 20, AuthTimeout: 10,
+		CustomClientAuthentication: s, TLSConfig: s.config.TLS, TLSTimeout: 10,
+	})
+	if err != nil {
+		return fmt.Errorf("configure NATS: %w", err)
+	}
+	s.current.Store(launched)
+	if err := s.serve(launched); err != nil {
+		s.shutDown()
+		return err
+	}
+	return nil
+}
+
+func (s *Server) serve(launched *server.Server) (err error) {
+	log := &logger{Logger: s.config.Logger, fatal: make(chan string, 1), storageFailed: s.storageFailed}
+	launched.SetLoggerV2(log, false, false, false)
+	launched.Start()
+	select {
+	case cause := <-log.fatal:
+		return fmt.Errorf("start NATS on %s: %s\n  If the port is taken, stop what holds it or choose another with --nats HOST:PORT",
+			s.config.Address, cause)
+	default:
+	}
+	if !launched.ReadyForConnections(startTimeout) {
+		return errors.New("start NATS: it did not become ready")
+	}
+	s.port = launched.Addr().(*net.TCPAddr).Port
+	if s.control, err = s.Connect(); err == nil {
+		_, err = s.control.Subscribe(auth.ChangedSubject, s.disconnect)
+	}
+	if err != nil {
+		return fmt.Errorf("connect to the embedded NATS: %w", err)
+	}
+	return nil
+}
+
 // URL is where outside programs connect.
-func (s *Server) URL() string { return s.server.ClientURL() }
+func (s *Server) URL() string { return s.current.Load().ClientURL() }
 
 // Connect opens an unrestricted connection that does not leave the process.
 func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
-	return nats.Connect("", append(options, nats.InProcessServer(s.server), nats.Token(s.ownToken), nats.Timeout(startTimeout))...)
+	return nats.Connect("", append(options, nats.InProcessServer(s), nats.Token(s.ownToken), nats.Timeout(startTimeout))...)
+}
+
+// InProcessConn is called by each connection that Connect opened, and again when it reconnects.
+func (s *Server) InProcessConn() (net.Conn, error) {
+	current := s.current.Load()
+	if !current.ReadyForConnections(time.Millisecond) {
+		return nil, errors.New("NATS is not running")
+	}
+	return current.InProcessConn()
 }
 
 // Stop returns once the streams are closed.
 func (s *Server) Stop() {
+	s.stopRestarting()
+	s.shutDown()
+}
+
+func (s *Server) shutDown() {
 	if s.control != nil {
 		s.control.Close()
 	}
-	s.server.Shutdown()
-	s.server.WaitForShutdown()
+	s.current.Load().Shutdown()
+	s.current.Load().WaitForShutdown()
 }
 
 // Check admits a connection by its token. The NATS server calls it.
@@ -137,11 +191,12 @@ func (s *Server) Check(client server.ClientAuthentication) bool {
 func (s *Server) disconnect(changed *nats.Msg) {
 	id := string(changed.Data)
 	s.config.Verifier.Forget(id)
-	open, err := s.server.Connz(&server.ConnzOptions{User: id, Username: true, Limit: 1 << 20})
+	current := s.current.Load()
+	open, err := current.Connz(&server.ConnzOptions{User: id, Username: true, Limit: 1 << 20})
 	if err != nil || id == "" {
 		return
 	}
 	for _, connection := range open.Conns {
-		_ = s.server.DisconnectClientByID(connection.Cid) // it may have left already
+		_ = current.DisconnectClientByID(connection.Cid) // it may have left already
 	}
 }

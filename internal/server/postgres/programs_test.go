@@ -3,9 +3,17 @@ package postgres
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
+
+func TestMacOSSyncsThroughTheDrivesCache(t *testing.T) {
+	const setting = "--wal_sync_method=fsync_writethrough"
+	if !slices.Contains(cluster{}.settings("", "darwin"), setting) || slices.Contains(cluster{}.settings("", "linux"), setting) {
+		t.Error("macOS needs the setting, and PostgreSQL on Linux refuses it")
+	}
+}
 
 func TestChoose(t *testing.T) {
 	found := []installation{{"old", 14}, {"new", 17}, {"matching", 15}}

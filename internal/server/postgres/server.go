@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -138,7 +139,7 @@ func (c cluster) launch(data *os.File, password string, logger *slog.Logger, own
 		RawQuery: url.Values{"host": {socketDir}, "port": {"5432"}, "sslmode": {"disable"}}.Encode()}
 	server := &Server{url: address.String(), log: &serverLog{logger: logger}, done: make(chan struct{})}
 
-	cmd := exec.Command(c.programs.program("postgres"), c.settings(socketDir)...)
+	cmd := exec.Command(c.programs.program("postgres"), c.settings(socketDir, runtime.GOOS)...)
 	c.account.prepare(cmd, data)
 	cmd.Stdout, cmd.Stderr = server.log, server.log
 	cmd.WaitDelay = time.Second // a killed server's children may hold its output open
@@ -158,7 +159,7 @@ func (c cluster) launch(data *os.File, password string, logger *slog.Logger, own
 	return server, nil
 }
 
-func (c cluster) settings(socketDir string) []string {
+func (c cluster) settings(socketDir, system string) []string {
 	args := []string{
 		"--listen_addresses=", "--port=5432", "--unix_socket_directories=" + socketDir,
 		"--max_connections=300",
@@ -166,6 +167,9 @@ func (c cluster) settings(socketDir string) []string {
 		// Statements and error details can hold people's text.
 		"--log_min_error_statement=panic", "--log_error_verbosity=terse",
 		"--log_line_prefix=", "--log_checkpoints=off", "--logging_collector=off",
+	}
+	if system == "darwin" { // its plain fsync leaves the data in the drive's cache
+		args = append(args, "--wal_sync_method=fsync_writethrough")
 	}
 	if c.noFsync {
 		args = append(args, "--fsync=off", "--full_page_writes=off")

@@ -16,11 +16,7 @@ var ErrLockLost = errors.New("the connection that held the lock was lost")
 // WithLock waits for the named advisory lock, and runs work while it holds it.
 // If the lock is lost, work's context is cancelled and ErrLockLost is returned.
 func WithLock(ctx context.Context, pool *pgxpool.Pool, name string, work func(context.Context) error) error {
-	config := pool.Config().ConnConfig
-	// Postgres frees the lock of a holder that vanished without closing its connection after about half a minute.
-	config.RuntimeParams["tcp_keepalives_idle"], config.RuntimeParams["tcp_keepalives_interval"] = "10", "5"
-	config.RuntimeParams["tcp_keepalives_count"] = "4"
-	conn, err := pgx.ConnectConfig(ctx, config)
+	conn, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
 	if err != nil {
 		return fmt.Errorf("take the %s lock: %w", name, err)
 	}
@@ -29,6 +25,12 @@ func WithLock(ctx context.Context, pool *pgxpool.Pool, name string, work func(co
 		defer cancel()
 		_ = conn.Close(closing)
 	}()
+	// Postgres frees the lock of a holder that vanished without closing its connection after about half a minute.
+	// These are set by a statement, because PgBouncer refuses them as start-up parameters.
+	const keepAlive = `SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4`
+	if _, err := conn.Exec(ctx, keepAlive); err != nil {
+		return fmt.Errorf("take the %s lock: %w", name, err)
+	}
 	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(hashtextextended('cairn/' || $1, 0))`, name); err != nil {
 		return fmt.Errorf("take the %s lock: %w", name, err)
 	}
