@@ -38,7 +38,7 @@ func (a *app) loginCommand() *cobra.Command {
 				}
 				return errors.New("give the server's URL, as in: cairn login " + example)
 			}
-			secret, err := a.readToken()
+			secret, err := a.readHidden("Token", 1<<10)
 			if err != nil {
 				return err
 			}
@@ -65,14 +65,14 @@ func (a *app) loginCommand() *cobra.Command {
 	return cmd
 }
 
-// readToken keeps the token out of the arguments, which other users and the shell's history can see.
-func (a *app) readToken() (string, error) {
+// readHidden keeps a token or secret out of the arguments, which other users and the shell's history can see.
+func (a *app) readHidden(prompt string, limit int) (string, error) {
 	if file, ok := a.stdin.(*os.File); ok && isTerminal(file) {
-		fmt.Fprint(a.stderr, "Token: ")
+		fmt.Fprint(a.stderr, prompt+": ")
 		typed, err := term.ReadPassword(int(file.Fd()))
 		fmt.Fprintln(a.stderr)
 		return strings.TrimSpace(string(typed)), err
 	}
-	piped, err := readLimited(a.stdin, "token", 1<<10)
+	piped, err := readLimited(a.stdin, strings.ToLower(prompt), limit)
 	return strings.TrimSpace(piped), err
 }

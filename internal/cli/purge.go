@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -16,10 +17,12 @@ import (
 const purgeWait = 10 * time.Second
 
 func (a *app) purgeCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "purge SESSION", Short: "Erase a session's turns, quotes, queries and working memory", Args: cobra.ExactArgs(1),
+	cmd := &cobra.Command{
+		Use: "purge SESSION | --secret", Short: "Erase a session's turns, quotes, queries and working memory, or a leaked secret",
 		Long: "Erase one of your sessions for good; an administrator can erase anyone's. `cairn history` and `cairn why` show sessions' ids.\n" +
-			"The lessons that it taught stay, and are listed with the commits that hold them.",
+			"The lessons that it taught stay, and are listed with the commits that hold them.\n\n" +
+			"With --secret, an administrator removes one text from every project's tables, streams and files.\n" +
+			"It is asked for, or read from standard input. The commits that still hold it are listed.",
 		RunE: a.withClient(func(ctx context.Context, c *client.Client, args []string) error {
 			waiting, cancel := context.WithTimeout(ctx, purgeWait)
 			defer cancel()
@@ -42,4 +45,18 @@ func (a *app) purgeCommand() *cobra.Command {
 			})
 		}),
 	}
+	secret := cmd.Flags().Bool("secret", false, "remove a leaked secret in place of a session")
+	purgeSession := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case *secret && len(args) == 0:
+			return a.purgeSecret(cmd.Context())
+		case *secret:
+			return errors.New("--secret takes no argument, which the shell's history would keep: type the secret when asked, or pipe it in")
+		case len(args) != 1:
+			return errors.New("give one session's id, or --secret")
+		}
+		return purgeSession(cmd, args)
+	}
+	return cmd
 }

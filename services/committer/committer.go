@@ -107,6 +107,7 @@ func (s *Service) lead(ctx context.Context) error {
 	rpc.Handle(commands, ops.IgnoreVote, s.ignoreVote)
 	rpc.Handle(commands, ops.ReportWrong, s.reportWrong)
 	rpc.Handle(commands, ops.PurgeSession, s.purgeSession)
+	rpc.Handle(commands, ops.PurgeSecret, s.purgeSecret)
 	s.keeper.Register(commands)
 
 	group, ctx := errgroup.WithContext(ctx)

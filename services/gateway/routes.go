@@ -4,6 +4,7 @@ package gateway
 func (s *Service) addRoutes() {
 	s.addHealthRoutes()
 	s.addEventRoutes()
+	s.addSecretRoute()
 	s.addMemoryRoutes()
 	s.addRunRoutes()
 	s.addRepoRoutes()

@@ -37,6 +37,7 @@ const (
 	ReportDismissed Action = "dismissed a report"
 	DoubtWithdrawn  Action = "withdrew a doubt"
 	QuotePurged     Action = "purged a quote"
+	SecretPurged    Action = "purged a secret"
 )
 
 // Standing reports whether the memory is active or proposed: one that a later lesson can repeat, correct or dispute.

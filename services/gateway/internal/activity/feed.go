@@ -96,12 +96,17 @@ type Session struct {
 	ID      string `json:"id"`
 	UserID  string `json:"user_id"`
 	Anyones bool   `json:"anyones"`
+	// Everything stands for every session of every project.
+	Everything bool
 }
 
 // Forget stops replaying the operations of a session and its sub-agents.
 func (f *Feed) Forget(session Session) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if session.Everything {
+		clear(f.latest)
+	}
 	held, groups := f.latest[session.Project], map[string]bool{}
 	for _, e := range held {
 		within := e.Data.SessionID == session.ID || strings.HasPrefix(e.Data.SessionID, session.ID+"/")
