@@ -2,15 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/cloudevents/sdk-go/v2/event"
 
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/datadir"
@@ -25,49 +23,35 @@ import (
 	"github.com/cairn/cairn/pkg/schema"
 )
 
-const (
-	demoProject = "demo"
-	demoSource  = "/cairn/demo"
-	demoQuery   = "Add a discount field to the invoice: which type should the money amount be?"
-)
+const demoWait = 2 * time.Minute
 
-func demoTurns() []events.ResponsePersisted {
-	return []events.ResponsePersisted{
-		{
-			Prompt: "Add a refund endpoint. We always keep money amounts in integer cents, never in floats.",
-			Text:   "I've added `POST /refunds` and its tests. All 42 pass.",
-		},
-		{
-			Prompt: "Why do German users see English product pages?",
-			Text: "## Root cause\n\nThe page cache in `web/cache.go` builds its key from the URL alone and ignores the `Accept-Language` header, " +
-				"so whichever language is rendered first is served to everyone until the entry expires.\n\nI've added the locale to the key.",
-		},
-		{
-			Prompt: "Some customers were charged twice. Find out why.",
-			Text: "The root cause is that the payment provider retries a webhook whenever the handler takes longer than 10 seconds, " +
-				"so `handleCharge` can run twice for one payment. Every webhook handler must be idempotent, keyed on the event id.",
-		},
-		{
-			Prompt: "Never edit the files under `db/generated` by hand. Always regenerate them with `make sqlc`.",
-			Text:   "Understood. I reverted my edit and regenerated them.",
-		},
-		{Prompt: "commit and push", Text: "Done. I committed the changes and pushed the branch."},
-	}
+// A demo plays two sessions against the running server, as agents' hooks would.
+type demo struct {
+	client *client.Client
+	caller *httpcall.Caller
+
+	// Memories are those that the first session taught, and Commits the latest commit of each, by id.
+	Memories []schema.Memory   `json:"memories"`
+	Commits  map[string]string `json:"commits"`
+	// Repeated says that an earlier demo had already taught them.
+	Repeated bool            `json:"repeated"`
+	Briefing []schema.Memory `json:"briefing"`
+	Cues     []schema.Cue    `json:"cues"`
+	warning  string
 }
 
-// runDemo publishes sample turns as any agent would, and shows what the running server made of them.
 func (a *app) runDemo(ctx context.Context, settings *config.Settings, running datadir.Running) error {
 	token, err := datadir.Dir(settings.DataDir).AdminToken()
 	if err != nil {
 		return err
 	}
-	endpoint := httpcall.Endpoint{URL: running.URL, Token: token, NATSURL: running.NATSURL, CertFile: running.CertFile}
+	endpoint := httpcall.Endpoint{URL: running.URL, Token: token, CertFile: running.CertFile}
 	trusting, err := endpoint.Client()
 	if err != nil {
 		return err
 	}
-	c, err := client.New(client.Config{URL: running.URL, Token: token, Project: demoProject, HTTPClient: trusting})
-	if err != nil {
+	d := &demo{caller: httpcall.New(endpoint, demoProject), Commits: map[string]string{}}
+	if d.client, err = client.New(client.Config{URL: running.URL, Token: token, Project: demoProject, HTTPClient: trusting}); err != nil {
 		return err
 	}
 	if settings.Embeddings.BaseURL == "" {
@@ -75,89 +59,111 @@ func (a *app) runDemo(ctx context.Context, settings *config.Settings, running da
 			a.note("The model is not here yet, so the demo searches by keyword.")
 		}
 	}
-	earlier, err := demoLessons(ctx, c, "")
-	if err != nil {
-		return err
-	}
-	announced, err := publishDemo(ctx, c, endpoint)
-	if err != nil {
-		return fmt.Errorf("run the demo: %w", err)
-	}
-	lessons, err := demoLessons(ctx, c, schema.StatusActive)
-	if err != nil {
-		return err
-	}
-	caller := httpcall.New(endpoint, demoProject)
-	reply, err := api.GetCues.Call(ctx, caller, schema.CueRequest{Query: demoQuery})
-	if err != nil {
-		return err
-	}
-	return a.print(map[string]any{"memories": lessons, "commits": announced, "cues": reply.Cues}, func(w io.Writer) {
-		outcome := "\nFrom %d sample turns, Cairn learnt %s:\n"
-		if len(earlier) > 0 {
-			outcome = "\nCairn had read the %d sample turns before, and still serves %s from them:\n"
-		}
-		fmt.Fprintf(w, outcome, len(demoTurns()), plural.Count(len(lessons), "lesson"))
-		for _, m := range lessons {
-			fmt.Fprintf(w, "\n  %s %s\n     %s\n", m.Type.Icon(), clip.Line(m.Content, 240), m.Path)
-			if commit := announced[m.ID]; commit != "" {
-				fmt.Fprintf(w, "     commit %.10s\n", commit)
-			}
-		}
-		fmt.Fprintf(w, "\nThe repository is %s.\n\nAn agent asked %q is told:\n\n", filepath.Join(settings.ReposDir, demoProject), demoQuery)
-		fmt.Fprintf(w, "  %s\n\nTry: cairn cues --project demo \"a webhook ran twice\"\n", strings.ReplaceAll(reply.Text, "\n", "\n  "))
-	})
-}
-
-// demoLessons returns what the sample turns taught, oldest first. The project may hold other memories too.
-func demoLessons(ctx context.Context, c *client.Client, status schema.Status) ([]schema.Memory, error) {
-	listed, err := listMemories(ctx, c, schema.MemoryFilter{Status: status}, 0)
-	slices.Reverse(listed.Memories)
-	return slices.DeleteFunc(listed.Memories, func(m schema.Memory) bool {
-		return !slices.ContainsFunc(m.Evidence, func(seen schema.Evidence) bool { return seen.Source == demoSource })
-	}), err
-}
-
-// publishDemo returns the commit that memory.stored announced for each memory.
-func publishDemo(ctx context.Context, c *client.Client, endpoint httpcall.Endpoint) (map[string]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, demoWait)
 	defer cancel()
+	for _, step := range []func(context.Context) error{d.playFirstSession, d.findLessons, d.playSecondSession} {
+		if err := step(ctx); err != nil {
+			return fmt.Errorf("run the demo: %w", err)
+		}
+	}
+	return a.print(d, func(w io.Writer) { d.describe(w, filepath.Join(settings.ReposDir, demoProject)) })
+}
+
+func (d *demo) playFirstSession(ctx context.Context) error {
+	if err := d.findLessons(ctx); err != nil {
+		return err
+	}
+	if d.Repeated = len(d.Memories) > 0; d.Repeated {
+		return nil
+	}
 	for i, turn := range demoTurns() {
-		turn.Project, turn.SessionID = demoProject, fmt.Sprintf("demo-%d", i+1)
-		e, err := events.New(events.TypeResponsePersisted, demoSource, turn.SessionID, turn)
+		turn.Project, turn.SessionID = demoProject, demoSession
+		e, err := events.New(events.TypeResponsePersisted, "/cairn/demo", fmt.Sprintf("%s-%d", demoSession, i+1), turn)
 		if err == nil {
-			err = c.Publish(ctx, e)
+			err = d.client.Publish(ctx, e)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := awaitSettled(ctx, c); err != nil {
-		return nil, err
+	if err := awaitSettled(ctx, d.client); err != nil {
+		return err
 	}
-	stats, err := c.Stats(ctx, "")
-	if err := errors.Join(err, c.CreateSubscription(ctx, "demo")); err != nil {
-		return nil, err
+	if _, err := api.AgentRemember.Call(ctx, d.caller, demoSavedLesson(), demoAgentType); err != nil {
+		return err
 	}
-	defer func() { _ = c.DeleteSubscription(context.WithoutCancel(ctx), "demo") }()
-	conn, err := events.Connect(endpoint.NATSURL, endpoint.Token, endpoint.NATSOption())
+	return awaitSettled(ctx, d.client)
+}
+
+// findLessons leaves out whatever else the project has gained since an earlier demo.
+func (d *demo) findLessons(ctx context.Context) error {
+	page, err := d.client.Memories(ctx, schema.MemoryFilter{Status: schema.StatusActive, Limit: 200})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer conn.Close()
-	commits := map[string]string{}
-	listening, stop := context.WithTimeout(ctx, 5*time.Second)
-	defer stop()
-	return commits, conn.Subscribe(listening, demoProject, "demo", func(_ context.Context, e event.Event) error {
-		var stored events.MemoryStored
-		if e.Type() == events.TypeMemoryStored && e.DataAs(&stored) == nil {
-			commits[stored.Memory.ID] = stored.Commit
+	d.Memories = []schema.Memory{}
+	for _, memory := range page.Memories {
+		if !slices.ContainsFunc(memory.Evidence, func(e schema.Evidence) bool { return e.SessionID == demoSession }) {
+			continue
 		}
-		if len(commits) >= stats.Total {
-			stop()
+		d.Memories = slices.Insert(d.Memories, 0, memory)
+		// With commits off, a memory has none.
+		if history, err := d.client.MemoryCommits(ctx, memory.ID); err == nil && len(history.Commits) > 0 {
+			d.Commits[memory.ID] = history.Commits[0].Commit
 		}
-		return nil
-	})
+	}
+	return nil
+}
+
+func (d *demo) playSecondSession(ctx context.Context) error {
+	session := "demo-refunds-" + strings.ToLower(rand.Text()[:6]) // A session is not told the same thing twice.
+	briefing, err := api.GetBriefing.Call(ctx, d.caller, schema.BriefingRequest{SessionID: session, Unasked: true})
+	if err != nil {
+		return err
+	}
+	reply, err := api.GetCues.Call(ctx, d.caller, schema.CueRequest{SessionID: session, Unasked: true, Command: demoCommand, BeforeCommand: true})
+	d.Briefing, d.Cues, d.warning = briefing.Memories, reply.Cues, reply.Text
+	return err
+}
+
+func (d *demo) describe(w io.Writer, repository string) {
+	fmt.Fprintln(w, "\nOne sample session goes wrong twice:")
+	for _, turn := range demoTurns() {
+		fmt.Fprintf(w, "\n  You    %s\n", turn.Prompt)
+		for _, step := range turn.Steps {
+			if step.Command != "" {
+				fmt.Fprintf(w, "  Agent  $ %-20s %s\n", step.Command, step.Output)
+			}
+		}
+		fmt.Fprintf(w, "  Agent  %s\n", turn.Text)
+	}
+
+	keeps := "Cairn keeps"
+	if d.Repeated {
+		keeps = "From an earlier demo, Cairn already has"
+	}
+	fmt.Fprintf(w, "\n%s %s, in %s:\n\n", keeps, plural.Count(len(d.Memories), "lesson"), repository)
+	for _, m := range d.Memories {
+		origin := "saved by the agent, at Cairn's prompting"
+		if m.Basis == schema.BasisStated {
+			origin = "in your own words"
+		}
+		fmt.Fprintf(w, "  %s %s\n     %s: %s", m.Type.Icon(), clip.Line(m.Content, 240), origin, m.Path)
+		if commit := d.Commits[m.ID]; commit != "" {
+			fmt.Fprintf(w, ", commit %.7s", commit)
+		}
+		fmt.Fprintln(w)
+	}
+
+	fmt.Fprintf(w, "\nThe next session, yours or a teammate's, is spared both:\n\n  You    %s\n", demoPrompt)
+	for _, m := range d.Briefing {
+		fmt.Fprintf(w, "  Cairn  %s\n", clip.Line(m.Content, 240))
+	}
+	if d.warning != "" {
+		fmt.Fprintf(w, "  Agent  is about to run %s\n", demoCommand)
+		fmt.Fprintf(w, "  Cairn  %s\n", strings.ReplaceAll(d.warning, "\n", "\n         "))
+	}
+	fmt.Fprintf(w, "\nTry: echo %q | cairn fix --project demo\n\n", demoError)
 }
 
 // awaitSettled waits until everything accepted is searchable and in git.

@@ -47,10 +47,17 @@ func (a *app) upCommand() *cobra.Command {
 				return err
 			}
 			greet := func(ctx context.Context, running datadir.Running) error {
-				if err := a.printRunning(ctx, datadir.Dir(settings.DataDir), running); err != nil || !demo {
+				var demoErr error
+				if demo && !a.json { // A person should be left looking at the dashboard's link and the next step.
+					demoErr = a.runDemo(ctx, settings, running)
+				}
+				if err := a.printRunning(ctx, datadir.Dir(settings.DataDir), running); err != nil {
 					return err
 				}
-				return a.runDemo(ctx, settings, running)
+				if demo && a.json {
+					demoErr = a.runDemo(ctx, settings, running)
+				}
+				return demoErr
 			}
 			if detach {
 				running, err := a.startDetached(cmd.Context(), settings)
@@ -60,16 +67,26 @@ func (a *app) upCommand() *cobra.Command {
 				a.repeatWarnings(settings)
 				return greet(cmd.Context(), running)
 			}
-			return a.runInForeground(cmd.Context(), settings, greet)
+			if !demo {
+				return a.runInForeground(cmd.Context(), settings, a.stderr, greet)
+			}
+			log, err := openLog(datadir.Dir(settings.DataDir))
+			if err != nil {
+				return fmt.Errorf("open the server's log: %w", err)
+			}
+			defer log.Close()
+			a.note("Starting Cairn, with its log in %s. Ctrl-C stops it.", log.Name())
+			a.repeatWarnings(settings)
+			return a.runInForeground(cmd.Context(), settings, log, greet)
 		},
 	}
 	flags.addListeners(cmd)
 	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "run in the background, logging to the data folder")
-	cmd.Flags().BoolVar(&demo, "demo", false, "feed a few sample turns through the pipeline, into the project demo")
+	cmd.Flags().BoolVar(&demo, "demo", false, "play two sample sessions in the project demo, and log to the data folder")
 	return cmd
 }
 
-// repeatWarnings says what a server in the background says only in its log.
+// repeatWarnings says what a server that logs to a file says only there.
 func (a *app) repeatWarnings(settings *config.Settings) {
 	if warning := settings.ClearTextWarning("HTTP", settings.HTTP); warning != "" {
 		a.note("Warning: %s.", warning)
@@ -79,13 +96,16 @@ func (a *app) repeatWarnings(settings *config.Settings) {
 	}
 }
 
+// A greeter speaks to the person once the server is ready.
+type greeter func(context.Context, datadir.Running) error
+
 // runInForeground serves until ctx ends. A greeting that fails is reported, and the server carries on.
-func (a *app) runInForeground(ctx context.Context, settings *config.Settings, greet func(context.Context, datadir.Running) error) error {
+func (a *app) runInForeground(ctx context.Context, settings *config.Settings, log io.Writer, greet greeter) error {
 	var greeting sync.WaitGroup
 	defer greeting.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	return server.Run(ctx, server.Config{Settings: settings, Log: a.stderr, Progress: a.stderr, Started: func(info server.Info) {
+	return server.Run(ctx, server.Config{Settings: settings, Log: log, Progress: a.stderr, Started: func(info server.Info) {
 		greeting.Go(func() {
 			if err := greet(ctx, datadir.Running{PID: os.Getpid(), URL: info.URL, NATSURL: info.NATSURL, CertFile: settings.TLS.CertFile}); err != nil && ctx.Err() == nil {
 				a.note("cairn: %v", err)
