@@ -10,14 +10,14 @@ import (
 
 	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/testkit/mockmodel"
-	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/realagent"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
 func TestRealAgentsAreGuardedWarnedAndRecalled(t *testing.T) {
 	const guardLesson, warning = "Sign the logbook before casting off.", "The bell is rung twice at dusk."
-	for _, name := range []string{"claude-code", "codex", "gemini"} {
+	for _, name := range realagent.Names() {
 		t.Run(name, func(t *testing.T) {
 			d := monorepoDeveloper(t)
 			agent, c := d.connectedAgent(name), d.server.Client

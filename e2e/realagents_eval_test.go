@@ -74,7 +74,7 @@ func (d *developer) playTurn(agent *realagent.Agent, source, folder, word string
 	}
 	mustContain(d.t, turns[0].Text, "Please moor the "+word)
 	if working := testrig.Must(api.GetSession.Call(d.t.Context(), d.server.HTTP, nil, turns[0].SessionID)); working.Goal != "Moor the "+word {
-		d.t.Errorf("the session's goal is %q", working.Goal)
+		d.t.Errorf("the session's goal is %q after\n%s", working.Goal, output)
 	}
 	d.run("forget", cued.ID)
 	d.server.Settle()
@@ -96,6 +96,34 @@ func TestRealAgentsFromTheRootAndFromASubfolder(t *testing.T) {
 				d.playTurn(agent, name, folder, word)
 			})
 		}
+	}
+}
+
+func TestRealGeminiUsesASavedLogin(t *testing.T) {
+	d := monorepoDeveloper(t)
+	d.env = slices.DeleteFunc(d.env, func(v string) bool { return strings.HasPrefix(v, "CAIRN_URL=") || strings.HasPrefix(v, "CAIRN_TOKEN=") })
+	if _, stderr, err := d.try(d.server.AdminToken, "login", d.server.URL); err != nil {
+		t.Fatal(stderr)
+	}
+	d.playTurn(d.connectedAgent("gemini"), "gemini", ".", "zeppelin") // Its MCP server's entry names CAIRN_TOKEN, which is not set.
+}
+
+func TestRealSubAgentsAreBriefedAndCapturedApart(t *testing.T) {
+	for name, start := range map[string]mockmodel.Reply{
+		"claude-code": {Tool: "Agent", Input: map[string]any{"subagent_type": "general-purpose", "run_in_background": false}},
+		"opencode":    {Tool: "task", Input: map[string]any{"subagent_type": "general"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := monorepoDeveloper(t)
+			agent := d.connectedAgent(name)
+			start.Input["description"], start.Input["prompt"] = "Survey", "Survey the harbour"
+			agent.Script(start, mockmodel.Reply{Text: "The gondola is afloat."}, mockmodel.Reply{Text: "The zeppelin is moored."})
+			agent.Ask(d.dir, "Please moor it")
+			mustContain(t, agent.Conversation()[1].Text, "Survey the harbour", briefedLesson)
+			if inner, outer := d.turnsAbout("gondola"), d.turnsAbout("zeppelin"); inner != 1 || outer != 1 || d.turnsAbout("Survey the harbour") != 0 {
+				t.Errorf("%d turns of the sub-agent and %d of its parent, or its task was taken for a person's prompt", inner, outer)
+			}
+		})
 	}
 }
 

@@ -30,7 +30,8 @@ func localShell(t *testing.T) (*shell, datadir.Dir) {
 func TestUpRunsTheDemoAndKeepsItThroughAKill(t *testing.T) {
 	t.Parallel()
 	sh, dir := localShell(t)
-	mustContain(t, sh.run("up", "--detach", "--demo"), "Cairn is running", "knowledge/conventions/", "commit ", "Rapid Direction Cues", "integer cents")
+	mustContain(t, sh.run("up", "--detach", "--demo"), "Cairn is running", "knowledge/conventions/", "commit ", "Rapid Direction Cues", "integer cents",
+		"Cairn keeps 2 lessons", "is about to run go test ./billing")
 	if info := testrig.Must(os.Stat(dir.AdminTokenFile())); info.Mode().Perm() != 0o600 {
 		t.Errorf("admin.token has mode %v", info.Mode())
 	}
@@ -43,7 +44,7 @@ func TestUpRunsTheDemoAndKeepsItThroughAKill(t *testing.T) {
 		t.Fatal(err)
 	}
 	testrig.Eventually(t, "the server is gone", func() bool { _, _, err := sh.try("", "status"); return err != nil })
-	mustContain(t, sh.run("up", "--detach", "--demo"), fmt.Sprintf("sample turns before, and still serves %d lessons", fromDemo))
+	mustContain(t, sh.run("up", "--detach", "--demo"), fmt.Sprintf("already has %d lessons", fromDemo))
 	if after := sh.run("list", "-p", "demo"); after != learnt || testrig.Must(dir.AdminToken()) != token {
 		t.Errorf("after a restart and the same demo, the token or the memories changed:\n%s\nwas\n%s", after, learnt)
 	}

@@ -5,11 +5,13 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/internal/domain/injected"
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/datadir"
 	"github.com/cairn/cairn/internal/lib/plural"
@@ -160,10 +162,11 @@ func (d *demo) describe(w io.Writer, repository string) {
 		fmt.Fprintf(w, "  Cairn  %s\n", clip.Line(m.Content, 240))
 	}
 	if d.warning != "" {
+		text := strings.TrimSpace(strings.NewReplacer(injected.Open, "", injected.Close, "", "\n\n", "\n").Replace(d.warning))
 		fmt.Fprintf(w, "  Agent  is about to run %s\n", demoCommand)
-		fmt.Fprintf(w, "  Cairn  %s\n", strings.ReplaceAll(d.warning, "\n", "\n         "))
+		fmt.Fprintf(w, "  Cairn  %s\n", strings.ReplaceAll(text, "\n", "\n         "))
 	}
-	fmt.Fprintf(w, "\nTry: echo %q | cairn fix --project demo\n\n", demoError)
+	fmt.Fprintf(w, "\nTry: echo %q | %s fix --project demo\n\n", demoError, os.Args[0])
 }
 
 // awaitSettled waits until everything accepted is searchable and in git.

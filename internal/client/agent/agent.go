@@ -6,6 +6,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 
@@ -33,6 +34,8 @@ type Agent struct {
 	Sent func(f Fields, variable func(string) string) bool
 	// CompleteSteps fills in what the agent's tool events leave out.
 	CompleteSteps func(p Payload, steps []turn.Step)
+	// ReadResponse finds a turn's final response, for an agent whose payload has none.
+	ReadResponse func(context.Context, Payload) string
 	// MayNotCompact reports whether a compacting event comes even if the agent then keeps its context.
 	MayNotCompact func(Payload) bool
 	// AlsoTakesContext reports whether this version of the agent takes context with an event that others do not.

@@ -1,15 +1,18 @@
 package agent
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/cairn/cairn/internal/client/rulefile"
 	"github.com/cairn/cairn/internal/client/transcript"
 	"github.com/cairn/cairn/internal/lib/lazy"
+	"github.com/cairn/cairn/internal/lib/loop"
 )
 
 // copilot is GitHub Copilot, in its CLI and in VS Code. The two read one hooks file, and each skips the events that it lacks.
@@ -21,6 +24,7 @@ func copilot() Agent {
 		Events: []Event{
 			{Name: "SessionStart", Moment: Started, TakesContext: true},
 			{Name: "UserPromptSubmit", Moment: Prompted},
+			{Name: "PreToolUse", Moment: AboutToRun, TakesContext: true},
 			{Name: "PostToolUse", Moment: UsedTool, TakesContext: true, NoExitCode: true},
 			{Name: "PostToolUseFailure", Moment: UsedTool, TakesContext: true, Failure: true},
 			{Name: "Stop", Moment: Responded},
@@ -39,6 +43,7 @@ func copilot() Agent {
 		Sent:             sentByCopilot,
 		Translate:        translateCopilot,
 		AlsoTakesContext: copilotTakesPromptContext,
+		ReadResponse:     copilotResponse,
 		Encode:           encodeCopilot,
 		HidesNotices:     true,
 		Rules: func(l *rulefile.Loader) {
@@ -91,29 +96,47 @@ func translateCopilot(f Fields) {
 			f.set("tool_response", map[string]any{"output": result.Str[:at[0]], "exit_code": code})
 		}
 	}
-	if f.Text("hook_event_name") == "Stop" && f.Text("last_assistant_message") == "" {
-		f.set("last_assistant_message", copilotResponse(f.Text("transcript_path")))
+}
+
+// copilotResponse reads the final response, which no hook is given, from the session's log. The CLI writes that log
+// about a tenth of a second late, so this waits until the log shows this very hook.
+func copilotResponse(ctx context.Context, p Payload) string {
+	const pollInterval = 10 * time.Millisecond
+	isCLI := p.Variable("COPILOT_CLI") != ""
+	for {
+		response, upToDate := readCopilotLog(p.Transcript())
+		if upToDate || !isCLI || !loop.Sleep(ctx, pollInterval) {
+			return response
+		}
 	}
 }
 
-// copilotResponse reads the final response, which no hook is given, from the end of the session's log.
-func copilotResponse(path string) (response string) {
+func readCopilotLog(path string) (response string, upToDate bool) {
 	const longestResponse = 512 << 10
 	for line := range strings.Lines(transcript.Tail(path, longestResponse)) {
 		switch gjson.Get(line, "type").Str {
 		case "user.message", "tool.execution_start":
-			response = "" // What came before was an earlier response, or a remark on the way.
+			response, upToDate = "", false // What came before was an earlier response, or a remark on the way.
 		case "assistant.message":
 			response = gjson.Get(line, "data.content").Str
+		case "hook.start":
+			upToDate = gjson.Get(line, "data.hookType").Str == "agentStop"
 		}
 	}
-	return response
+	return response, upToDate
 }
 
-// encodeCopilot gives the context twice: the CLI reads it at the top, and VS Code where Claude Code does.
+// encodeCopilot says everything twice: the CLI reads it at the top, and VS Code where Claude Code does.
 func encodeCopilot(p Payload, reply Reply) Output {
-	return Output{JSON: struct {
+	output := struct {
 		commonOutput
-		Context string `json:"additionalContext,omitempty"`
-	}{encodeCommon(p, reply).JSON.(commonOutput), reply.Context}}
+		Context  string `json:"additionalContext,omitempty"`
+		Decision string `json:"permissionDecision,omitempty"`
+		Reason   string `json:"permissionDecisionReason,omitempty"`
+	}{commonOutput: encodeCommon(p, reply).JSON.(commonOutput)}
+	output.Decision, output.Reason = output.Specific.Decision, output.Specific.Reason
+	if p.Event.Moment != AboutToRun { // There, the CLI too reads it where Claude Code does.
+		output.Context = reply.Context
+	}
+	return Output{JSON: output}
 }

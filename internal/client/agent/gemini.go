@@ -34,7 +34,7 @@ func gemini() Agent {
 		Settings: Settings{
 			Folder:     ".gemini",
 			Hooks:      Hooks{File: geminiSettings, Personal: "settings.json", Entry: groupedEntry(hookSeconds * 1000), OnlyWhereStarted: true},
-			Servers:    Servers{File: geminiSettings},
+			Servers:    Servers{File: geminiSettings, Env: map[string]string{"CAIRN_TOKEN": "$CAIRN_TOKEN"}},
 			Goal:       File{Path: ".gemini/commands/cairn-goal.toml", Text: geminiGoal},
 			FormerGoal: File{Path: ".gemini/commands/goal.toml", Text: geminiGoal},
 			NextStep:   "Trust this folder when asked. To start it in a subfolder, run `cairn init` there too.",

@@ -19,6 +19,7 @@ func openCode() Agent {
 			{Name: "SessionStart", Moment: Started, TakesContext: true},
 			{Name: "SubagentStart", Moment: Started, TakesContext: true},
 			{Name: "UserPromptSubmit", Moment: Prompted, TakesContext: true},
+			{Name: "PreToolUse", Moment: AboutToRun},
 			{Name: "PostToolUse", Moment: UsedTool, TakesContext: true},
 			{Name: "PostToolUseFailure", Moment: UsedTool, Failure: true},
 			{Name: "Stop", Moment: Responded},

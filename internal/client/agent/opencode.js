@@ -67,8 +67,12 @@ export const Cairn = async ({ client, directory }) => {
     } else if (type === "session.deleted") {
       end(sessionOf(properties.info.id));
     } else if (type === "message.part.updated" && part.type === "tool" && part.state.status === "error") {
+      const session = sessionOf(part.sessionID);
       const call = { tool_name: part.tool, tool_use_id: part.callID, tool_input: part.state.input };
-      hook(sessionOf(part.sessionID), "PostToolUseFailure", { ...call, error: part.state.error });
+      const neverRan = part.callID === session.refused; // A guard's refusal is no failure to learn from.
+      if (!neverRan) {
+        hook(session, "PostToolUseFailure", { ...call, error: part.state.error });
+      }
     }
   }
 
@@ -109,11 +113,18 @@ export const Cairn = async ({ client, directory }) => {
       sessionOf(sessionID).texts.push(text);
     },
 
-    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       const session = sessionOf(sessionID);
       session.texts = []; // Only what follows the last tool call is the response.
       if (workingMemoryTools.includes(tool)) {
         args.session_id ||= session.top; // One MCP server serves all of this process's sessions.
+      } else if (tool === "bash") {
+        const reply = await hook(session, "PreToolUse", { tool_name: tool, tool_use_id: callID, tool_input: args });
+        contextOf(reply);
+        if (reply.hookSpecificOutput?.permissionDecision === "deny") {
+          session.refused = callID;
+          throw new Error(reply.hookSpecificOutput.permissionDecisionReason); // This is how a plugin stops a tool.
+        }
       }
     },
 

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -98,6 +99,13 @@ func (p Payload) Prompt() string { return p.Text("prompt") }
 
 // Response is the turn's final response.
 func (p Payload) Response() string { return p.Text("last_assistant_message") }
+
+// AwaitResponse completes a payload that should have a response, and lacks it.
+func (p Payload) AwaitResponse(ctx context.Context) {
+	if p.Agent.ReadResponse != nil && p.Event.Moment == Responded && p.Response() == "" {
+		p.set("last_assistant_message", p.Agent.ReadResponse(ctx, p))
+	}
+}
 
 // Transcript is the path of this conversation's transcript, or "".
 func (p Payload) Transcript() string { return p.Text("agent_transcript_path", "transcript_path") }

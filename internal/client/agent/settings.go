@@ -61,6 +61,8 @@ func (a Agent) RunsHookFrom(file string) bool {
 // Servers describes the file that lists MCP servers: JSON with an "mcpServers" object, or TOML with mcp_servers tables.
 type Servers struct {
 	File string
+	// Env is added to the server's entry, for an agent that withholds variables from its servers.
+	Env map[string]string
 }
 
 // File is a file that is wholly Cairn's. The zero value is no file.

@@ -18,8 +18,9 @@ const (
 )
 
 type server struct {
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env,omitempty"`
 }
 
 func (a Agent) serverArgs() []string { return []string{"mcp", "--agent", a.Name} }
@@ -33,7 +34,7 @@ func (a Agent) addServer(f *jsonFile, program string) error {
 		return err
 	}
 	if existing, _ := member(servers, serverName); existing == nil {
-		f.addMember(servers, 2, serverName, f.encode(server{program, a.serverArgs()}, 2))
+		f.addMember(servers, 2, serverName, f.encode(server{program, a.serverArgs(), a.Settings.Servers.Env}, 2))
 	} else if command := ownServerCommand(servers); command != nil && command.Value.(hujson.Literal).String() != program {
 		command.Value = hujson.String(program)
 	}

@@ -12,6 +12,7 @@ import (
 
 // handle does what the moment calls for. Each moment records first and asks after, so a slow server costs no turn.
 func (c *call) handle(ctx context.Context) (a answer) {
+	c.AwaitResponse(ctx)
 	switch c.Event.Moment {
 	case agent.Started:
 		a = c.start(ctx)
