@@ -135,12 +135,14 @@ module.exports = (team) => {
     await reader.visit('try');
     await page.keyboard.type(query);
     await page.keyboard.press('Control+Enter');
-    assert.equal(await page.locator('pre.given').textContent(), (await server.call('POST', '/cues', { query })).text);
-    await reader.sees('Meaning', page.locator('.score'));
+    const [search, hook] = ['A search returns', 'A hook would offer'].map((title) => page.locator('.panel', { hasText: title }));
+    assert.equal(await search.locator('pre.given').textContent(), (await server.call('POST', '/cues', { query })).text);
+    await reader.sees('Meaning', search.locator('.score'));
     await reader.audit();
     await page.getByLabel('Prompt').fill('hello');
     await reader.press('Get cues');
-    await reader.sees('would be told nothing');
+    await reader.sees('small talk', search);
+    await reader.sees('small talk', hook);
     await reader.press('Show the briefing');
     await reader.sees('What the agent gets');
   });
