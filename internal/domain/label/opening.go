@@ -7,27 +7,38 @@ import (
 	"github.com/cairn/cairn/internal/lib/clip"
 )
 
-// Instructs reports whether a text tells its reader what to do, as far as its first 600 bytes show.
-// It uses no regular expression, because every memory is read with it when an index loads.
-func Instructs(text string) bool {
-	previous := "."
+// Force is how firmly a text tells its reader what to do. A greater one is firmer.
+type Force int
+
+// The forces.
+const (
+	Describes Force = iota
+	Advises
+	Insists
+)
+
+// ForceOf reads the first 600 bytes of a text. It uses no regular expression, because an index calls it for every memory.
+func ForceOf(text string) Force {
+	force, previous := Describes, "."
 	for field := range strings.FieldsSeq(strings.ToLower(clip.Start(text, 600))) {
 		opensClause := strings.ContainsAny(previous[len(previous)-1:], ".:;-")
 		switch strings.Trim(field, `*_"(),.:;!`) {
-		case "never", "always", "must", "should", "don't", "don’t", "instead":
-			return true
+		case "never", "always", "must", "don't", "don’t":
+			return Insists
 		case "not":
 			if previous == "do" {
-				return true
+				return Insists
 			}
+		case "should", "instead":
+			force = Advises
 		case "use", "run", "keep", "avoid", "prefer", "put", "no", "only":
 			if opensClause {
-				return true
+				force = Advises
 			}
 		}
 		previous = field
 	}
-	return false
+	return force
 }
 
 // Opening returns as many whole sentences from the start of a line as fit in limit characters, which may be none.

@@ -21,12 +21,13 @@ const (
 	// Successful uses are worth up to helpRank, and half of that at helpHalfway of them.
 	helpRank, helpHalfway = 4, 3
 
-	// The rest only settle ties between equally sighted lessons.
-	instructsRank = 0.2
-	mistakeRank   = 0.4   // What one agent got wrong, the next is likely to.
-	pathRank      = -0.15 // An edit can call it up in time. A command's or an error's cue comes with the result.
-	pointerRank   = -0.3  // It only says where to look.
-	disputedRank  = -0.3
+	// The rest settle the order of lessons that are about equally sighted.
+	forceRank    = 0.12  // For advice, and again for a firm rule.
+	mistakeRank  = 0.4   // What one agent got wrong, the next is likely to.
+	pathRank     = -0.15 // An edit can call it up in time. A command's or an error's cue comes with the result.
+	scopedRank   = -0.7  // Its rule file holds only for some folders.
+	pointerRank  = -0.3  // It only says where to look.
+	disputedRank = -0.3
 )
 
 // supportOf returns the part of a memory's rank that changes only when the memory does.
@@ -38,13 +39,14 @@ func supportOf(r *memories.Record) float32 {
 	if r.HumanVerified {
 		support += verifiedRank
 	}
-	if label.Instructs(r.Title) || label.Instructs(r.Content) {
-		support += instructsRank
-	}
+	support += forceRank * float32(label.ForceOf(r.Title+".\n"+r.Content))
 	if r.Type == schema.TypeMistake {
 		support += mistakeRank
 	}
-	if len(r.Triggers.Paths) > 0 {
+	switch hasPaths := len(r.Triggers.Paths) > 0; {
+	case hasPaths && r.Source == schema.SourceImport:
+		support += scopedRank
+	case hasPaths:
 		support += pathRank
 	}
 	if r.Type == schema.TypeCue || strings.Contains(r.Content, "](") {

@@ -20,7 +20,7 @@ func titleAdds(m *schema.Memory, content string, novelty float64) bool {
 	if titleIsDerived(m) {
 		return false
 	}
-	if label.Instructs(m.Title) && !label.Instructs(content) {
+	if label.ForceOf(m.Title) != label.Describes && label.ForceOf(content) == label.Describes {
 		return true // The rule is in the title, and the content is only its reason.
 	}
 	words, said := terms.Distinct(terms.Of(m.Title)), terms.Of(content)
