@@ -78,6 +78,13 @@ func TestTheReportListsWhatRecursAndKeepsFailuresPrivate(t *testing.T) {
 		}))
 	}
 	mustContain(t, shellOn(s, s.AdminToken).run("report"), "2  make docs: sphinx-build: command not found", "Never edit the generated files")
+	mustCall[schema.Briefing](s, http.MethodPost, "/briefing", schema.BriefingRequest{SessionID: "briefed"})
+	s.Publish(servertest.Turn("briefed", events.ResponsePersisted{
+		SessionID: "briefed", Prompt: "Never edit any of the generated files by hand.", Text: "Understood.",
+	}))
+	if restated := mustCall[api.Report](s, http.MethodGet, "/report", nil).Restated; len(restated) != 1 || restated[0].Times != 2 {
+		t.Errorf("want the rule restated twice, once to an agent that had been told it; got %+v", restated)
+	}
 	others := shellOn(s, s.Person("other", auth.Reader)).run("report")
 	mustContain(t, others, "2  (in other people's sessions)")
 	mustNotContain(t, others, "sphinx")

@@ -73,7 +73,7 @@ func writeOutcomes(w io.Writer, r api.Report) {
 func writeRecurring(w io.Writer, r api.Report) {
 	reportMemories(w, "Failures that came back after their fix was known", r.Recurrences)
 	reportMemories(w, "Rules that a person had to state again", r.Restated)
-	fmt.Fprintln(w, "\nFailures that recur with no memory")
+	fmt.Fprintln(w, "\nWhat recurs with no memory")
 	if len(r.Unlearnt) == 0 {
 		fmt.Fprintf(w, "%9s\n", "none")
 	}

@@ -86,6 +86,10 @@ func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft,
 	// A person does not see what their agent is shown, so their word confirms a claim in any session.
 	confirmedByPerson := r.Tentative && d.record.Basis == schema.BasisStated
 	if shown, err := wasShown(ctx, change, d, r); err != nil || shown && !confirmedByPerson {
+		if err == nil && d.record.Basis == schema.BasisStated {
+			// It is no evidence, but the report counts it: the agent had been told, and the person still had to say it.
+			err = change.Audit(ctx, r, d.cause(memories.Restated, "in a session that had been shown it"))
+		}
 		return lesson.Skipped, "it repeats a memory that the session was shown", err
 	}
 	independent, err := change.AddEvidence(ctx, r, d.Witness, d.witnessUser(), d.Evidence)

@@ -75,15 +75,17 @@ const (
 					AND fixed.fix NOT IN ('[]', 'null') AND fixed.time < r.time))
 		), counted AS (SELECT memory_id, count(*) AS times FROM met GROUP BY 1)` + withTitles
 
-	// A rule is stated again when later evidence for its memory quotes a prompt.
-	listRestated = `WITH counted AS (
-		SELECT e.memory_id, count(*) AS times FROM evidence e JOIN memories stated ON stated.id = e.memory_id
-		WHERE e.project = @project AND e.created_at >= @since AND e.created_at > stated.created_at
-			AND e.session_id <> '' AND e.quote <> '' AND EXISTS (SELECT FROM history
-				WHERE project = @project AND session_id = e.session_id AND strpos(prompt, left(e.quote, 40)) > 0)
-		GROUP BY 1)` + withTitles
+	// A rule is stated again when later evidence for its memory quotes a prompt, or when the trail says so.
+	listRestated = `WITH said AS (
+			SELECT e.memory_id FROM evidence e JOIN memories stated ON stated.id = e.memory_id
+			WHERE e.project = @project AND e.created_at >= @since AND e.created_at > stated.created_at
+				AND e.session_id <> '' AND e.quote <> '' AND EXISTS (SELECT FROM history
+					WHERE project = @project AND session_id = e.session_id AND strpos(prompt, left(e.quote, 40)) > 0)
+			UNION ALL SELECT memory_id FROM audit WHERE project = @project AND action = 'restated' AND at >= @since
+		), counted AS (SELECT memory_id, count(*) AS times FROM said GROUP BY 1)` + withTitles
 
 	// A command's failure is as private as history, so its words are given only to someone who met it or may read others' turns.
+	// A correction that a second session repeats becomes a memory at once, so those that have none are counted together.
 	listUnlearnt = `SELECT what, times FROM (
 			SELECT coalesce(min(left(command || ': ' || error, 300)) FILTER (WHERE @shared OR user_id = @user AND user_id <> ''), '')
 				AS what, count(*) AS times
@@ -96,5 +98,7 @@ const (
 			FROM runs r WHERE project = @project AND arrived_at >= @since AND NOT passed AND failures -> 0 ->> 'title' <> ''
 			GROUP BY signature
 			HAVING bool_and(NOT EXISTS (SELECT FROM memories m WHERE m.project = @project AND m.merge_key = r.lesson_key AND m.merge_key <> ''))
+			UNION ALL SELECT 'sessions in which a person made a correction that no memory holds yet', count(DISTINCT session_id)
+			FROM sightings WHERE project = @project AND arrived_at >= @since AND rule IN ('correction', 'reminder') AND key = ''
 		) repeated WHERE times > 1 ORDER BY times DESC, what LIMIT 20`
 )
