@@ -56,7 +56,7 @@ func accessRules() map[string][]string {
 		},
 		"reviewer": {
 			"POST memories/{id}/verify", "DELETE memories/{id}", "POST memories/{id}/restore", "POST repo/verify",
-			"POST memories/{id}/approve", "POST memories/{id}/reject",
+			"POST relearn", "POST memories/{id}/approve", "POST memories/{id}/reject",
 		},
 		accessFeedback: {
 			"GET review", "GET votes/review-summary", "GET votes/feedback-entries", "GET votes/pending-reviews", "GET votes/pending-reviews/summary",

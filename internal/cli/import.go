@@ -23,7 +23,7 @@ import (
 )
 
 func (a *app) importCommand() *cobra.Command {
-	var dryRun, shareNotes bool
+	var dryRun, shareNotes, reflect bool
 	cmd := &cobra.Command{
 		Use: "import [PATH...]", Short: "Load transcripts, rule files and Markdown notes",
 		Long: "Load Claude Code and Codex transcripts, rule files and Markdown notes. With no path, it loads this repository's\n" +
@@ -32,6 +32,9 @@ func (a *app) importCommand() *cobra.Command {
 			files, err := filesToImport(cmd.Context(), paths)
 			if err != nil {
 				return err
+			}
+			if reflect {
+				return a.importAndReflect(cmd.Context(), files)
 			}
 			var config importer.Config
 			var choice *bool
@@ -67,6 +70,8 @@ func (a *app) importCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would be imported, and send nothing")
+	cmd.Flags().BoolVar(&reflect, "reflect", false, "then have a model write each session's lessons, oldest first, outside the daily cap")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "reflect")
 	cmd.Flags().BoolVar(&shareNotes, "agent-notes", false,
 		"share the notes that Claude Code and Codex keep on this project, now and as they change (=false stops that)")
 	return cmd
@@ -116,7 +121,7 @@ func (a *app) runImport(ctx context.Context, config importer.Config, files []imp
 		config.Server = server
 	}
 	bar := &progressBar{out: a.stderr}
-	if isTerminal(a.stderr) && config.OnTurn == nil {
+	if isTerminal(a.stderr) && (config.OnTurn == nil || !dryRun) {
 		config.Progress = bar.show
 	}
 	report, err = importer.Run(ctx, config, files)

@@ -102,6 +102,12 @@ func (s *setup) confirm(ctx context.Context, question string, usual bool) bool {
 	if s.yes {
 		return usual
 	}
+	yes, _ := s.ask(ctx, question, usual)
+	return yes
+}
+
+// ask puts a question to the person, even with --yes. It is unanswered if their input has ended.
+func (s *setup) ask(ctx context.Context, question string, usual bool) (yes, answered bool) {
 	choices := "[y/N]"
 	if usual {
 		choices = "[Y/n]"
@@ -118,9 +124,9 @@ func (s *setup) confirm(ctx context.Context, question string, usual bool) bool {
 			fmt.Fprintln(s.stderr)
 		}
 		answer := strings.ToLower(strings.TrimSpace(line))
-		return answer == "y" || answer == "yes" || answer == "" && line != "" && usual
+		return answer == "y" || answer == "yes" || answer == "" && line != "" && usual, line != ""
 	case <-ctx.Done():
-		return false
+		return false, false
 	}
 }
 
@@ -176,6 +182,8 @@ func (a *app) initCommand() *cobra.Command {
 				s.importHistory(cmd.Context())
 				s.offerNotes(cmd.Context())
 			}
+			s.offerRunner(cmd.Context(), agents)
+			s.offerPermission(cmd.Context(), agents)
 			if len(agents) > 0 && !s.dryRun {
 				s.say("\nNext:")
 				for _, agent := range agents {

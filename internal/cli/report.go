@@ -93,11 +93,14 @@ func writeCost(w io.Writer, r api.Report) {
 	reportLine(w, r.Served.Guards, "commands stopped by a guard")
 	reportLine(w, r.Served.Notices, "recall notices")
 
-	fmt.Fprintln(w, "\nLanguage model")
-	reportLine(w, r.Model.Calls, "calls")
+	fmt.Fprintln(w, "\nCost: reflection")
+	for _, use := range r.Reflection.Runners {
+		tokens := fmt.Sprintf("%d tokens in, %d out", use.InputTokens, use.OutputTokens)
+		reportLine(w, use.Answered, fmt.Sprintf("requests answered by %s, and %d failed: %s", use.Runner, use.Failed, tokens))
+	}
+	reportLine(w, r.Reflection.Backlog, "sessions are due, and have not been reflected on")
 	if r.Model.Calls > 0 {
-		reportLine(w, r.Model.InputTokens, "tokens in")
-		reportLine(w, r.Model.OutputTokens, "tokens out")
+		reportLine(w, r.Model.Calls, fmt.Sprintf("calls to the server's model: %d tokens in, %d out", r.Model.InputTokens, r.Model.OutputTokens))
 	}
 }
 

@@ -88,11 +88,13 @@ func (a *app) root() *cobra.Command {
 		a.hookCommand(),
 		a.mcpCommand(),
 		a.sendSpoolCommand(),
+		a.backgroundReflectCommand(),
 		a.sendNotesCommand(),
 		a.a2eCommand(),
 	)
 	group("Feed and follow",
 		a.importCommand(),
+		a.reflectCommand(),
 		a.publishCommand(),
 		a.subscribeCommand(),
 	)
@@ -118,6 +120,7 @@ func (a *app) root() *cobra.Command {
 		a.forgetCommand(),
 		a.restoreCommand(),
 		a.reviewCommand(),
+		a.relearnCommand(),
 		a.checkCommand(),
 		a.promoteCommand(),
 		a.reportCommand(),

@@ -25,6 +25,7 @@ const recentReflections = 10
 
 func (s *Service) handleReflection(server *rpc.Server) {
 	rpc.Handle(server, ops.NoteSessionEnd, s.noteEnd)
+	rpc.Handle(server, ops.Relearn, s.relearn)
 	rpc.Handle(server, ops.PlanReflections, s.plan)
 	rpc.Handle(server, ops.ClaimReflection, s.claim)
 	rpc.Handle(server, ops.AnswerReflection, s.answer)

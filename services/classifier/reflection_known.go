@@ -62,6 +62,9 @@ func (s *Service) shownTo(ctx context.Context, turns []*turnlog.Turn) ([]string,
 
 // isDraftOf reports whether the built-in classifier took the memory from one of the turns.
 func isDraftOf(r *memories.Record, turns []*turnlog.Turn) bool {
+	if r.Basis == schema.BasisObserved && !slices.ContainsFunc(turns, func(t *turnlog.Turn) bool { return len(t.Steps) > 0 }) {
+		return false // The model cannot judge it without the commands, which older turns did not keep.
+	}
 	return r.Extracted() && slices.ContainsFunc(r.Evidence, func(e schema.Evidence) bool {
 		return slices.ContainsFunc(turns, func(t *turnlog.Turn) bool { return t.Origin.ID == e.EventID && t.Origin.Source == e.Source })
 	})

@@ -55,6 +55,7 @@ func (s *Service) claim(ctx context.Context, caller auth.Caller, claim reflectio
 		wanted.Since = now.Add(-unattendedAge)
 	}
 	local := runner{name: cmp.Or(claim.Runner, "command"), lease: cmp.Or(time.Duration(claim.LeaseSeconds)*time.Second, defaultLease)}
+	wanted.Runner = local.name
 	if claim.DryRun {
 		return s.preview(ctx, wanted, local)
 	}

@@ -95,6 +95,7 @@ func (s *Service) lead(ctx context.Context) error {
 	rpc.Handle(commands, ops.ApproveMemory, s.approve)
 	rpc.Handle(commands, ops.RejectMemory, s.reject)
 	rpc.Handle(commands, ops.Learn, s.learn)
+	rpc.Handle(commands, ops.ApplyRelearning, s.applyRelearning)
 	rpc.Handle(commands, ops.UndoReflection, s.undoReflection)
 	rpc.Handle(commands, ops.ImportRules, s.importRules)
 	rpc.Handle(commands, ops.ApplyCheck, s.applyCheck)

@@ -100,7 +100,7 @@ func (s *Service) seeAgain(ctx context.Context, change *ledger.Change, d *draft,
 		r.Restore(change.Now)
 	}
 	// Suspect text must not take the place of text that is being served.
-	mayRewrite := d.knownByKeyAlone() && !r.HumanVerified && d.record.Status == schema.StatusActive
+	mayRewrite := d.knownByKeyAlone() && !r.HumanVerified && r.ReflectionID == "" && d.record.Status == schema.StatusActive
 	rewritten := mayRewrite && refresh(r, d)
 	if rewritten {
 		s.neighbours.add(r)

@@ -61,6 +61,13 @@ func (n *neighbours) open(project string) *projectVectors {
 	return p
 }
 
+// forget drops a project's vectors, to be read again when they are next needed.
+func (n *neighbours) forget(project string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.projects, project)
+}
+
 // add makes a memory of the change in hand a neighbour of the candidates after it.
 func (n *neighbours) add(r *memories.Record) {
 	p := n.open(r.Project)

@@ -26,6 +26,9 @@ type proposal struct {
 }
 
 func (s *Service) prepareProposals(ctx context.Context, d *delivery) (err error) {
+	if d.Reflection != nil {
+		d.actor = "reflection " + d.Reflection.ID // The trail then tells a person what to undo.
+	}
 	for _, p := range d.Proposals {
 		next := s.draftOf(d, p.Candidate)
 		if d.Reflection != nil {
@@ -105,12 +108,26 @@ func (a *applier) apply(ctx context.Context, p proposal) error {
 	case p.Action == lesson.Retire:
 		return a.retire(ctx, p, target)
 	}
+	return a.reviseUnlessKnown(ctx, p, target)
+}
+
+func (a *applier) reviseUnlessKnown(ctx context.Context, p proposal, target *memories.Record) error {
 	found, err := a.match(ctx, a.change, p.draft)
 	if err != nil {
 		return err
 	}
 	switch same := found.same; {
-	case same == nil || same.ID == target.ID || !same.Unapproved:
+	case same == nil || same.ID == target.ID:
+	case same.Status == schema.StatusActive && !same.Extracted() && target.Extracted() && p.mayReplace(target):
+		// The draft is a poor copy of a lesson that is already stored.
+		if err := a.reinforce(ctx, p, same); err != nil {
+			return err
+		}
+		if target, err = a.change.Get(ctx, target.ID); err != nil {
+			return err
+		}
+		return a.retire(ctx, p, target)
+	case !same.Unapproved:
 	case same.Status == schema.StatusDeleted:
 		return a.skip("a reviewer has rejected it", same)
 	case same.Status == schema.StatusProposed: // The target is served until then, so other sessions propose the same.
@@ -163,6 +180,9 @@ func (a *applier) insert(ctx context.Context, d *draft, found matches) (*memorie
 
 // mayReplace reports whether the proposal has the standing to take a memory out of service. If not, it can only dispute it.
 func (p proposal) mayReplace(target *memories.Record) bool {
+	if p.Relearnt {
+		return target.Extracted()
+	}
 	personsRule := target.Basis == schema.BasisStated
 	narrower := p.draft.record.AgentType != "" && p.draft.record.AgentType != target.AgentType
 	return !target.HumanVerified && target.Scope != schema.ScopeGlobal && !p.Unmerged && !narrower && (!personsRule || p.Stated())
@@ -196,7 +216,7 @@ func (a *applier) revise(ctx context.Context, p proposal, target *memories.Recor
 	// A lesson that is only put better keeps its witnesses. One that is corrected starts again.
 	if verdict == relation.Same || verdict == relation.Unrelated {
 		d.inheritsFrom = target
-		next.MergeKey = target.MergeKey
+		next.MergeKey = cmp.Or(next.MergeKey, target.MergeKey)
 		next.Confidence = max(next.Confidence, target.CurrentConfidence(a.change.Now))
 		next.Always = next.Always || target.Always || p.WantsAlways && target.Sightings > 1
 	}
@@ -215,14 +235,18 @@ func (a *applier) makePersonal(ctx context.Context, p proposal, d *draft, target
 
 func (a *applier) retire(ctx context.Context, p proposal, target *memories.Record) error {
 	cause := p.draft.cause(memories.Retired, p.Evidence.Quote)
-	cause.Actor, cause.QuotesSession = "reflection", true
+	cause.QuotesSession = true
 	if !p.mayReplace(target) {
 		cause.Action = memories.Doubted
 		a.note(reflection.Disputed, target).Doubt = true
 		return a.change.Audit(ctx, target, cause)
 	}
 	a.note(reflection.Retired, target)
-	target.Retire("a reflection on a session found it wrong, or not worth keeping")
+	reason := "a reflection on a session found it wrong, or not worth keeping"
+	if p.Relearnt {
+		reason = "on relearning, its turn no longer gave this lesson"
+	}
+	target.Retire(reason)
 	return a.change.SaveSettled(ctx, target, cause)
 }
 
@@ -251,9 +275,7 @@ func (a *applier) reinforce(ctx context.Context, p proposal, r *memories.Record)
 	if independent {
 		step.Witness = d.Witness
 	}
-	cause := d.cause(memories.Reinforced, "")
-	cause.Actor = cmp.Or(cause.Actor, "reflection")
-	err = a.change.Save(ctx, r, cause)
+	err = a.change.Save(ctx, r, d.cause(memories.Reinforced, ""))
 	a.results = append(a.results, lesson.Result{Action: lesson.Reinforced, Memory: r.View(a.change.Now)})
 	return err
 }

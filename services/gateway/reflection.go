@@ -13,6 +13,7 @@ func (s *Service) addReflectionRoutes() {
 	forwardBare(s, api.GetReflectionStatus, auth.Read, ops.GetReflectionStatus)
 	forward(s, api.PlanReflections, auth.Write, ops.PlanReflections)
 	forward(s, api.ClaimReflection, auth.Write, ops.ClaimReflection)
+	forward(s, api.Relearn, auth.Curate, ops.Relearn)
 	forwardID(s, api.UndoReflection, auth.Write, ops.UndoReflection)
 	handle(s, api.AnswerReflection, auth.Write,
 		func(ctx context.Context, caller auth.Caller, in *struct {

@@ -5,6 +5,8 @@
 package agent
 
 import (
+	"github.com/tidwall/gjson"
+
 	"cmp"
 	"context"
 	"os"
@@ -44,6 +46,11 @@ type Agent struct {
 	HidesNotices bool
 	// Encode writes a reply as the agent expects it. The default is Claude Code's form.
 	Encode func(Payload, Reply) Output
+
+	// Says gives what the agent said in one record of its transcript, if anything.
+	Says func(record gjson.Result) string
+	// Headless is set for an agent that can be a runner for reflection.
+	Headless *Headless
 
 	// Transcripts are the folders within Home whose sessions package transcript can read.
 	Transcripts []string

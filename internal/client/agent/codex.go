@@ -1,6 +1,11 @@
 package agent
 
 import (
+	"cmp"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +17,7 @@ import (
 	"github.com/cairn/cairn/internal/client/rulefile"
 	"github.com/cairn/cairn/internal/client/transcript"
 	"github.com/cairn/cairn/internal/client/turn"
+	"github.com/cairn/cairn/internal/domain/reflection"
 	"github.com/cairn/cairn/internal/lib/textfile"
 )
 
@@ -39,8 +45,13 @@ func codex() Agent {
 			Check:    codexTrust,
 		},
 		CompleteSteps: codexExitCodes,
-		Transcripts:   []string{"sessions", "archived_sessions"},
-		Rules:         func(l *rulefile.Loader) { l.FirstInEachFolderToStart("AGENTS.override.md", "AGENTS.md") },
+		Says:          codexSays,
+		Headless: &Headless{
+			Args: codexHeadless, Read: codexAnswer,
+			Terms: "OpenAI documents scripting Codex, but prefers an API key for automation; its terms do not speak of this use.",
+		},
+		Transcripts: []string{"sessions", "archived_sessions"},
+		Rules:       func(l *rulefile.Loader) { l.FirstInEachFolderToStart("AGENTS.override.md", "AGENTS.md") },
 	}
 }
 
@@ -89,4 +100,65 @@ func codexTrust(root, homeFolder, hooksFile string) []Problem {
 		return []Problem{{What: "this folder and its hooks are untrusted, so Codex skips them", Fix: codexNextStep}}
 	}
 	return []Problem{{What: "the hooks are untrusted, so Codex skips them", Fix: "In Codex, run /hooks and trust Cairn's."}}
+}
+
+func codexSays(record gjson.Result) string {
+	if item := record.Get("payload"); item.Get("type").Str == "message" && item.Get("role").Str == "assistant" {
+		return turn.Text(item.Get("content"))
+	}
+	return ""
+}
+
+// codexHeadless keeps the person's config.toml, since --ignore-user-config would drop their provider too, and switches
+// off each thing in it that could run. No flag removes every tool, hence the read-only sandbox.
+func codexHeadless(call HeadlessCall) ([]string, error) {
+	instructions := filepath.Join(call.Dir, "instructions.txt")
+	if err := os.WriteFile(instructions, []byte(headlessInstructions), 0o600); err != nil {
+		return nil, err
+	}
+	args := []string{"exec", "--ephemeral", "--ignore-rules", "--skip-git-repo-check", "--sandbox", "read-only", "--json"}
+	settings := []string{
+		"model_instructions_file=" + strconv.Quote(instructions), "notify=[]", "agents.enabled=false", `web_search="disabled"`,
+		"project_doc_max_bytes=0",
+	}
+	// Unlike --disable, a setting is not refused by a version that lacks the feature.
+	for _, feature := range strings.Fields("hooks shell_tool plugins apps memories goals view_image sleep_tool image_generation") {
+		settings = append(settings, "features."+feature+"=false")
+	}
+	var config struct {
+		Servers map[string]struct{} `toml:"mcp_servers"`
+	}
+	file := filepath.Join(call.HomeFolder, "config.toml")
+	data, _ := os.ReadFile(file) // With no file, there are no servers.
+	if err := toml.Unmarshal([]byte(textfile.Decode(data)), &config); err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w", file, err)
+	}
+	for name := range config.Servers {
+		settings = append(settings, "mcp_servers."+name+".enabled=false")
+	}
+	for _, setting := range settings {
+		args = append(args, "-c", setting)
+	}
+	if call.Model != "" {
+		args = append(args, "--model="+call.Model)
+	}
+	return append(args, "-"), nil
+}
+
+func codexAnswer(output []byte) (answer reflection.ReflectionAnswer) {
+	gjson.ForEachLine(string(output), func(event gjson.Result) bool {
+		switch event.Get("type").Str {
+		case "item.completed":
+			if event.Get("item.type").Str == "agent_message" {
+				answer.Text = event.Get("item.text").Str
+			}
+		case "turn.completed":
+			answer.InputTokens = int(event.Get("usage.input_tokens").Int())
+			answer.OutputTokens = int(event.Get("usage.output_tokens").Int())
+		case "turn.failed":
+			answer.Error = cmp.Or(event.Get("error.message").Str, "its turn failed")
+		}
+		return true
+	})
+	return answer
 }

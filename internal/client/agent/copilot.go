@@ -46,6 +46,7 @@ func copilot() Agent {
 		ReadResponse:     copilotResponse,
 		Encode:           encodeCopilot,
 		HidesNotices:     true,
+		Says:             copilotSays,
 		Rules: func(l *rulefile.Loader) {
 			l.Add(".github/copilot-instructions.md", ".github/instructions/**")
 			l.InEveryFolder("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -139,4 +140,11 @@ func encodeCopilot(p Payload, reply Reply) Output {
 		output.Context = reply.Context
 	}
 	return Output{JSON: output}
+}
+
+func copilotSays(record gjson.Result) string {
+	if record.Get("type").Str == "assistant.message" {
+		return record.Get("data.content").Str
+	}
+	return ""
 }

@@ -43,6 +43,7 @@ func cursor() Agent {
 		Translate:    translateCursor,
 		Encode:       encodeCursor,
 		HidesNotices: true,
+		Says:         cursorSays,
 		Rules:        func(l *rulefile.Loader) { l.Add("**/.cursor/rules/**", ".cursorrules", "**/AGENTS.md", "CLAUDE.md") },
 	}
 }
@@ -79,4 +80,11 @@ func encodeCursor(_ Payload, reply Reply) Output {
 		output.JSON = map[string]string{"permission": "deny", "agent_message": reply.Refusal, "user_message": reply.Notice}
 	}
 	return output
+}
+
+func cursorSays(record gjson.Result) string {
+	if record.Get("role").Str == "assistant" {
+		return turn.Text(record.Get("message.content"))
+	}
+	return ""
 }

@@ -43,6 +43,7 @@ func gemini() Agent {
 		Encode:    encodeGemini,
 		// It reports "auto" before every call to its model, whether or not it then compresses.
 		MayNotCompact: func(p Payload) bool { return p.Text("trigger") == "auto" },
+		Says:          geminiSays,
 		Rules:         geminiRules,
 	}
 }
@@ -100,4 +101,11 @@ func geminiRules(l *rulefile.Loader) {
 		names = append(names, name.Str)
 	}
 	l.InEveryFolder(names...)
+}
+
+func geminiSays(record gjson.Result) string {
+	if record.Get("type").Str == "gemini" {
+		return turn.Text(record.Get("content"))
+	}
+	return ""
 }

@@ -113,6 +113,9 @@ func (p Payload) Transcript() string { return p.Text("agent_transcript_path", "t
 // Resumed reports whether a session that starts is an old one.
 func (p Payload) Resumed() bool { return p.Text("source") == "resume" }
 
+// Compacted reports whether a session starts again because its context was compacted.
+func (p Payload) Compacted() bool { return p.Text("source") == "compact" }
+
 // Interrupted reports whether a tool call failed only because the person stopped it.
 func (p Payload) Interrupted() bool { return p.Fields["is_interrupt"].Bool() }
 

@@ -18,6 +18,8 @@ type Settings struct {
 	Goal, FormerGoal File
 	// HasOwnGoal says that FormerGoal disables a command of the agent's own.
 	HasOwnGoal bool
+	// SavePermission, in permissions.allow of Hooks.Local, lets the agent call memory_save without a prompt.
+	SavePermission string
 	// NextStep is what the agent asks of a person before it runs a repository's hooks and servers.
 	NextStep string
 	// Check finds what keeps the agent from running the hooks in hooksFile. It may be nil.

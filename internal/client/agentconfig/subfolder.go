@@ -39,7 +39,10 @@ func (a Agent) UninstallFromSubfolders(ctx context.Context, repo projectname.Rep
 		return nil
 	}
 	if hooks.Local != "" {
-		return []Change{newChange(repo.Root, hooks.Local, "hooks", a.removeHooksEdit()), excludeChange(repo, hooks.Local, removeExclusion)}
+		return []Change{
+			newChange(repo.Root, hooks.Local, "hooks", a.removeHooksEdit(), a.removePermissionEdit()),
+			excludeChange(repo, hooks.Local, removeExclusion),
+		}
 	}
 	var changes []Change
 	listed := localgit.Repo{Dir: repo.Root}.Peek(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "*/"+hooks.File)

@@ -70,6 +70,7 @@ func Examine(ctx context.Context, config Config) []Finding {
 	}
 	if reachable {
 		e.repository(ctx)
+		e.reflection(ctx)
 	}
 	if e.Root != "" {
 		e.agents(ctx, reachable)

@@ -55,7 +55,13 @@ func (c *call) beginTurn(prompt turn.Prompt) (m memo) {
 			err = c.finish(j, before, "")
 			m = j.memo()
 		}
-		return errors.Join(err, j.append(entry{Opening: new(c.opening(prompt))}))
+		if prompt.Private && !m.Private {
+			m.Private = true
+			err = errors.Join(err, j.save(m))
+		}
+		next := c.opening(prompt)
+		next.TranscriptSize = c.transcriptSize()
+		return errors.Join(err, j.append(entry{Opening: &next}))
 	})
 	return m
 }
@@ -86,11 +92,21 @@ func (c *call) finish(j *journal, p pending, response string) error {
 	}
 	o, m := p.opening, j.memo()
 	m.serve(p.served)
-	if o.Agent == c.Agent.Name && o.Session == c.Session {
+	// A turn that a killed agent left behind is finished by some other session's hook, which has not got its transcript.
+	ownSession := o.Agent == c.Agent.Name && o.Session == c.Session
+	if ownSession {
 		c.CompleteSteps(p.steps)
 	}
-	t, worthKeeping := p.builder().Finish(turn.Turn{Agent: o.Agent, Session: o.Session, SubAgent: c.SubAgent, Branch: o.Branch, Time: o.Time, Text: response}, m.Counts)
+	builder := p.builder()
+	if ownSession {
+		c.readRemarks(builder, o.TranscriptSize)
+	}
+	t, worthKeeping := builder.Finish(turn.Turn{Agent: o.Agent, Session: o.Session, SubAgent: c.SubAgent, Branch: o.Branch, Time: o.Time, Text: response}, m.Counts)
 	if worthKeeping {
+		if m.Compacted && ownSession {
+			t.Compaction = turn.NewCompaction(c.readSummary(), m.Private)
+			m.Compacted, c.sentCompaction = false, true
+		}
 		data := events.ResponsePersisted{Project: o.Project, AgentType: o.AgentType, Served: m.Served, Commit: o.Commit}
 		if o.AgentType != "" {
 			data.AgentID = o.AgentType + "_" + clientstate.Key(o.Session, c.SubAgent)[:8]

@@ -12,20 +12,28 @@ import (
 
 	"github.com/cairn/cairn/internal/client/clientstate"
 	"github.com/cairn/cairn/internal/client/remote"
+	"github.com/cairn/cairn/internal/client/runner"
 )
 
-// SenderCommand is the hidden command that sends the spool.
-const SenderCommand = "send-spool"
+// The hidden commands that a hook starts: one sends the spool, and the other reflects on the sessions that are due.
+const (
+	SenderCommand    = "send-spool"
+	ReflectorCommand = "reflect-unattended"
+)
 
 // Main is `cairn hook`, given the arguments after those words. It reads them by hand, because a flag parser
 // exits with the very status that makes an agent reject the prompt.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) {
+	if os.Getenv(runner.ChildVariable) != "" {
+		return
+	}
 	signal.Ignore(syscall.SIGPIPE) // The agent may have stopped listening.
 	server := remote.Find()
 	config := Config{
 		Server: server, ServerName: server.Name(), Environ: os.Environ(),
 		StartSender: startSender, StartNotes: startNotes, CheckJoined: server.CheckJoined,
 	}
+	config.StartRunner, config.WantsNudge = startRunner, wantsNudge
 	if patience, err := time.ParseDuration(os.Getenv("CAIRN_HOOK_TIMEOUT")); err == nil && patience > 0 {
 		config.Patience = patience
 	}
@@ -50,6 +58,20 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) {
 }
 
 func startSender() error { return startDetached("", SenderCommand) }
+
+func startRunner(project, root string) error {
+	settings, err := runner.LoadUnattended(root)
+	if err != nil || !settings.On() {
+		return err
+	}
+	return startDetached(root, ReflectorCommand, "--project="+project)
+}
+
+// wantsNudge takes settings that cannot be read as a no, since they may have been meant to say so.
+func wantsNudge() bool {
+	settings, err := runner.Load()
+	return err == nil && settings.Nudge
+}
 
 // startDetached runs a command of this program in dir. It detaches it, because an agent kills its hooks' children when it exits.
 func startDetached(dir string, args ...string) error {

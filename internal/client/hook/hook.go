@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/client/agent"
+	"github.com/cairn/cairn/internal/client/turn"
 
 	"github.com/cairn/cairn/internal/client/clientstate"
 	"github.com/cairn/cairn/internal/client/projectname"
@@ -54,6 +55,10 @@ type Config struct {
 	Patience time.Duration
 	// StartSender starts sending the spool in the background. Without it, a backlog waits.
 	StartSender func() error
+	// StartRunner starts the person's runner in the background, if they have one, for a project and its checkout.
+	StartRunner func(project, root string) error
+	// WantsNudge reports whether the agent may be asked to save a lesson. Without it, it never is.
+	WantsNudge func() bool
 	// StartNotes starts sending a project's shared agents' notes in the background, from the given folder.
 	StartNotes func(project, root string) error
 	// CheckJoined, if set, fails for a folder whose turns are not meant for Server.
@@ -133,6 +138,9 @@ type call struct {
 	outgoing     []outgoing
 	problems     []error
 	serverFailed bool
+	// step is the tool call that this event reports, if any.
+	step           turn.Step
+	sentCompaction bool
 }
 
 func respond(ctx context.Context, config Config, name string, input []byte) (output []byte, notice string, err error) {
@@ -153,6 +161,7 @@ func respond(ctx context.Context, config Config, name string, input []byte) (out
 	}
 	if c.State.Paused(c.project) {
 		c.withJournal((*journal).clear)
+		c.withMemo(func(m *memo) { m.Private = true })
 		return nil, "", errors.Join(c.problems...)
 	}
 	if c.CheckJoined != nil {
@@ -162,7 +171,13 @@ func respond(ctx context.Context, config Config, name string, input []byte) (out
 		}
 	}
 	c.agentType = AgentType(c.variable("CAIRN_AGENT_TYPE"), c.Text("agent_type"))
-	output, notice = c.Encode(c.handle(ctx).reply())
+	reply := c.handle(ctx).reply()
+	if nudge := c.nudge(); nudge != "" {
+		reply.Context = strings.TrimSpace(reply.Context + "\n\n" + nudge)
+	}
+	c.noteCompaction()
+	c.wakeRunner()
+	output, notice = c.Encode(reply)
 	c.followNotes()
 	return output, notice, errors.Join(c.problems...)
 }

@@ -41,6 +41,8 @@ type opening struct {
 	Branch    string      `json:"branch,omitempty"`
 	Commit    string      `json:"commit,omitempty"`
 	AgentType string      `json:"agent_type,omitempty"`
+	// TranscriptSize is how long the transcript was as the turn began, if there is one.
+	TranscriptSize *int64 `json:"transcript_size,omitempty"`
 	// Server is the server that the turn is meant for.
 	Server string    `json:"server"`
 	Time   time.Time `json:"time"`
@@ -48,6 +50,7 @@ type opening struct {
 
 // A memo is what is remembered of a conversation from turn to turn.
 type memo struct {
+	reflectionMemo
 	Counts turn.Counts `json:"counts"`
 	// Served lists the memories in the agent's context. Repeating one of them is no evidence for it.
 	Served []string `json:"served,omitempty"`

@@ -29,6 +29,7 @@ func (c *call) beforeCommand(ctx context.Context) answer {
 // toolUse asks about a command again after it has run, for settings that have no hook before it. No cue is given twice.
 func (c *call) toolUse(ctx context.Context) answer {
 	step := c.Step(c.root, c.secrets.Text)
+	c.step = step
 	q := question{cues: schema.CueRequest{Files: step.Files, Edited: step.Edits(), Command: step.Command}}
 	if step.Failed() && !c.Interrupted() || hidesFailure(step) {
 		q.cues.Error = step.Output

@@ -117,7 +117,7 @@ func (s Server) PublishBatch(ctx context.Context, batch []byte) error {
 	if s.missing != nil {
 		return s.missing
 	}
-	return patiently(ctx, func() error {
+	return Patiently(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 		defer cancel()
 		return httpcall.New(s.endpoint, "").Publish(ctx, cloudevent.Batch, batch)
@@ -126,7 +126,7 @@ func (s Server) PublishBatch(ctx context.Context, batch []byte) error {
 
 // ImportRules stores rules, waiting for a server that is busy.
 func (s Server) ImportRules(ctx context.Context, project string, batch schema.RuleImport) (reply schema.RuleImportReply, err error) {
-	err = patiently(ctx, func() error {
+	err = Patiently(ctx, func() error {
 		reply, err = api.ImportRules.Call(ctx, s.In(project), batch)
 		return err
 	})
@@ -141,7 +141,7 @@ func (s Server) Imported(ctx context.Context, project string) ([]schema.Memory, 
 		filter := schema.MemoryFilter{Source: schema.SourceImport, Status: status, Limit: pageSize}
 		for {
 			var page schema.MemoryPage
-			err := patiently(ctx, func() (err error) {
+			err := Patiently(ctx, func() (err error) {
 				page, err = api.ListMemories.Call(ctx, s.In(project), filter)
 				return err
 			})
@@ -158,7 +158,8 @@ func (s Server) Imported(ctx context.Context, project string) ([]schema.Memory, 
 	return all, nil
 }
 
-func patiently(ctx context.Context, attempt func() error) error {
+// Patiently repeats a call for five minutes at most, while the server says that it is busy.
+func Patiently(ctx context.Context, attempt func() error) error {
 	for deadline := time.Now().Add(importPatience); ; {
 		err := attempt()
 		problem, refused := errors.AsType[*schema.Problem](err)

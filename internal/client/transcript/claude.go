@@ -122,7 +122,9 @@ func readUser(c *conversation, rec record, content gjson.Result) {
 		if c.response != "" {
 			c.finish()
 		}
-	case rec["isMeta"].Bool(), rec["isCompactSummary"].Bool():
+	case rec["isCompactSummary"].Bool():
+		c.compact(text)
+	case rec["isMeta"].Bool():
 	case turn.Opens(text) || len(texts) == 0 && !hasResult: // Words typed during a tool call come with its result.
 		c.prompt(text)
 	}

@@ -46,7 +46,10 @@ func (r *codexReader) read(rec record) bool {
 		if r.item(payload) {
 			r.conversation().locate("", "", rec["timestamp"].Str)
 		}
-	case "compacted", "world_state", "token_usage_record":
+	case "compacted":
+		summary, _ := summaryOf(rec)
+		r.conversation().compact(summary)
+	case "world_state", "token_usage_record":
 	default:
 		return false
 	}
@@ -116,7 +119,9 @@ func (r *codexReader) prompt(text, timestamp string) {
 }
 
 func (r *codexReader) say(phase, text string) {
-	if phase != "commentary" {
+	if phase == "commentary" {
+		r.conversation().builder.Remark(text)
+	} else {
 		r.conversation().say("", text)
 	}
 }

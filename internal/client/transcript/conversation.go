@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/internal/client/projectname"
 	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/pkg/events"
 )
 
 const (
@@ -40,6 +41,9 @@ type conversation struct {
 	// response is what the agent has said since its last tool call: the final response, if the turn ends here.
 	response   string
 	responseID string
+	// compaction waits for the next turn that ends. private is set from the first turn that was.
+	compaction *events.Compaction
+	private    bool
 	// isCopy marks the history of another session, which a fork has copied. firstTime, if set, is when its turn was taken.
 	isCopy    bool
 	firstTime time.Time
@@ -107,6 +111,7 @@ func (c *conversation) prompt(text string) {
 	if prompt := turn.NewPrompt(text); c.response != "" || !c.builder.Repeats(prompt) {
 		c.finish()
 		c.builder.Start(prompt)
+		c.private = c.private || prompt.Private
 	}
 }
 
@@ -116,6 +121,7 @@ func (c *conversation) say(messageID, text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
+	c.builder.Remark(text) // It is one unless the turn ends with it.
 	if messageID != "" && messageID == c.responseID && c.response != "" {
 		text = c.response + "\n" + text
 	}
@@ -139,6 +145,10 @@ func (c *conversation) result(id, output string, failed bool) {
 	}
 }
 
+func (c *conversation) compact(summary string) {
+	c.compaction = turn.NewCompaction(summary, c.private)
+}
+
 // interrupt ends a turn that gave no final response.
 func (c *conversation) interrupt() {
 	c.response = ""
@@ -151,12 +161,14 @@ func (c *conversation) finish() {
 	}
 	t := c.origin
 	t.Text, c.response = c.response, ""
+	t.Compaction = c.compaction
 	if !c.firstTime.IsZero() {
 		t.Time = c.firstTime
 	}
 	// A copy with no response may have been made in the middle of its turn, and would not be known for the same.
 	isPartCopy := c.isCopy && t.Text == ""
 	if t, ok := c.builder.Finish(t, c.all.counts); ok && !isPartCopy && c.all.err == nil {
+		c.compaction = nil
 		c.all.err = c.all.emit(t)
 	}
 }

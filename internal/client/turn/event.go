@@ -26,6 +26,12 @@ type cloudEvent struct {
 func (t Turn) Event(data events.ResponsePersisted, secrets *envscrub.Scrubber) ([]byte, error) {
 	data.Prompt, data.Text = secrets.Text(t.Prompt), secrets.Text(t.Text)
 	data.SessionID, data.Branch, data.Files = t.Session, t.Branch, t.Files
+	for _, remark := range t.Remarks {
+		data.Remarks = append(data.Remarks, secrets.Text(remark))
+	}
+	if t.Compaction != nil {
+		data.Compaction = &events.Compaction{Summary: secrets.Text(t.Compaction.Summary)}
+	}
 	for _, s := range t.Steps {
 		data.Steps = append(data.Steps, events.Step{
 			Tool: s.Tool, Command: secrets.Text(s.Command), Files: s.Files, ExitCode: s.ExitCode, Output: clip.Middle(secrets.Text(s.Output), failure.MaxOutput),

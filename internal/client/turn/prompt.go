@@ -13,6 +13,8 @@ type Prompt struct {
 	Digest string `json:"digest"`
 	// OffTheRecord is set when the person asks that the turn not be remembered. Such a turn is never sent.
 	OffTheRecord bool `json:"off_the_record,omitempty"`
+	// Private is set if the prompt is off the record, or any part of it is marked as private.
+	Private bool `json:"private,omitempty"`
 }
 
 // NewPrompt reads a prompt as an agent reports it.
@@ -22,6 +24,7 @@ func NewPrompt(reported string) Prompt {
 		return Prompt{}
 	}
 	prompt := Prompt{Digest: digest(withoutSpace(identity)), OffTheRecord: typed.OffTheRecord(reported)}
+	prompt.Private = prompt.OffTheRecord || typed.WithoutPrivate(reported) != reported
 	if !prompt.OffTheRecord {
 		prompt.Text = clip.Middle(typed.Prompt(reported), maxText)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/internal/domain/typed"
 	"github.com/cairn/cairn/internal/lib/clip"
+	"github.com/cairn/cairn/pkg/events"
 )
 
 // The agents that Cairn knows, as `cairn hook` names them.
@@ -43,6 +44,9 @@ type Turn struct {
 	Steps        []Step
 	// Files are the files that the turn changed.
 	Files []string
+	// Remarks are what the agent said between its tool calls.
+	Remarks    []string
+	Compaction *events.Compaction
 }
 
 // Counts says how often a session has had each exchange, so that a repeated "commit", "Done." is a new turn.
@@ -50,9 +54,10 @@ type Counts map[string]int
 
 // Builder collects one turn at a time. The zero value is ready.
 type Builder struct {
-	prompt Prompt
-	steps  []Step
-	files  []string
+	prompt  Prompt
+	steps   []Step
+	files   []string
+	remarks []string
 }
 
 // Repeats reports whether prompt merely sends the waiting prompt again, as a retry or a doubled hook does.
@@ -103,6 +108,7 @@ func (b *Builder) Finish(t Turn, counts Counts) (Turn, bool) {
 	}
 	t.Prompt, t.Steps, t.Files = prompt.Text, b.steps, b.files
 	response := t.Text
+	t.Remarks = remarksBefore(b.remarks, response)
 	t.Text = clip.Middle(strings.TrimSpace(response), maxText)
 	*b = Builder{}
 	if prompt.OffTheRecord || t.Text == "" && len(t.Steps) == 0 && (t.Prompt == "" || t.Prompt[0] == '/') {

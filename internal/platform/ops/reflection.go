@@ -3,6 +3,7 @@ package ops
 import (
 	"time"
 
+	"github.com/cairn/cairn/internal/domain/lesson"
 	"github.com/cairn/cairn/internal/domain/reflection"
 	"github.com/cairn/cairn/internal/platform/rpc"
 )
@@ -24,4 +25,17 @@ var UndoReflection = rpc.Op[string, reflection.Reflection]{Name: "committer.refl
 type ReflectionReply struct {
 	ID     string                      `json:"id"`
 	Answer reflection.ReflectionAnswer `json:"answer"`
+}
+
+// Relearning has the classifier read a project's history again, and the committer make up the difference.
+var (
+	Relearn         = rpc.Op[reflection.RelearnRequest, reflection.Relearnt]{Name: "classifier.relearn", Timeout: time.Hour}
+	ApplyRelearning = rpc.Op[Relearning, reflection.Relearnt]{Name: "committer.relearn", Timeout: 30 * time.Minute}
+)
+
+// Relearning is what history teaches that is not stored, and what is stored that it no longer teaches.
+type Relearning struct {
+	Candidates []lesson.Candidate `json:"candidates"`
+	Proposals  []lesson.Proposal  `json:"proposals"`
+	DryRun     bool               `json:"dry_run"`
 }

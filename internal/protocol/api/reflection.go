@@ -29,3 +29,9 @@ var (
 		Summary: "Take back all that a reflection did",
 	}
 )
+
+// Relearn returns when it is done.
+var Relearn = Route[reflection.RelearnRequest, reflection.Relearnt]{
+	ID: "relearn", Method: http.MethodPost, Path: "/relearn",
+	Summary: "Read the project's history again, and add, reword or retire what was clipped from it",
+}

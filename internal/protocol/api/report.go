@@ -3,6 +3,8 @@ package api
 import (
 	"net/http"
 	"time"
+
+	"github.com/cairn/cairn/internal/domain/reflection"
 )
 
 // What learning has brought a project.
@@ -20,12 +22,13 @@ type ReportQuery struct {
 
 // Report shows what learning brought a project, how much noise it kept out, and what it cost.
 type Report struct {
-	Since    time.Time     `json:"since" doc:"Everything is counted by its arrival, from this time on"`
-	Turns    TurnCounts    `json:"turns"`
-	Memories MemoryCounts  `json:"memories"`
-	Served   ServedCounts  `json:"served"`
-	Model    ModelSpend    `json:"model"`
-	Verdicts VerdictCounts `json:"verdicts"`
+	Since      time.Time                `json:"since" doc:"Everything is counted by its arrival, from this time on"`
+	Turns      TurnCounts               `json:"turns"`
+	Memories   MemoryCounts             `json:"memories"`
+	Served     ServedCounts             `json:"served"`
+	Model      ModelSpend               `json:"model"`
+	Reflection reflection.ReflectionUse `json:"reflection"`
+	Verdicts   VerdictCounts            `json:"verdicts"`
 	// Each list holds the most frequent, twenty at most.
 	Helped      []Recurrence `json:"helped" doc:"Memories that sessions were judged to have been helped by"`
 	Noise       []Recurrence `json:"noise" doc:"Memories that were judged irrelevant as cues, or wrong, more often than they helped"`

@@ -33,11 +33,20 @@ type searchInput struct {
 }
 
 type saveInput struct {
-	Content  string   `json:"content" jsonschema:"One lesson that makes sense without this conversation: what to do, when, and why. Name the files, symbols and commands involved"`
-	Title    string   `json:"title,omitempty" jsonschema:"The lesson in under ten words"`
-	Type     string   `json:"type,omitempty" jsonschema:"pattern, mistake, convention, dependency, gotcha, success or cue; derived if left out"`
-	Category string   `json:"category,omitempty" jsonschema:"Such as testing, api, schema, auth, ui, performance or deployment"`
-	Tags     []string `json:"tags,omitempty"`
+	Content     string       `json:"content" jsonschema:"One lesson that makes sense without this conversation: what to do, when, and why. Name the files, symbols and commands involved"`
+	Title       string       `json:"title,omitempty" jsonschema:"The lesson in under ten words"`
+	Type        string       `json:"type,omitempty" jsonschema:"pattern, mistake, convention, dependency, gotcha, success or cue; derived if left out"`
+	Category    string       `json:"category,omitempty" jsonschema:"Such as testing, api, schema, auth, ui, performance or deployment"`
+	Tags        []string     `json:"tags,omitempty"`
+	AppliesWhen []string     `json:"applies_when,omitempty" jsonschema:"One to three short phrases for the tasks that it bears on"`
+	Triggers    saveTriggers `json:"triggers,omitzero" jsonschema:"What calls it up unasked. Give one only if the lesson matters nearly every time that it matches"`
+	Replaces    string       `json:"replaces,omitempty" jsonschema:"The id of a memory that this one corrects"`
+}
+
+type saveTriggers struct {
+	Paths    []string `json:"paths,omitempty" jsonschema:"Files or narrow globs, from the repository's root"`
+	Commands []string `json:"commands,omitempty" jsonschema:"How the command starts, with its subcommand"`
+	Errors   []string `json:"errors,omitempty" jsonschema:"A distinctive fragment of the error"`
 }
 
 type feedbackInput struct {
@@ -103,6 +112,7 @@ func (t tools) save(ctx context.Context, in saveInput) (string, error) {
 	kind, session := cmp.Or(t.AgentType, untypedAgent), t.session(ctx)
 	body := schema.RememberRequest{
 		Content: in.Content, Title: in.Title, Type: schema.Type(in.Type), Category: in.Category, Tags: in.Tags,
+		AppliesWhen: in.AppliesWhen, Triggers: schema.Triggers(in.Triggers), Replaces: in.Replaces,
 		AllTypes: true, AgentID: instanceName(kind, session), SessionID: session,
 	}
 	memory, err := api.AgentRemember.Call(ctx, t.API, body, kind)
@@ -114,6 +124,9 @@ func (t tools) save(ctx context.Context, in saveInput) (string, error) {
 	}
 	if memory.Status != schema.StatusActive {
 		return fmt.Sprintf("Stored as %s, but it is %s and will not be served. %s", memory.ID, memory.Status, memory.StatusReason), nil
+	}
+	if in.Replaces != "" && len(memory.ConflictsWith) > 0 {
+		return fmt.Sprintf("Saved as %s. The older memory is a person's, so it stays, marked as disputed, until a reviewer decides.", memory.ID), nil
 	}
 	return fmt.Sprintf("Saved as %s: %s", memory.ID, memory.Title), nil
 }

@@ -16,6 +16,8 @@ CREATE TABLE reflection_queue (
     time          timestamptz NOT NULL,
     arrived_at    timestamptz NOT NULL,
     ended_at      timestamptz,
+    -- Keeps the session due from a compaction until it has been reflected on, though it goes on meanwhile.
+    compacted     boolean NOT NULL DEFAULT false,
     due_at        timestamptz NOT NULL,
     failures      integer NOT NULL DEFAULT 0,
     -- The reflection that has the session to itself, if any. No other starts before held_until, nor does a retry.

@@ -21,6 +21,12 @@ import (
 // keyPrefix begins the merge key of a memory that sightings are counted towards.
 const keyPrefix = "sighting/"
 
+// A new sighting is compared with this many of the latest that its rule found, and judged against the nearest few.
+const (
+	Compared = 1000
+	Judged   = 8
+)
+
 // Sighting is one session's showing of a lesson.
 type Sighting struct {
 	Rule extract.Rule

@@ -65,14 +65,14 @@ func ByID(ctx context.Context, q db.Querier, ids []int64) ([]*Turn, error) {
 
 func selectTurns(ctx context.Context, q db.Querier, condition string, args pgx.NamedArgs) ([]*Turn, error) {
 	const columns = `SELECT coalesce(detail, '{}'), id, project, source, event_id, time, arrived_at, session_id, user_id, agent_type,
-		prompt, text, served, vector, vector_model FROM history WHERE`
+		prompt, text, served, vector, vector_model, reflected IS TRUE FROM history WHERE`
 	rows, _ := q.Query(ctx, columns+condition, args)
 	turns, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Turn, error) {
 		t := &Turn{}
 		o := &t.Origin
 		// The detail comes first, so that the columns take the place of whatever it holds for their fields.
 		return t, row.Scan(&t.ResponsePersisted, &t.id, &o.Project, &o.Source, &o.ID, &o.Time, &o.Arrived, &t.SessionID, &t.UserID,
-			&t.AgentType, &t.Prompt, &t.Text, &t.Served, &t.Vector, &t.VectorModel)
+			&t.AgentType, &t.Prompt, &t.Text, &t.Served, &t.Vector, &t.VectorModel, &t.Reflected)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read turns: %w", err)

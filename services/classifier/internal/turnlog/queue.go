@@ -21,11 +21,11 @@ const (
 // Enqueue notes that the turns' sessions have something new to reflect on, and when each will be due.
 func Enqueue(ctx context.Context, tx pgx.Tx, turns []*Turn, now time.Time) error {
 	// A session's last turn may well come after the word that it has ended.
-	const enqueue = `INSERT INTO reflection_queue AS q (project, user_id, session_id, time, arrived_at, due_at)
-		VALUES (@project, @user, @session, @time, @now, @due)
+	const enqueue = `INSERT INTO reflection_queue AS q (project, user_id, session_id, time, arrived_at, due_at, compacted)
+		VALUES (@project, @user, @session, @time, @now, @due, @compacted)
 		ON CONFLICT (project, user_id, session_id) DO UPDATE SET time = greatest(q.time, @time), arrived_at = @now,
-			due_at = CASE WHEN @session = '' THEN q.due_at WHEN q.ended_at >= @time THEN @now ELSE @due END,
-			failures = least(q.failures, @most - 1)`
+			due_at = CASE WHEN @session = '' THEN q.due_at WHEN q.ended_at >= @time OR q.compacted THEN @now ELSE @due END,
+			compacted = q.compacted OR @compacted, failures = least(q.failures, @most - 1)`
 	var batch pgx.Batch
 	for _, t := range turns {
 		if t.Reflected {
@@ -37,6 +37,7 @@ func Enqueue(ctx context.Context, tx pgx.Tx, turns []*Turn, now time.Time) error
 		}
 		args := Session{t.Origin.Project, t.UserID, t.SessionID}.args()
 		args["time"], args["now"], args["due"], args["most"] = t.Origin.Time, now, due, MaxFailures
+		args["compacted"] = t.Compaction != nil
 		batch.Queue(enqueue, args)
 	}
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
@@ -76,14 +77,16 @@ func Retry(ctx context.Context, q db.Querier, session Session, latest, now time.
 type Wanted struct {
 	// Owner keeps to one user's sessions in one project. Nil, for the server's model, takes anyone's.
 	Owner *Session
+	// Runner is the name of the one who asks.
+	Runner string
 	// Since leaves out sessions whose latest turn is older.
 	Since time.Time
 	// DueBy is usually Now.
 	DueBy, Now time.Time
 }
 
-// sql gives the condition on reflection_queue. A session that its owner names is taken even from a runner that holds it:
-// that is how an import resumes after a crash. The earlier runner's answer is then refused.
+// sql gives the condition on reflection_queue. A session that its owner names is taken even from a runner of the same
+// name that holds it: that is how an import resumes after a crash. The earlier runner's answer is then refused.
 func (w Wanted) sql() (string, pgx.NamedArgs) {
 	const due = ` due_at <= @due_by AND held_until <= @now AND failures < @most AND time >= @since`
 	args := pgx.NamedArgs{}
@@ -92,7 +95,9 @@ func (w Wanted) sql() (string, pgx.NamedArgs) {
 		args = w.Owner.args()
 		condition = due + ` AND project = @project AND user_id = @user AND session_id <> ''`
 		if w.Owner.ID != "" {
-			condition = ofSession
+			condition = ofSession + ` AND (reflection_id = '' OR held_until <= @now
+				OR EXISTS (SELECT FROM reflections r WHERE r.id = reflection_id AND r.runner = @runner))`
+			args["runner"] = w.Runner
 		}
 	}
 	args["due_by"], args["now"], args["most"], args["since"] = w.DueBy, w.Now, MaxFailures, w.Since
@@ -149,7 +154,8 @@ func Finish(ctx context.Context, tx pgx.Tx, session Session, turnIDs []int64) er
 	var batch pgx.Batch
 	batch.Queue(`UPDATE history SET reflected = true WHERE id = ANY(@ids)`, args)
 	batch.Queue(`DELETE FROM reflection_queue WHERE`+ofSession+` AND NOT EXISTS (SELECT FROM history WHERE`+ofSession+` AND `+unreflected+`)`, args)
-	batch.Queue(`UPDATE reflection_queue SET reflection_id = '', held_until = '-infinity', failures = 0 WHERE`+ofSession, args)
+	batch.Queue(`UPDATE reflection_queue SET reflection_id = '', held_until = '-infinity', failures = 0, compacted = false
+		WHERE`+ofSession, args)
 	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return fmt.Errorf("finish a reflection: %w", err)
 	}

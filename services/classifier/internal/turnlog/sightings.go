@@ -12,12 +12,6 @@ import (
 	"github.com/cairn/cairn/services/classifier/internal/sighting"
 )
 
-const (
-	// A new sighting is compared with this many of the latest that its rule found, and judged against the nearest few.
-	comparedSightings = 1000
-	judgedSightings   = 8
-)
-
 // NearestSightings returns the stored sightings that are closest to a new one, closest first. With no vector to go by,
 // it returns the latest.
 func NearestSightings(ctx context.Context, tx pgx.Tx, project string, next sighting.Sighting, model string) ([]sighting.Earlier, error) {
@@ -30,7 +24,7 @@ func NearestSightings(ctx context.Context, tx pgx.Tx, project string, next sight
 	var vector []byte
 	var ids []int64
 	cosines := map[int64]float32{}
-	rows, _ := tx.Query(ctx, latest, project, next.Rule, model, comparedSightings)
+	rows, _ := tx.Query(ctx, latest, project, next.Rule, model, sighting.Compared)
 	_, err := pgx.ForEachRow(rows, []any{&id, &vector}, func() error {
 		ids = append(ids, id)
 		cosines[id] = vectors.Cosine(next.Vector, vector)
@@ -41,7 +35,7 @@ func NearestSightings(ctx context.Context, tx pgx.Tx, project string, next sight
 	}
 	slices.SortStableFunc(ids, func(a, b int64) int { return cmp.Compare(cosines[b], cosines[a]) })
 
-	rows, _ = tx.Query(ctx, chosen, ids[:min(len(ids), judgedSightings)])
+	rows, _ = tx.Query(ctx, chosen, ids[:min(len(ids), sighting.Judged)])
 	nearest, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (earlier sighting.Earlier, err error) {
 		err = row.Scan(&earlier.ID, &earlier.Candidate, &earlier.Key)
 		earlier.Cosine = cosines[earlier.ID]
