@@ -86,8 +86,9 @@ func (c comparison) rejectsChoice() Verdict {
 		return Unrelated
 	}
 	for i, t := range c.newer.terms {
-		isForbidden := t.stance == denied && c.newer.isChosen(i)
-		isDropped := t.stance == retired && !isVerb(t.key) && (i == 0 || c.newer.terms[i-1].stance != retired || isVerb(c.newer.terms[i-1].key))
+		// In "don't use X for logs" and in "Y, not X", only X is rejected.
+		isObject := !isVerb(t.key) && (i == 0 || c.newer.terms[i-1].stance != t.stance || isVerb(c.newer.terms[i-1].key))
+		isForbidden, isDropped := isObject && t.stance == denied, isObject && t.stance == retired
 		if !isForbidden && !isDropped || c.newer.stances[t.key]&asserted != 0 || c.older.stances[t.key] != asserted {
 			continue
 		}

@@ -22,6 +22,8 @@ func TestOrdinaryCorrections(t *testing.T) {
 		{rule, "We don't use Winston anymore.", Conflicts},
 		{rule, "Don't use Winston, use Pino.", Conflicts},
 		{rule, "Use Pino for logging.", Conflicts},
+		{rule, "Pino, not Winston.", Conflicts},
+		{rule, "Winston is deprecated here.", Conflicts},
 		{"Use Winston for logging and Zod for parsing.", "We dropped Winston.", Conflicts},
 		{"Use ky for requests, not got.", "Use got for requests, never ky.", Conflicts},
 		{"The loader follows symlinks in the plugin folder, so no copy is needed.",

@@ -71,6 +71,7 @@ func rewrites() []phrase {
 		newPhrase("'|’", `['’](?:s|ll|re|ve|d|m)\b`, ""),
 		newPhrase("prefer|favo|choose", `\b((?:prefer|favou?r|choose)\w* (?:\S+ ){1,4}?)(?:over|to)\b`, "$1, not"),
 		newPhrase("gone|dead|history|removed|dropped|retired", `(\S+) `+isGone, ", "+retiredMark+" $1 ,"),
+		newPhrase("in favo", `(\S+) (?:out )?in favou?r of\b`, ", "+retiredMark+" $1 ,"),
 		// "X was replaced by Y" names the old thing first.
 		newPhrase("replaced|superseded|renamed|moved",
 			`(\S+) (?:was|is|were|are|has been|have been) (?:now )?(?:(?:replaced|superseded) (?:by|with)|(?:renamed|moved) to)\b`, ", "+retiredMark+" $1 ,"),

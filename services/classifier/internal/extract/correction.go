@@ -21,7 +21,7 @@ func corrections(r *reading) []Lesson {
 		return nil
 	}
 	p, found := statements(r.ownSentences)
-	if !found && len(r.ownSentences) > 0 && saysSomething(r.ownSentences[0].Text) && typed.Corrects(r.own) {
+	if !found && len(r.ownSentences) > 0 && len(prose.Terms(r.ownSentences[0].Text)) >= 2 && typed.Corrects(r.own) {
 		p, found = around(r.ownSentences, 0), true // "Why didn't you run the generator?"
 	}
 	if !found || p.phrases().Has(passing) {

@@ -17,6 +17,7 @@ func TestCorrectionsAndRemindersAreSightings(t *testing.T) {
 		content string
 	}{
 		{Turn{Prompt: "why did you write the mock yourself? we have `make mocks`"}, Correction, "we have `make mocks`"},
+		{Turn{Prompt: "why did you sort those by hand? we have `just imports`"}, Correction, "`just imports`"},
 		{Turn{Prompt: "use the fixture builder, dont inline the rows"}, Correction, "fixture builder"},
 		{Turn{Opening: opening, Previous: previous, Prompt: "but handlers should return typed errors"}, Correction, "typed errors"},
 		{Turn{Opening: opening, Prompt: "prices go through `formatMoney`", Response: "You're right, changing it."}, Correction, "formatMoney"},

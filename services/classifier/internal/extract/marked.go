@@ -36,7 +36,7 @@ func markedLessons(r *reading) []Lesson {
 	if !saysSomething(words) && (typed.Corrects(r.PreviousPrompt) || r.Previous == "") {
 		words = typed.OwnWords(r.PreviousPrompt)
 	}
-	if p, found := statements(personsSentences(words)); found {
+	if p, found := statements(personsSentences(words)); found && saysSomething(words) {
 		return []Lesson{r.personsLesson(p)}
 	}
 
@@ -55,7 +55,7 @@ func saysSomething(words string) bool { return len(prose.Terms(words)) >= fewest
 // statements makes a passage of a person's first sentences that say something. A question counts only beside a statement.
 func statements(sentences score.Turn) (passage, bool) {
 	says := func(s score.Sentence) bool {
-		return (s.Kind == prose.Paragraph || s.Kind == prose.Item) && len(prose.Terms(tidy(s))) >= 2
+		return (s.Kind == prose.Paragraph || s.Kind == prose.Item) && (len(prose.Terms(tidy(s))) >= 2 || strings.Contains(s.Text, "`"))
 	}
 	core := slices.IndexFunc(sentences, func(s score.Sentence) bool { return says(s) && !s.Asks() })
 	if core < 0 {
@@ -70,5 +70,5 @@ func statements(sentences score.Turn) (passage, bool) {
 			break
 		}
 	}
-	return p, saysSomething(p.text())
+	return p, len(prose.Terms(p.text())) >= 2
 }

@@ -110,7 +110,8 @@ var phraseLists = []prose.List[phrase]{
 
 	{Class: amendment, Phrases: `amendment, amended, amending, supersedes, superseding, correction, no longer, anymore, any more,
 		scratch that, changed our mind, changed my mind, change of plan, new rule, old rule, ^actually, outdated, out of date, obsolete,
-		deprecated, is gone, are gone, was replaced, been replaced, was removed, been removed, was renamed, from now on, these days, ^update :`},
+		deprecated, is gone, are gone, was replaced, been replaced, was removed, been removed, was renamed, from now on, these days,
+		in favour of, in favor of, ^update :`},
 	{Class: objection, Phrases: `^no, ^nope, ^not, ^but, ^wait, ^hmm, ^instead, ^actually, <comma> not, instead, rather than, <comma> don't,
 		<comma> do not, ^don't use, ^do not use, shouldn't, should not, wrong`},
 	{Class: apology, Phrases: `you're right, you are right, you're absolutely right, ^sorry, apologies, i apologize, i apologise, my mistake,

@@ -143,9 +143,10 @@ func sharesAudience(a, b lesson.Candidate) bool {
 	return a.Memory.AgentType == b.Memory.AgentType && isPersonal == (b.Memory.Scope == schema.ScopePersonal) && sameOwner
 }
 
-// likeness is how close two sightings must be: in meaning, and in the share of the shorter one's terms.
+// likeness is how close two sightings must be: in meaning, in the terms that they share, and in those as a share of the shorter.
 type likeness struct {
 	cosine float32
+	shared int
 	share  float64
 }
 
@@ -154,27 +155,28 @@ type likeness struct {
 func likenessFor(rule extract.Rule) []likeness {
 	switch rule {
 	case extract.Correction:
-		return []likeness{{cosine: 0.5, share: 0.4}, {cosine: 0.7, share: 0.2}}
+		return []likeness{{cosine: 0.56, shared: 2, share: 0.3}, {cosine: 0.7, shared: 1, share: 0.2}}
 	case extract.Reminder:
-		return []likeness{{cosine: 0.75, share: 0.6}}
+		return []likeness{{cosine: 0.75, shared: 2, share: 0.6}}
 	}
-	return []likeness{{cosine: 0.75, share: 0.5}}
+	return []likeness{{cosine: 0.75, shared: 2, share: 0.5}}
 }
 
 // alike reports whether two sightings show one lesson.
 func alike(next Sighting, earlier Earlier) bool {
-	const fewestShared, shareWithoutVectors = 2, 0.8
+	const shareWithoutVectors = 0.8
 	a, b := prose.Terms(next.Statement()), prose.Terms(earlier.Statement())
 	shared := prose.Shared(a, b)
 	share := float64(shared) / float64(max(min(len(a), len(b)), 1))
-	near := earlier.Cosine == 0 && share >= shareWithoutVectors || slices.ContainsFunc(likenessFor(next.Rule), func(needed likeness) bool {
-		return earlier.Cosine >= needed.cosine && share >= needed.share
+	sameWords := earlier.Cosine == 0 && shared >= 2 && share >= shareWithoutVectors
+	near := sameWords || slices.ContainsFunc(likenessFor(next.Rule), func(needed likeness) bool {
+		return earlier.Cosine >= needed.cosine && shared >= needed.shared && share >= needed.share
 	})
 	// "Don't use that" and "don't use this" share only everyday words.
 	sharesSubject := next.Rule != extract.Correction || slices.ContainsFunc(terms.Of(next.Statement()), func(term terms.Term) bool {
 		return b[term] && terms.UsualShare(term) == 0
 	})
-	if !near || shared < fewestShared || !sharesSubject {
+	if !near || !sharesSubject {
 		return false
 	}
 	older, newer := relation.Lesson{Content: earlier.Statement()}, relation.Lesson{Content: next.Statement()}
