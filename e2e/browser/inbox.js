@@ -113,10 +113,16 @@ module.exports = (team) => {
     await project.call('POST', `/memories/${linter.id}/approve`);
 
     const { revision } = await project.now(linter);
-    await project.call('POST', '/checks', { commit: 'abc', findings: [{ id: linter.id, revision, gone: 'the code no longer has lint.go' }] });
+    const findGone = (gone) => project.call('POST', '/checks', { commit: 'abc', findings: [{ id: linter.id, revision, gone }] });
+    await findGone('the code no longer has lint.go');
     await reviewer.visit(project.at('review'));
     await on(reviewer, 'It would become stale');
     await reviewer.audit();
+    await findGone('the code no longer has lint.yaml');
+    await reviewer.type('y');
+    await reviewer.sees('Another change was proposed', reviewer.page.locator('.entry', { hasText: 'lint.yaml' }));
+    reviewer.expectErrors(/409/);
+    await project.becomes(linter, { status: 'active' });
     await reviewer.type('y');
     await project.becomes(linter, { status: 'stale' });
     await project.becomes(icons, { status: 'active' });

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,8 +127,7 @@ func (r *reviewWalk) settled(ctx context.Context, item schema.ReviewItem, done s
 
 func (r *reviewWalk) keep(ctx context.Context, item schema.ReviewItem, verdict api.Verification) error {
 	if item.Proposal != nil {
-		m, err := api.ApproveMemory.Call(ctx, r.app, nil, item.Memory.ID)
-		return r.settled(ctx, item, "Made the change to", m, err)
+		return r.answerChange(ctx, api.ApproveMemory, item, "Made the change to")
 	}
 	verdict.Revision = item.Memory.Revision
 	m, err := api.VerifyMemory.Call(ctx, r.app, verdict, item.Memory.ID)
@@ -140,11 +140,21 @@ func (r *reviewWalk) keep(ctx context.Context, item schema.ReviewItem, verdict a
 
 func (r *reviewWalk) reject(ctx context.Context, item schema.ReviewItem) error {
 	if item.Proposal != nil {
-		m, err := api.RejectMemory.Call(ctx, r.app, nil, item.Memory.ID)
-		return r.settled(ctx, item, "Rejected the change to", m, err)
+		return r.answerChange(ctx, api.RejectMemory, item, "Rejected the change to")
 	}
 	m, err := r.client.DeleteMemory(ctx, item.Memory.ID)
 	return r.settled(ctx, item, "Deleted", m, err)
+}
+
+// answerChange answers the change that was shown. If another has taken its place, the queue brings that one next.
+func (r *reviewWalk) answerChange(
+	ctx context.Context, answer api.Route[api.ProposalAsSeen, schema.Memory], item schema.ReviewItem, done string,
+) error {
+	m, err := answer.Call(ctx, r.app, api.ProposalAsSeen{Digest: item.Proposal.Digest}, item.Memory.ID)
+	if refusal, ok := errors.AsType[*schema.Problem](err); ok && refusal.Status == http.StatusConflict {
+		return err
+	}
+	return r.settled(ctx, item, done, m, err)
 }
 
 // editAndKeep leaves a disputed memory to be shown again, since the edit may or may not have ended the dispute.

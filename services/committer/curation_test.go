@@ -213,8 +213,13 @@ func TestEachAnswerToAProposalCanBeUndone(t *testing.T) {
 	r := newGateRig(t)
 	served := r.now(r.approved(stated("a", "The upload timeout is 30 seconds.")))
 	rival := r.now(r.learn(stated("b", "The upload timeout is 90 seconds.")).Memory)
-	for _, answer := range []rpc.Op[string, schema.Memory]{ops.VerifyMemory, ops.ApproveMemory, ops.DeleteMemory, ops.RejectMemory} {
-		r.do(answer, rival)
+	answers := []func(schema.Memory){
+		func(m schema.Memory) { r.do(ops.VerifyMemory, m) },
+		func(m schema.Memory) { r.answer(ops.ApproveMemory, m) },
+		func(m schema.Memory) { r.answer(ops.RejectMemory, m) },
+	}
+	for _, answer := range append(answers, func(m schema.Memory) { r.do(ops.DeleteMemory, m) }) {
+		answer(rival)
 		r.do(ops.UndoChange, rival)
 		r.wantAsBefore(served, rival)
 	}
@@ -222,8 +227,8 @@ func TestEachAnswerToAProposalCanBeUndone(t *testing.T) {
 	r.do(ops.DeleteMemory, rival)
 	finding := schema.Finding{ID: served.ID, Revision: r.now(served).Revision, Gone: "the code no longer has upload.go"}
 	testrig.Must(ops.ApplyCheck.Call(t.Context(), r.Bus.Conn, r.reviewer, schema.CheckReport{Commit: "abc", Findings: []schema.Finding{finding}}))
-	for _, answer := range []rpc.Op[string, schema.Memory]{ops.VerifyMemory, ops.ApproveMemory, ops.RejectMemory} {
-		r.do(answer, served)
+	for _, answer := range answers {
+		answer(served)
 		r.do(ops.UndoChange, served)
 		r.wantAsBefore(served)
 		r.wantQueued("proposed")

@@ -1,6 +1,7 @@
 package committer_test
 
 import (
+	"net/http"
 	"slices"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/internal/testkit/testrig"
@@ -26,8 +28,14 @@ func newGateRig(t *testing.T) gateRig {
 	return gateRig{mergeRig{rig, testrig.Caller("reviewer", auth.Reviewer)}}
 }
 
-func (r gateRig) answer(op rpc.Op[string, schema.Memory], m schema.Memory) schema.Memory {
-	return testrig.Must(op.Call(r.T.Context(), r.Bus.Conn, r.reviewer, m.ID))
+type answerOp = rpc.Op[ops.About[api.ProposalAsSeen], schema.Memory]
+
+func (r gateRig) answerAsSeen(op answerOp, m schema.Memory, seen api.ProposalAsSeen) (schema.Memory, error) {
+	return op.Call(r.T.Context(), r.Bus.Conn, r.reviewer, ops.About[api.ProposalAsSeen]{ID: m.ID, Argument: seen})
+}
+
+func (r gateRig) answer(op answerOp, m schema.Memory) schema.Memory {
+	return testrig.Must(r.answerAsSeen(op, m, api.ProposalAsSeen{}))
 }
 
 func (r gateRig) approved(candidate lesson.Candidate) schema.Memory {
@@ -78,7 +86,7 @@ func TestAProposalGathersEvidenceAndIsStoredOnlyOnceVerified(t *testing.T) {
 	writer := testrig.Caller("writer", auth.Writer)
 	testrig.Must(ops.EditMemory.Call(t.Context(), r.Bus.Conn, writer, ops.Edit{ID: m.ID, Patch: schema.MemoryPatch{Title: &title}}))
 	r.wantStatus(m, schema.StatusProposed)
-	if m = r.answer(ops.VerifyMemory, m); m.Path != "knowledge/conventions/general/uploads-time-out-after-half-a-minute.md" {
+	if m = r.do(ops.VerifyMemory, m); m.Path != "knowledge/conventions/general/uploads-time-out-after-half-a-minute.md" {
 		t.Errorf("its file is %s", m.Path)
 	}
 	r.wantStatus(m, schema.StatusActive)
@@ -92,7 +100,7 @@ func TestARejectedLessonIsNotProposedAgain(t *testing.T) {
 		t.Fatalf("a paraphrase was %s", again.Action)
 	}
 	r.wantAnnounced([]string{"created"}, nil, 0)
-	r.wantStatus(r.answer(ops.RestoreMemory, m), schema.StatusProposed)
+	r.wantStatus(r.do(ops.RestoreMemory, m), schema.StatusProposed)
 }
 
 func TestOnlyAPersonsEntryAndAPersonalMemoryDoNotWait(t *testing.T) {
@@ -126,7 +134,7 @@ func TestACorrectionReplacesNothingUntilItIsApproved(t *testing.T) {
 	r.wantStatus(old, schema.StatusActive)
 	r.answer(ops.RejectMemory, correction)
 	r.wantStatus(old, schema.StatusActive)
-	r.answer(ops.VerifyMemory, r.answer(ops.RestoreMemory, correction))
+	r.do(ops.VerifyMemory, r.do(ops.RestoreMemory, correction))
 	if old = r.now(old); old.Status != schema.StatusSuperseded || old.SupersededBy != correction.ID {
 		t.Fatalf("the old lesson is %s, by %q", old.Status, old.SupersededBy)
 	}
@@ -152,7 +160,7 @@ func TestAModelsRevisionIsProposedOnceAndNotAgainOnceRejected(t *testing.T) {
 
 func TestAProposalDisputesNothingUntilItIsApproved(t *testing.T) {
 	r := newGateRig(t)
-	served := r.answer(ops.VerifyMemory, r.learn(stated("a", oldLimit)).Memory)
+	served := r.do(ops.VerifyMemory, r.learn(stated("a", oldLimit)).Memory)
 	rival := r.learn(stated("b", newLimit)).Memory
 	if !slices.Equal(rival.ConflictsWith, []string{served.ID}) || len(r.now(served).ConflictsWith) > 0 {
 		t.Fatalf("the proposal disputes %v, and the served memory %v", rival.ConflictsWith, r.now(served).ConflictsWith)
@@ -179,6 +187,34 @@ func TestAnAutomaticRevisionWaitsWhileItsSightingCounts(t *testing.T) {
 	r.wantAnnounced([]string{"created", "updated"}, []string{"created", "reinforced", "updated"}, 1)
 }
 
+func TestAnAnswerToWhatNoLongerWaitsIsRefused(t *testing.T) {
+	r := newGateRig(t)
+	rewrite := func(session, content string) schema.Memory {
+		candidate := stated(session, content)
+		candidate.Key, candidate.Rewrite = "failure", true
+		return r.now(r.learn(candidate).Memory)
+	}
+	wantBothRefused := func(m schema.Memory, seen api.ProposalAsSeen, cause string) {
+		t.Helper()
+		for _, op := range []answerOp{ops.ApproveMemory, ops.RejectMemory} {
+			_, err := r.answerAsSeen(op, m, seen)
+			wantRefusal(t, err, http.StatusConflict, cause)
+		}
+	}
+	read := rewrite("a", "Retry the upload once.")
+	m := rewrite("b", "Retry the upload twice.")
+	wantBothRefused(m, api.ProposalAsSeen{Revision: read.Revision}, "someone else has changed it")
+	r.wantStatus(m, schema.StatusProposed)
+	testrig.Must(r.answerAsSeen(ops.ApproveMemory, m, api.ProposalAsSeen{Revision: m.Revision}))
+
+	shown := r.waiting(rewrite("c", "Retry the upload three times."))
+	latest := r.waiting(rewrite("d", "Never retry the upload."))
+	wantBothRefused(m, api.ProposalAsSeen{Digest: shown.Digest}, "another change")
+	if m = testrig.Must(r.answerAsSeen(ops.ApproveMemory, m, api.ProposalAsSeen{Digest: latest.Digest})); m.Content != "Never retry the upload." {
+		t.Fatalf("after approval it says %q", m.Content)
+	}
+}
+
 func TestAnAutomaticRetirementWaitsAndIsNotRepeatedOnceRejected(t *testing.T) {
 	r := newGateRig(t)
 	m := r.approved(stated("a", "Retries in pay/charge.go send the idempotency key."))
@@ -195,13 +231,13 @@ func TestAnAutomaticRetirementWaitsAndIsNotRepeatedOnceRejected(t *testing.T) {
 	check(cause, true)
 	check("", false)
 	check(cause, true)
-	r.answer(ops.VerifyMemory, m)
+	r.do(ops.VerifyMemory, m)
 	check(cause, false)
 	check(cause+", retryCharge", true)
 	r.answer(ops.RejectMemory, m)
 	check(cause+", retryCharge", false)
 	check(cause+", refund", true)
-	r.answer(ops.VerifyMemory, m) // It is verified already, and this still answers.
+	r.do(ops.VerifyMemory, m) // It is verified already, and this still answers.
 	check(cause+", refund", false)
 	check("the code no longer has pay", true)
 	r.wantStatus(r.answer(ops.ApproveMemory, m), schema.StatusStale)

@@ -1,9 +1,11 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/cairn/cairn/internal/platform/ops"
+	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/agenttype"
 	"github.com/cairn/cairn/internal/store/auth"
@@ -61,9 +63,21 @@ func (s *Service) addMemoryRoutes() {
 	forwardID(s, api.UndoChange, auth.Write, ops.UndoChange)
 	forwardID(s, api.DeleteMemory, auth.Write, ops.DeleteMemory)
 	forwardID(s, api.RestoreMemory, auth.Write, ops.RestoreMemory)
-	forwardID(s, api.ApproveMemory, auth.Curate, ops.ApproveMemory)
-	forwardID(s, api.RejectMemory, auth.Curate, ops.RejectMemory)
+	forwardAnswer(s, api.ApproveMemory, ops.ApproveMemory)
+	forwardAnswer(s, api.RejectMemory, ops.RejectMemory)
 
 	forward(s, api.ImportRules, auth.Write, ops.ImportRules)
 	forward(s, api.ReportCheck, auth.Write, ops.ApplyCheck)
+}
+
+// forwardAnswer serves a reviewer's answer to a proposal, whose body may be left out.
+func forwardAnswer(s *Service, r api.Route[api.ProposalAsSeen, schema.Memory], op rpc.Op[ops.About[api.ProposalAsSeen], schema.Memory]) {
+	handle(s, r, auth.Curate, func(ctx context.Context, caller auth.Caller, in *struct {
+		ID   string `path:"id"`
+		Body *api.ProposalAsSeen
+	},
+	) (schema.Memory, error) {
+		seen := cmp.Or(in.Body, &api.ProposalAsSeen{})
+		return op.Call(ctx, s.env.Bus.Conn, caller, ops.About[api.ProposalAsSeen]{ID: in.ID, Argument: *seen})
+	})
 }

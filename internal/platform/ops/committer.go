@@ -14,8 +14,8 @@ var (
 	VerifyMemory  = rpc.Op[string, schema.Memory]{Name: "committer.verify"}
 	DeleteMemory  = rpc.Op[string, schema.Memory]{Name: "committer.delete"}
 	RestoreMemory = rpc.Op[string, schema.Memory]{Name: "committer.restore"}
-	ApproveMemory = rpc.Op[string, schema.Memory]{Name: "committer.approve"}
-	RejectMemory  = rpc.Op[string, schema.Memory]{Name: "committer.reject"}
+	ApproveMemory = rpc.Op[About[api.ProposalAsSeen], schema.Memory]{Name: "committer.approve"}
+	RejectMemory  = rpc.Op[About[api.ProposalAsSeen], schema.Memory]{Name: "committer.reject"}
 	VerifyAsSeen  = rpc.Op[About[api.Verification], schema.Memory]{Name: "committer.verify-as-seen"}
 	UndoChange    = rpc.Op[string, schema.Memory]{Name: "committer.undo"}
 )

@@ -47,7 +47,9 @@ func (p *Proposal) View(m schema.Memory) *schema.Proposal {
 	}
 	changed := Record{Memory: m}
 	p.ApplyTo(&changed)
-	return &schema.Proposal{Action: string(p.Action), Fields: p.Fields, Memory: changed.Memory, Actor: p.Actor, At: p.At.UTC()}
+	return &schema.Proposal{
+		Digest: p.Digest, Action: string(p.Action), Fields: p.Fields, Memory: changed.Memory, Actor: p.Actor, At: p.At.UTC(),
+	}
 }
 
 // CopyFields takes the fields that have the given names in JSON. If the text changes, the vector is dropped, to be made again.

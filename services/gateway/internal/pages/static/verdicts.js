@@ -58,8 +58,33 @@ export const keep = async (page, memory) => [await verifyAsShown(page, memory)];
 
 export const reject = async (page, memory) => [await page.api.delete(route(memory))];
 
-/** Answers an automatic change that waits for approval, with 'approve' or 'reject'. */
-export const answerProposal = async (page, memory, answer) => [await page.api.post(`${route(memory)}/${answer}`)];
+/** The refusal of an answer to a proposed change, when another has taken its place. */
+export class Replaced extends Error {
+  constructor(item) {
+    super('Another change was proposed after you opened this one. Read it as it is now.');
+    this.item = item;
+  }
+}
+
+/** Answers an automatic change as it was shown, with 'approve' or 'reject'. */
+export async function answerProposal(page, { memory, proposal }, answer) {
+  try {
+    return [await page.api.post(`${route(memory)}/${answer}`, { digest: proposal.digest })];
+  } catch (error) {
+    const latest = error.status === 409 && await waitingChange(page, memory);
+    throw latest && latest.proposal.digest !== proposal.digest ? new Replaced(latest) : error;
+  }
+}
+
+/** The queue's item for the change that now waits for a memory, if one does. */
+async function waitingChange(page, memory) {
+  for (let offset = 0; ;) {
+    const { items } = await page.api.get('/review', { reason: 'proposed', limit: 200, offset });
+    const found = items.find((item) => item.memory.id === memory.id && item.proposal);
+    if (found || !items.length) return found;
+    offset += items.length;
+  }
+}
 
 /** Settles a conflict in favour of one of its sides. */
 export function keepOnly(page, winner, sides) {

@@ -160,6 +160,7 @@ export class Triage {
   #refused(entry, verdict, error) {
     if (verdict.changed.length) this.#update(entry, verdict.changed.at(-1));
     if (error instanceof verdicts.Changed) this.#update(entry, error.latest);
+    if (error instanceof verdicts.Replaced) entry.item = error.item;
     Object.assign(entry, { verdict: null, problem: error.message });
     this.#draw(entry);
     toast(`“${verdict.memory.title}” is still waiting. ${error.message}`).classList.add('failed');
@@ -172,12 +173,12 @@ export class Triage {
 
   keep(entries) {
     this.#decide(entries, (item) => ({ word: item.proposal ? 'Changed' : 'Kept', tone: 'good' }),
-      (item) => (item.proposal ? verdicts.answerProposal(this.#page, item.memory, 'approve') : verdicts.keep(this.#page, item.memory)));
+      (item) => (item.proposal ? verdicts.answerProposal(this.#page, item, 'approve') : verdicts.keep(this.#page, item.memory)));
   }
 
   reject(entries) {
     this.#decide(entries, (item) => (item.proposal ? { word: 'Left as it is' } : { word: 'Rejected', tone: 'bad' }),
-      (item) => (item.proposal ? verdicts.answerProposal(this.#page, item.memory, 'reject') : verdicts.reject(this.#page, item.memory)));
+      (item) => (item.proposal ? verdicts.answerProposal(this.#page, item, 'reject') : verdicts.reject(this.#page, item.memory)));
   }
 
   async edit(entry) {
