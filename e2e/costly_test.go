@@ -148,7 +148,7 @@ func TestCostlyMemoriesAreRefusedAndStoredOnesBreakNothing(t *testing.T) {
 	}{
 		{http.MethodGet, "/memories", nil},
 		{http.MethodPost, "/briefing", map[string]any{}},
-		{http.MethodPost, "/cues", map[string]any{"query": "Are amounts integer cents?"}},
+		{http.MethodPost, "/cues", map[string]any{"query": "Are amounts integer cents?", "files": []string{"services/billing/invoice.go"}}},
 		{http.MethodPatch, "/memories/" + m.ID, map[string]any{"tags": []string{"money"}}},
 	} {
 		var reply json.RawMessage

@@ -77,3 +77,22 @@ func TestMCPToolsWorkOverBothTransports(t *testing.T) {
 		}
 	}
 }
+
+func TestThreadsThatShareAnMCPServerKeepTheirOwnGoals(t *testing.T) {
+	t.Parallel()
+	d := newDeveloper(t, servertest.Start(t))
+	goals := map[string]string{"first-thread": "Stop double charges", "second-thread": "Rename the module"}
+	for thread := range goals {
+		d.hook("codex", "SessionStart", thread)
+	}
+	transport := &mcp.CommandTransport{Command: d.command("mcp", "--agent", "codex")}
+	session := testrig.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil))
+	defer session.Close()
+	for thread, goal := range goals {
+		call := &mcp.CallToolParams{Name: "set_goal", Arguments: map[string]any{"goal": goal}, Meta: mcp.Meta{"sessionId": thread}}
+		testrig.Must(session.CallTool(t.Context(), call))
+	}
+	for thread, goal := range goals {
+		mustContain(t, d.hook("codex", "SessionStart", thread, "source", "compact"), goal)
+	}
+}

@@ -3,14 +3,14 @@
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
-missing=
-command -v pgbouncer >/dev/null || missing="$missing pgbouncer"
-command -v mkfs.ext4 >/dev/null || missing="$missing e2fsprogs"
-[ -n "$missing" ] || exit 0
-
-command -v apt-get >/dev/null || {
-	echo "The fault suite needs:$missing. Install them, then try again." >&2
+set --
+command -v pgbouncer >/dev/null || set -- "$@" pgbouncer
+command -v mkfs.ext4 >/dev/null || set -- "$@" e2fsprogs
+if [ $# -gt 0 ] && ! "$(dirname "$0")/apt-install.sh" "$@"; then
+	echo "The fault suite needs: $*. Install them, then try again." >&2
 	exit 1
-}
-install="export DEBIAN_FRONTEND=noninteractive; apt-get update -qq; apt-get install -y -qq --no-install-recommends$missing"
-if [ "$(id -u)" -eq 0 ]; then sh -c "$install" >&2; else sudo sh -c "$install" >&2; fi
+fi
+if [ "$(id -u)" -ne 0 ] && ! sudo -n true 2>/dev/null; then
+	echo "The fault suite mounts a scratch file system, so it needs root, or sudo without a password ('sudo -v' gives that for a while)." >&2
+	exit 1
+fi

@@ -71,7 +71,7 @@ func BenchmarkTargetBacklog(b *testing.B) {
 		pid, stop := up(b, binary, dir)
 		defer stop()
 		time.Sleep(watchTime)
-		return memoryMiB(pid, "VmHWM")
+		return testrig.PeakMemory(pid)
 	}
 	small, large := peakMiB(10_000), peakMiB(100_000)
 	b.ReportMetric(small, "MiB-at-10000")

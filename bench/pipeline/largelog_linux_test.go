@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"os"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -18,15 +16,10 @@ import (
 	"github.com/cairn/cairn/pkg/events"
 )
 
-// memoryMiB reads a line of a process's status, such as VmRSS for its resident memory or VmHWM for the peak of that.
-func memoryMiB(pid int, line string) float64 {
-	_, rest, _ := strings.Cut(string(testrig.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))), line+":")
-	return testrig.Must(strconv.ParseFloat(strings.Fields(rest)[0], 64)) / 1024
-}
-
 // BenchmarkTargetLargeLog gives how far the resident memory of `cairn up` rises while it takes in and stores logs of
-// 64 MiB, in colour and with secrets, as a multiple of the bodies sent. The target is 3.
+// 64 MiB, in colour and with secrets, as a multiple of the bodies sent.
 func BenchmarkTargetLargeLog(b *testing.B) {
+	const target = 3
 	b.Setenv("GOGC", "100")
 	binary := buildCairn(b)
 	block := strings.Repeat("2025-01-02T03:04:05Z \x1b[32minfo\x1b[0m compiled services/billing/invoice.go in 42 ms, 17 packages cached\n", 99) +
@@ -38,7 +31,7 @@ func BenchmarkTargetLargeLog(b *testing.B) {
 		url, token := testrig.Must(dir.Running()).URL, testrig.Must(dir.AdminToken())
 		cairn := testrig.Must(client.New(client.Config{URL: url, Token: token, Project: testrig.Project}))
 		testrig.Eventually(b, "the model has loaded", func() bool { return post(url+"/readyz", "", nil) == http.StatusOK })
-		before := memoryMiB(pid, "VmRSS")
+		before := testrig.ResetPeakMemory(pid)
 		var sending sync.WaitGroup
 		for i := range count {
 			run := events.RunCompleted{Project: testrig.Project, RunID: fmt.Sprint(i), Status: events.RunFailure, Log: log}
@@ -54,9 +47,13 @@ func BenchmarkTargetLargeLog(b *testing.B) {
 		if stored := testrig.Must(cairn.Status(b.Context())).Undistilled; stored != count {
 			b.Errorf("%d of %d runs were stored", stored, count)
 		}
-		rise := memoryMiB(pid, "VmHWM") - before
+		rise := testrig.PeakMemory(pid) - before
 		b.ReportMetric(rise, fmt.Sprint("MiB-for-", count))
-		b.ReportMetric(rise/float64(count*len(log)>>20), fmt.Sprint("x-body-for-", count))
+		ratio := rise / float64(count*len(log)>>20)
+		b.ReportMetric(ratio, fmt.Sprint("x-body-for-", count))
+		if ratio > target {
+			b.Errorf("%d logs took %.2f times their size, and the target is %d", count, ratio, target)
+		}
 		stop()
 	}
 }

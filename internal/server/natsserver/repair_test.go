@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -69,6 +70,16 @@ func (b *broker) take(count int) (sequences []uint64) {
 		sequences = append(sequences, must(message.Metadata()).Sequence.Stream)
 	}
 	return sequences
+}
+
+// awaitRestart returns once a server other than old has taken one more event.
+func (b *broker) awaitRestart(old *server.Server) {
+	for deadline := time.Now().Add(time.Minute); b.current.Load() == old || b.StorageFault() != nil || b.publish(queued+1) != nil; {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("no new server takes events; the fault is %v", b.StorageFault())
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
 }
 
 // filledQueue returns a stopped server's folder, with events e1 to e12 of which the first two are finished, and their file.
@@ -155,13 +166,27 @@ func TestAFailedWriteRestartsTheServerUnderItsConnections(t *testing.T) {
 	defer b.stop()
 	url, first := b.URL(), b.current.Load()
 	first.Errorf("write: %v", &fs.PathError{Op: "write", Err: syscall.ENOSPC})
-	for deadline := time.Now().Add(time.Minute); b.current.Load() == first || b.StorageFault() != nil || b.publish(queued+1) != nil; {
-		if time.Now().After(deadline) {
-			t.Fatalf("no event is taken; the fault is %v", b.StorageFault())
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
+	b.awaitRestart(first)
 	if got := b.take(100); len(got) < queued-1 || b.URL() != url {
 		t.Errorf("%v were delivered at %s, which was %s", got, b.URL(), url)
+	}
+}
+
+func TestDamageUnderARunningServerIsRepairedWhenItIsRead(t *testing.T) {
+	t.Parallel()
+	dir, blockFile := filledQueue(t)
+	b := startBroker(t, dir) // it has verified the file, and NATS has not read it yet
+	defer b.stop()
+	first := b.current.Load()
+	content := must(os.ReadFile(blockFile))
+	content[bytes.Index(content, []byte(`"e7"`))+14] ^= 0x10
+	if err := os.WriteFile(blockFile, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	settings := jetstream.ConsumerConfig{Durable: bus.In.Stage(), AckPolicy: jetstream.AckExplicitPolicy}
+	must(must(b.bus.JetStream.CreateOrUpdateConsumer(t.Context(), string(bus.In), settings)).FetchNoWait(queued))
+	b.awaitRestart(first)
+	if got := b.take(100); len(b.losses) != 1 || slices.Contains(got, 7) || !slices.Contains(got, queued) {
+		t.Errorf("delivered %v, and reported %+v", got, b.losses)
 	}
 }
