@@ -3,10 +3,8 @@ package retriever
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/cairn/cairn/internal/store/projects"
 	"github.com/cairn/cairn/services/retriever/internal/served"
 )
 
@@ -15,8 +13,6 @@ const (
 	// A hook cannot wait for a large project to load, so memories are held over a long weekend.
 	memoriesIdleAfter = 4 * 24 * time.Hour
 	historyIdleAfter  = time.Hour
-	// keepRetrievals is how long it is known who was shown what, unless history is kept for longer.
-	keepRetrievals = 365 * 24 * time.Hour
 	// warmProjects is how many of the projects that were served last are loaded at start.
 	warmProjects = 20
 )
@@ -50,18 +46,10 @@ func (s *Service) warmUp(ctx context.Context) error {
 	return err
 }
 
-// tidy evicts idle indexes, and expires the queries that retrievals hold along with history.
+// tidy evicts idle indexes, and expires old retrievals.
 func (s *Service) tidy(ctx context.Context) error {
 	now := s.env.Now()
 	s.indexes.evictUnusedSince(now.Add(-memoriesIdleAfter))
 	s.histories.evictUnusedSince(now.Add(-historyIdleAfter))
-	known, err := projects.List(ctx, s.env.DB)
-	for _, project := range known {
-		queriesBefore := s.historyCutoff(project.Name)
-		rowsBefore := slices.MinFunc([]time.Time{queriesBefore, now.Add(-keepRetrievals)}, time.Time.Compare)
-		if err := served.Expire(ctx, s.env.DB, project.Name, queriesBefore, rowsBefore); err != nil {
-			return err
-		}
-	}
-	return err
+	return s.expire(ctx)
 }

@@ -61,7 +61,7 @@ func (s *Service) countUses(ctx context.Context) {
 	}
 }
 
-// saveUses drops what it cannot save, since nothing is decided by the counts.
+// saveUses drops what it cannot save, since a memory that is in use will soon be counted again.
 func (s *Service) saveUses(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
@@ -74,7 +74,7 @@ func (s *Service) saveUses(ctx context.Context) {
 
 // addUses counts a use for each time that an id is listed, and puts the new totals in the index.
 func (s *Service) addUses(ctx context.Context, project string, ids []string) error {
-	totals, err := served.AddUses(ctx, s.env.DB, ids)
+	totals, err := served.AddUses(ctx, s.env.DB, ids, s.env.Now())
 	update := func(idx *recall.ProjectIndex) {
 		for id, total := range totals {
 			idx.SetTimesUsed(id, total)

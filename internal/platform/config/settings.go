@@ -109,6 +109,10 @@ type Project struct {
 	SemanticRAGEnabled bool `yaml:"semantic_rag_enabled"`
 	// HistoryDays is how long turns and logs are kept, from arrival; 90 by default.
 	HistoryDays int `yaml:"history_days"`
+	// RetrievalDays is how long it is known who was shown what. At 0, the default, it is a year, or HistoryDays if longer.
+	RetrievalDays int `yaml:"retrieval_days"`
+	// ArchiveAfterDays is how long a decayed memory may go unused before it is archived; 180 by default, and for ever at 0.
+	ArchiveAfterDays int `yaml:"archive_after_days"`
 	// HistoryVisibility is "author" (the default) or "project".
 	HistoryVisibility string `yaml:"history_visibility"`
 	MaxFacts          int    `yaml:"max_facts"`
@@ -204,8 +208,8 @@ func Defaults() *Settings {
 			Enabled: true, KBBaseDir: "knowledge", CommitEnabled: true, PushEnabled: true, StorageMaxIterations: 6,
 			Language: "English", LocalRunners: true, ReflectionMaxTokens: 24000,
 			RetrievalEnabled: true, RetrievalNumResults: 3, RetrievalCueCharLimit: 1000, SemanticRAGEnabled: true,
-			LearnFromNarration: true,
-			HistoryDays:        90, HistoryVisibility: "author", MaxFacts: 50, MaxTodos: 20, RedactSecrets: true,
+			LearnFromNarration: true, ArchiveAfterDays: 180,
+			HistoryDays: 90, HistoryVisibility: "author", MaxFacts: 50, MaxTodos: 20, RedactSecrets: true,
 			ReviewMode: ReviewAfter, GitHub: GitHub{APIURL: "https://api.github.com"},
 		},
 		Projects: map[string]Project{}, lines: map[string]int{},

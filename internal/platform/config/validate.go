@@ -69,6 +69,8 @@ func (p Project) validate() error {
 		atLeast("retrieval_num_results", p.RetrievalNumResults, 1),
 		atLeast("retrieval_cue_char_limit", p.RetrievalCueCharLimit, 1),
 		atLeast("history_days", p.HistoryDays, 1),
+		days("retrieval_days", p.RetrievalDays),
+		days("archive_after_days", p.ArchiveAfterDays),
 		atLeast("max_facts", p.MaxFacts, 1),
 		atLeast("max_todos", p.MaxTodos, 1),
 	}
@@ -92,6 +94,16 @@ func (p Project) validate() error {
 func atLeast[N ~int | ~int64](key string, value, least N) error {
 	if value < least {
 		return fmt.Errorf("%s must be at least %v, not %v", key, least, value)
+	}
+	return nil
+}
+
+// mostDays keeps a date that far back within what Go and Postgres can hold.
+const mostDays = 36500
+
+func days(key string, value int) error {
+	if value < 0 || value > mostDays {
+		return fmt.Errorf("%s must be from 0 to %d, not %d", key, mostDays, value)
 	}
 	return nil
 }

@@ -67,21 +67,6 @@ func RecentProjects(ctx context.Context, q db.Querier, since time.Time, limit in
 	return projects, nil
 }
 
-// Expire erases a project's queries from before one time, and its whole retrievals and matches from before another.
-func Expire(ctx context.Context, q db.Querier, project string, queriesBefore, rowsBefore time.Time) error {
-	const forgetQueries = `UPDATE retrievals SET query = '' WHERE project = $1 AND query <> '' AND created_at < $2`
-	const deleteRows = `WITH matched AS (DELETE FROM matches WHERE project = $1 AND created_at < $2)
-		DELETE FROM retrievals WHERE project = $1 AND created_at < $2`
-	_, err := q.Exec(ctx, forgetQueries, project, queriesBefore)
-	if err == nil {
-		_, err = q.Exec(ctx, deleteRows, project, rowsBefore)
-	}
-	if err != nil {
-		return fmt.Errorf("expire the retrievals of %s: %w", project, err)
-	}
-	return nil
-}
-
 // Purge erases what a session and its sub-agents asked and set off, and counts the queries. What they were shown stays known.
 // With anyone, the session need not be the person's own.
 func Purge(ctx context.Context, q db.Querier, s Session, anyone bool) (int, error) {
