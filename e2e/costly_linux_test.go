@@ -28,7 +28,7 @@ func TestCostlyInputsStayUnderACapOnMemoryAndTime(t *testing.T) {
 	running := testrig.Must(dir.Running())
 	caller := httpcall.New(httpcall.Endpoint{URL: running.URL, Token: testrig.Must(dir.AdminToken())}, "shop")
 
-	const memory = `{"type":"cue","title":"Ledger","content":"Amounts are integer cents.",`
+	const memory = `{"type":"cue","category":"general","title":"Ledger","content":"Amounts are integer cents.",`
 	for _, costly := range []struct{ path, contentType, body, limit string }{
 		{"/v1/events", cloudevent.Structured, turnEnvelope + `"data":{"project":"shop","steps":[` + strings.Repeat("{},", size/3) + "{}]}}", "200 steps"},
 		{"/v1/events", cloudevent.Batch, "[" + strings.Repeat("0,", size/2) + "0]", "1000 events"},

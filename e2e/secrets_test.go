@@ -117,7 +117,7 @@ func (p *secretsPlanter) requests() map[string]secretsObject {
 	}
 }
 
-// secretsModel is a language model that declines every turn, and keeps what it was sent.
+// secretsModel is a language model that finds no lesson, and keeps what it was sent.
 type secretsModel struct {
 	mu       sync.Mutex
 	received bytes.Buffer
@@ -128,7 +128,13 @@ func (m *secretsModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer m.mu.Unlock()
 	_, _ = io.Copy(&m.received, r.Body)
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprint(w, `{"choices": [{"message": {"tool_calls": [{"id": "1", "function": {"name": "skip", "arguments": "{\"reasoning\": \"No.\"}"}}]}}]}`)
+	fmt.Fprint(w, `{"choices": [{"finish_reason": "stop", "message": {"content": "{\"lessons\": []}"}}]}`)
+}
+
+func (m *secretsModel) wasAsked() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.received.Len() > 0
 }
 
 func TestPlantedCredentialsAreNowhere(t *testing.T) {
@@ -137,9 +143,8 @@ func TestPlantedCredentialsAreNowhere(t *testing.T) {
 	modelServer := httptest.NewServer(model)
 	defer modelServer.Close()
 	dir, database := datadir.Dir(t.TempDir()), pgtest.Database(t)
-	// The budget sends the first turn to the model, and leaves the second to the built-in classifier.
 	user := newShell(t, "CAIRN_DATA_DIR="+string(dir), "CAIRN_DATABASE_URL="+database, "CAIRN_MODEL_DIR="+embedtest.Dir(t), "CAIRN_LOG_LEVELS=debug",
-		"CAIRN_LLM_PROVIDER=openai", "CAIRN_LLM_MODEL=any", "CAIRN_LLM_BASE_URL="+modelServer.URL, "CAIRN_LLM_DAILY_TOKEN_BUDGET=1")
+		"CAIRN_LLM_PROVIDER=openai", "CAIRN_LLM_MODEL=any", "CAIRN_LLM_BASE_URL="+modelServer.URL)
 	user.run("up", "--detach", "--http", "127.0.0.1:0", "--nats", "127.0.0.1:0")
 	t.Cleanup(func() { _, _, _ = user.try("", "down") })
 	running, token := testrig.Must(dir.Running()), testrig.Must(dir.AdminToken())
@@ -182,6 +187,7 @@ func TestPlantedCredentialsAreNowhere(t *testing.T) {
 	testrig.Eventually(t, "events to settle", settled)
 	post("/distill", secretsObject{}, nil)
 	testrig.Eventually(t, "distilled lessons to settle", settled)
+	testrig.Eventually(t, "the turn with no session to reach the model", model.wasAsked)
 	user.run("down")
 
 	repository := filepath.Join(string(dir), "repos", testrig.Project)

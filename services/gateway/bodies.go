@@ -103,6 +103,8 @@ func (b *meteredBody) discardRest(limit int64) {
 	b.refused = true
 	if b.connection.EnableFullDuplex() == nil && b.connection.Flush() == nil {
 		_, _ = io.CopyN(io.Discard, b, limit) // the answer has gone already
+		// Left to net/http, a full-duplex body that ends while it is being closed breaks the connection's next request.
+		_ = b.Close()
 	}
 }
 
