@@ -112,7 +112,8 @@ func (a *app) backupRestoreCommand() *cobra.Command {
 }
 
 func (a *app) printBackup(verb, file string, manifest backup.Manifest) error {
-	s := backupSummary{file, manifest.CreatedAt, manifest.Rows("memories"), manifest.Rows("history"), manifest.QueuedEvents, manifest.Repositories}
+	queued := manifest.QueuedEvents + int(manifest.Rows("backlog"))
+	s := backupSummary{file, manifest.CreatedAt, manifest.Rows("memories"), manifest.Rows("history"), queued, manifest.Repositories}
 	return a.table(s, func(w io.Writer) {
 		fmt.Fprintf(w, "%s %s, as of %s.\n  Memories\t%d\n  Turns\t%d\n  Queued events\t%d\n  Repositories\t%d\n",
 			verb, file, s.CreatedAt.Format(time.RFC3339), s.Memories, s.Turns, s.QueuedEvents, len(s.Repositories))

@@ -126,6 +126,7 @@ func (p *process) openNATS(ctx context.Context) (err error) {
 	}
 	if embedded != nil {
 		p.env.Bus.StorageFault = embedded.StorageFault
+		p.env.Bus.RepairStorage = embedded.Repair
 	}
 	return p.createStreams(ctx)
 }

@@ -155,6 +155,9 @@ func (s *Service) publishAdmitted(ctx context.Context, admitted []admittedEvent)
 		if size := len(messages[i].Data); size > events.MaxMessageBytes-envelopeRoom {
 			return inBatch(apierr.TooLarge("the event is too large: %d bytes, and the limit is 8 MiB besides a log", size), i, len(admitted))
 		}
+		if err := s.env.Bus.CheckShare(ctx, messages[i]); err != nil {
+			return err
+		}
 	}
 	return cmp.Or(s.env.Bus.Publish(ctx, messages...)...)
 }

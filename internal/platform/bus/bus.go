@@ -33,12 +33,17 @@ type Bus struct {
 	Metrics *metrics.Set
 	// StorageFault returns why the queues cannot store anything just now, or nil. An embedded NATS supplies it.
 	StorageFault func() error
+	// RepairStorage, if set, has the queues' files checked and their losses reported. An embedded NATS supplies it.
+	RepairStorage func()
 
-	db        *pgxpool.Pool
-	logger    *slog.Logger
-	wakeRelay chan struct{}
+	db     *pgxpool.Pool
+	logger *slog.Logger
+	relays []*relay
 	// unanswered is set while JetStream has not answered the latest publish.
 	unanswered atomic.Bool
+	// maxBytes is what a stream may hold.
+	maxBytes int64
+	shares   shares
 }
 
 // New wraps a connection. Run Relay beside the services that use it.
@@ -49,7 +54,7 @@ func New(conn *nats.Conn, pool *pgxpool.Pool, logger *slog.Logger) (*Bus, error)
 	}
 	return &Bus{
 		Conn: conn, JetStream: js, Metrics: metrics.New(), StorageFault: func() error { return nil },
-		db: pool, logger: logger, wakeRelay: make(chan struct{}, 1),
+		db: pool, logger: logger, relays: newRelays(),
 	}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -37,10 +38,12 @@ type Consumer struct {
 
 	// Handle does the slow work for messages that the inbox has not seen, outside any transaction.
 	// It may be called again for the same messages, and at most one Save commits for each.
+	// A batch is of one project, and several batches may be in hand at once.
 	Handle func(ctx context.Context, batch []*Message) (Save, error)
 	// Repeats, if set, is given the messages that the inbox has seen, for what a repeat may add. It must be safe to repeat.
 	Repeats func(ctx context.Context, repeats []*Message) error
 	// Forward replaces Handle for a stage that keeps no state, and so has no inbox. It must be safe to repeat.
+	// Such a stage has no backlog either, since what it reads is not yet redacted.
 	Forward func(ctx context.Context, batch []*Message) error
 	// Redact, if set, cleans what a dead letter would store. A message that it changes is erased.
 	Redact func(project, text string) string
@@ -55,16 +58,22 @@ type consumerLoop struct {
 	stream jetstream.Stream
 	// stopping ends when shutdown begins, before the context of the work in hand does.
 	stopping context.Context
+
+	pauseMu sync.Mutex
+	// paused counts the batches that are waiting out an outage.
+	paused int
 }
 
-// Consume runs c until ctx ends, then finishes the batch in hand.
+// Consume runs c until ctx ends, then finishes the batches in hand.
 func (b *Bus) Consume(ctx context.Context, c Consumer) error {
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	cancelDrain := context.AfterFunc(ctx, func() { time.AfterFunc(loop.DrainTime, abandon) })
 	defer cancelDrain()
 
-	l := &consumerLoop{Consumer: c, Bus: b, stopping: ctx}
+	l := newLanes(&consumerLoop{Consumer: c, Bus: b, stopping: ctx})
+	defer l.running.Wait()
+	b.Metrics.Paused.WithLabelValues(c.Name).Set(0)
 	var backoff loop.Backoff
 	for {
 		err := l.consumeUntilError(working, &backoff)
@@ -79,14 +88,20 @@ func (b *Bus) Consume(ctx context.Context, c Consumer) error {
 }
 
 // consumeUntilError also returns when shutdown begins. It resets backoff whenever JetStream has answered.
-func (l *consumerLoop) consumeUntilError(working context.Context, backoff *loop.Backoff) error {
+func (l *lanes) consumeUntilError(working context.Context, backoff *loop.Backoff) error {
 	source, err := l.openConsumer(l.stopping)
 	for err == nil && l.stopping.Err() == nil {
 		backoff.Reset()
-		var batch []jetstream.Msg
-		batch, err = l.fetch(l.stopping, source)
-		if len(batch) > 0 {
-			l.settle(working, batch)
+		if l.Forward == nil {
+			l.sweep(working) // before the first fetch, so that nothing overtakes its lane's backlog
+		}
+		var fetched []jetstream.Msg
+		fetched, err = l.fetch(l.stopping, source)
+		batch := l.decodeAll(working, l.messagesOf(fetched))
+		if l.Forward == nil {
+			l.sort(working, batch)
+		} else {
+			l.workOn(working, batch)
 		}
 	}
 	return err
@@ -138,25 +153,4 @@ func collect(batch jetstream.MessageBatch, err error) ([]jetstream.Msg, error) {
 		messages = append(messages, message)
 	}
 	return messages, batch.Error()
-}
-
-// keepInProgress keeps messages from being redelivered until the returned function is called.
-func keepInProgress(messages []jetstream.Msg) (stop func()) {
-	quit, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		tick := time.NewTicker(ackWait / 4)
-		defer tick.Stop()
-		for {
-			select {
-			case <-quit:
-				return
-			case <-tick.C:
-				for _, message := range messages {
-					_ = message.InProgress() // refused for those already settled
-				}
-			}
-		}
-	}()
-	return func() { close(quit); <-done }
 }

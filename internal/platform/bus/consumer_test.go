@@ -21,7 +21,7 @@ func consume(rig *testrig.Rig, check func(*bus.Message) error) (stop func()) {
 	testrig.Must(rig.DB.Exec(rig.T.Context(), `CREATE TABLE IF NOT EXISTS handled (id text)`))
 	return rig.Go(func(ctx context.Context) error {
 		return rig.Bus.Consume(ctx, bus.Consumer{
-			Name: "stage", Queue: bus.Responses, BatchSize: 8, Logger: rig.Logger,
+			Name: bus.Responses.Stage(), Queue: bus.Responses, BatchSize: 8, Logger: rig.Logger,
 			Handle: func(_ context.Context, batch []*bus.Message) (bus.Save, error) {
 				return func(ctx context.Context, tx *bus.Tx) error {
 					for _, m := range batch {

@@ -29,7 +29,7 @@ type DeadLetter struct {
 // deadLetter saves m as a dead letter, and only then removes it from its queue.
 func (l *consumerLoop) deadLetter(ctx context.Context, m *Message, reason error) {
 	headers := map[string]string{}
-	for name, values := range m.raw.Headers() {
+	for name, values := range m.header {
 		if len(values) > 0 && !strings.HasPrefix(name, "Nats-") {
 			// As one line, since it may be only the name that marks the value as a secret.
 			name, value, _ := strings.Cut(l.clean(m, name+": "+values[0]), ": ")
@@ -38,7 +38,7 @@ func (l *consumerLoop) deadLetter(ctx context.Context, m *Message, reason error)
 	}
 	subject := l.clean(m, m.Subject)
 	why := l.clean(m, reason.Error())
-	payload := []byte(l.clean(m, string(m.raw.Data())))
+	payload := []byte(l.clean(m, string(m.payload)))
 	for _, logged := range []*string{&m.ID, &m.Traceparent, &m.Project} {
 		*logged = l.clean(m, *logged)
 	}

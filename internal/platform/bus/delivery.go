@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/cairn/cairn/internal/domain/apierr"
 	"github.com/cairn/cairn/internal/lib/loop"
 )
@@ -18,26 +16,31 @@ import (
 // maxFailures is how often a message may fail, outages apart, before it becomes a dead letter.
 const maxFailures = 5
 
-// settle sees to it that each fetched message is handled, becomes a dead letter, or goes back to the queue.
-func (l *consumerLoop) settle(ctx context.Context, fetched []jetstream.Msg) {
-	stop := keepInProgress(fetched)
-	defer stop()
-	var batch []*Message
-	for _, raw := range fetched {
-		m, err := decode(l.Queue, raw)
+// decodeAll returns the messages that are events, and disposes of the others.
+func (l *consumerLoop) decodeAll(ctx context.Context, messages []*Message) (batch []*Message) {
+	for _, m := range messages {
+		err := m.decode(l.Queue)
 		switch {
 		case err == nil:
 			batch = append(batch, m)
-		case isServerReply(raw):
-			l.Logger.Warn("dropped a NATS reply that a client addressed to a stream", "subject", raw.Subject())
+		case m.isServerReply():
+			l.Logger.Warn("dropped a NATS reply that a client addressed to a stream", "subject", m.Subject)
 			l.acknowledge(ctx, m)
 		default:
 			l.deadLetter(ctx, m, err)
 		}
 	}
-	if len(batch) > 0 {
-		l.deliver(ctx, batch)
+	return batch
+}
+
+// workOn sees to it that each message is handled, becomes a dead letter, or goes back to its holder.
+func (l *consumerLoop) workOn(ctx context.Context, batch []*Message) {
+	if len(batch) == 0 {
+		return
 	}
+	stop := keepInProgress(ctx, slices.Clone(batch))
+	defer stop()
+	l.deliver(ctx, batch)
 }
 
 // deliver gives a batch to the handler. If the handler fails, it finds the message at fault by giving each one alone.
@@ -50,7 +53,7 @@ func (l *consumerLoop) deliver(ctx context.Context, batch []*Message) {
 			l.finish(ctx, batch)
 			return
 		case IsOutage(err): // the process is stopping
-			returnToQueue(batch...)
+			giveBack(ctx, batch)
 			return
 		case len(batch) > 1:
 			for _, m := range batch {
@@ -62,7 +65,7 @@ func (l *consumerLoop) deliver(ctx context.Context, batch []*Message) {
 			return
 		}
 		if !backoff.Wait(l.stopping) {
-			returnToQueue(batch...)
+			giveBack(ctx, batch)
 			return
 		}
 	}
@@ -76,26 +79,40 @@ func isBadInput(err error) bool {
 
 // retryThroughOutage repeats step for as long as an outage lasts. It returns an outage only when the process is stopping.
 func (l *consumerLoop) retryThroughOutage(step func() error) error {
-	paused := l.Metrics.Paused.WithLabelValues(l.Name)
-	defer paused.Set(0)
 	var backoff loop.Backoff
 	for {
 		err := step()
 		if errors.Is(err, errHandledElsewhere) {
 			continue // the inbox now knows of it
 		}
-		if err == nil || !IsOutage(err) {
-			if backoff.Waited() {
-				l.Logger.Info("resumed", "queue", l.Queue)
-			}
+		if err == nil || !IsOutage(err) || l.stopping.Err() != nil {
 			return err
 		}
-		paused.Set(1)
-		if !backoff.Waited() && l.stopping.Err() == nil {
-			l.Logger.Warn("paused by an outage", "queue", l.Queue, "error", err)
+		if !backoff.Waited() {
+			resume := l.pause(err)
+			defer resume()
 		}
 		if !backoff.Wait(l.stopping) {
 			return err
+		}
+	}
+}
+
+// pause reports an outage once, however many batches meet it.
+func (l *consumerLoop) pause(cause error) (resume func()) {
+	gauge := l.Metrics.Paused.WithLabelValues(l.Name)
+	l.pauseMu.Lock()
+	defer l.pauseMu.Unlock()
+	if l.paused++; l.paused == 1 {
+		gauge.Set(1)
+		l.Logger.Warn("paused by an outage", "queue", l.Queue, "error", cause)
+	}
+	return func() {
+		l.pauseMu.Lock()
+		defer l.pauseMu.Unlock()
+		if l.paused--; l.paused == 0 && l.stopping.Err() == nil {
+			gauge.Set(0)
+			l.Logger.Info("resumed", "queue", l.Queue)
 		}
 	}
 }
@@ -129,13 +146,13 @@ func (l *consumerLoop) handle(ctx context.Context, batch []*Message) (err error)
 
 // handleFresh does the work for messages that the inbox has not seen, and commits it together with their keys.
 func (l *consumerLoop) handleFresh(ctx context.Context, fresh []*Message) error {
-	keys := keysOf(fresh) // before the handler, which may reorder its batch
+	project, keys := fresh[0].Project, keysOf(fresh) // before the handler, which may reorder its batch
 	save, err := l.Handle(ctx, fresh)
 	if err != nil {
 		return err
 	}
 	return l.Transact(ctx, func(tx *Tx) error {
-		if err := markHandled(ctx, tx, l.Name, keys); err != nil {
+		if err := markHandled(ctx, tx, l.Name, project, keys); err != nil {
 			return err
 		}
 		if save == nil {
@@ -149,26 +166,6 @@ func (l *consumerLoop) finish(ctx context.Context, batch []*Message) {
 	for _, m := range batch {
 		l.Metrics.Events.WithLabelValues(l.Name, "handled").Inc()
 		l.Metrics.Lag.WithLabelValues(l.Name).Observe(time.Since(m.Arrived).Seconds())
-		l.acknowledge(ctx, m)
 	}
-}
-
-// acknowledge removes a finished message from its queue. If that fails it is redelivered, which is harmless.
-func (l *consumerLoop) acknowledge(ctx context.Context, m *Message) {
-	if !m.Erase {
-		_ = m.raw.Ack()
-		return
-	}
-	erasing, cancel := context.WithTimeout(ctx, publishTimeout)
-	defer cancel()
-	if err := l.stream.SecureDeleteMsg(erasing, m.sequence); err != nil {
-		l.Logger.Warn("erase a message that held a secret", "subject", m.Subject, "error", err)
-		returnToQueue(m)
-	}
-}
-
-func returnToQueue(batch ...*Message) {
-	for _, m := range batch {
-		_ = m.raw.Nak() // unanswered, it comes back after ackWait
-	}
+	l.acknowledge(ctx, batch...)
 }

@@ -34,9 +34,9 @@ func notYetHandled(ctx context.Context, q db.Querier, consumer string, batch []*
 }
 
 // markHandled fails if any of the keys is in the inbox already.
-func markHandled(ctx context.Context, tx pgx.Tx, consumer string, keys []string) error {
-	const insert = `INSERT INTO inbox (consumer, key) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING`
-	marked, err := tx.Exec(ctx, insert, consumer, keys)
+func markHandled(ctx context.Context, tx pgx.Tx, consumer, project string, keys []string) error {
+	const insert = `INSERT INTO inbox (consumer, project, key) SELECT $1, $2, unnest($3::text[]) ON CONFLICT DO NOTHING`
+	marked, err := tx.Exec(ctx, insert, consumer, project, keys)
 	if err != nil {
 		return fmt.Errorf("write the inbox: %w", err)
 	}

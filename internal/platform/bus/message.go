@@ -35,9 +35,28 @@ type Message struct {
 	// Erase, when a handler sets it, overwrites the message on disk in place of acknowledging it.
 	Erase bool
 
-	raw      jetstream.Msg
+	header  nats.Header
+	payload []byte
+	// sequence and stored say where and when its queue stored it.
 	sequence uint64
 	stored   time.Time
+
+	// The holder knows it by raw if that is its queue, and by backlogID otherwise.
+	holder    holder
+	raw       jetstream.Msg
+	backlogID int64
+}
+
+// messagesOf wraps what was fetched from the queue. It is yet to be decoded.
+func (l *consumerLoop) messagesOf(fetched []jetstream.Msg) []*Message {
+	messages := make([]*Message, len(fetched))
+	for i, raw := range fetched {
+		messages[i] = &Message{Subject: raw.Subject(), header: raw.Headers(), payload: raw.Data(), holder: queueHolder{l.stream}, raw: raw}
+		if metadata, err := raw.Metadata(); err == nil { // every message of a stream has it
+			messages[i].sequence, messages[i].stored = metadata.Sequence.Stream, metadata.Timestamp
+		}
+	}
+	return messages
 }
 
 // Data decodes the event's data. Its error sends the message to the dead letters.
@@ -49,21 +68,14 @@ func (m *Message) Data(into any) error {
 }
 
 // Header returns the headers that the message was published with.
-func (m *Message) Header() nats.Header { return m.raw.Headers() }
+func (m *Message) Header() nats.Header { return m.header }
 
-// decode returns a Message even with an error, so that it can be dead-lettered.
-func decode(q Queue, raw jetstream.Msg) (*Message, error) {
-	m := &Message{Subject: raw.Subject(), raw: raw}
+// decode fills in the message's event and origin.
+func (m *Message) decode(q Queue) (err error) {
 	m.Project = cloudevent.SubjectProject(m.Subject)
-	metadata, err := raw.Metadata()
-	if err != nil {
-		return m, err
-	}
-	m.sequence = metadata.Sequence.Stream
-	m.stored = metadata.Timestamp
-	m.Arrived = metadata.Timestamp
-	if m.Event, err = cloudevent.Decode(raw.Headers(), raw.Data()); err != nil {
-		return m, apierr.Invalid("%v", err)
+	m.Arrived = m.stored
+	if m.Event, err = cloudevent.Decode(m.header, m.payload); err != nil {
+		return apierr.Invalid("%v", err)
 	}
 	m.Source = m.Event.Source()
 	m.ID = m.Event.ID()
@@ -79,17 +91,17 @@ func decode(q Queue, raw jetstream.Msg) (*Message, error) {
 		m.Time = m.Arrived
 	}
 	if q != In && m.Event.Type() != q.EventType() {
-		return m, apierr.Invalid("%s does not carry %.80q events", q, m.Event.Type())
+		return apierr.Invalid("%s does not carry %.80q events", q, m.Event.Type())
 	}
-	return m, nil
+	return nil
 }
 
 // isServerReply recognises NATS's own answer to a client that gave one of Cairn's subjects as its reply address.
 // It is no event, so it must not become a dead letter of the project that it was aimed at.
-func isServerReply(raw jetstream.Msg) bool {
-	body := string(raw.Data()[:min(len(raw.Data()), 32)])
-	isStatus := strings.HasPrefix(body, "NATS/1.0") || body == "" && raw.Headers().Get("ce-id") == ""
+func (m *Message) isServerReply() bool {
+	body := string(m.payload[:min(len(m.payload), 32)])
+	isStatus := strings.HasPrefix(body, "NATS/1.0") || body == "" && m.header.Get("ce-id") == ""
 	isAcknowledgement := strings.HasPrefix(body, `{"stream":"CAIRN_`)
 	isAPIReply := strings.HasPrefix(body, `{"error":{"code":`) || strings.HasPrefix(body, `{"type":"io.nats.jetstream.`)
-	return isStatus || len(raw.Headers()) == 0 && (isAcknowledgement || isAPIReply)
+	return isStatus || len(m.header) == 0 && (isAcknowledgement || isAPIReply)
 }

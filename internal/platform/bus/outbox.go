@@ -1,28 +1,21 @@
 package bus
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"time"
+	"slices"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/jackc/pgx/v5"
 	"github.com/nats-io/nats.go"
 
 	"github.com/cairn/cairn/internal/domain/apierr"
-	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/lib/loop"
 	"github.com/cairn/cairn/pkg/events"
 )
 
-const (
-	relayBatch = 256
-	// relaySweep finds the rows of a process that died; a live one wakes its relay as it commits.
-	relaySweep = 2 * time.Second
-	// headerRoom is what a message's headers may add to its payload.
-	headerRoom = 512
-)
+// headerRoom is what a message's headers may add to its payload.
+const headerRoom = 512
 
 // Tx is a transaction whose events are published if, and only if, it commits.
 type Tx struct {
@@ -69,8 +62,10 @@ func (b *Bus) Transact(ctx context.Context, work func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	if len(tx.outgoing) > 0 {
-		loop.Signal(b.wakeRelay)
+	for _, r := range b.relays {
+		if slices.ContainsFunc(tx.outgoing, r.carries) {
+			loop.Signal(r.wake)
+		}
 	}
 	for _, f := range tx.committed {
 		f()
@@ -94,56 +89,4 @@ func (tx *Tx) saveOutgoing(ctx context.Context) error {
 		return fmt.Errorf("write the outbox: %w", err)
 	}
 	return nil
-}
-
-// Relay publishes outbox rows until ctx ends. Any number of processes may run it.
-func (b *Bus) Relay(ctx context.Context) error {
-	return loop.Repeat(ctx, loop.Job{
-		Name: "publish from the outbox", Logger: b.logger, Wake: b.wakeRelay,
-		Step: func(ctx context.Context) (time.Duration, error) {
-			sent, err := b.relayOnce(ctx)
-			if sent == relayBatch {
-				return 0, err // more may be waiting
-			}
-			return relaySweep, err
-		},
-	})
-}
-
-// relayOnce publishes a batch of rows, and deletes those that JetStream has acknowledged.
-func (b *Bus) relayOnce(ctx context.Context) (int, error) {
-	var sent []int64
-	var refusal error
-	err := pgx.BeginFunc(ctx, b.db, func(tx pgx.Tx) error {
-		ids, messages, err := claimOutgoing(ctx, tx)
-		if err != nil || len(messages) == 0 {
-			return err
-		}
-		for i, err := range b.Publish(ctx, messages...) {
-			if err == nil {
-				sent = append(sent, ids[i])
-			}
-			refusal = cmp.Or(refusal, err)
-		}
-		// Losing this delete in a crash only repeats a message, so it need not wait for the disk.
-		const remove = `WITH gone AS (DELETE FROM outbox WHERE id = ANY($1)) SELECT set_config('synchronous_commit', 'off', true)`
-		_, err = tx.Exec(ctx, remove, sent)
-		return err
-	})
-	return len(sent), cmp.Or(err, refusal)
-}
-
-// claimOutgoing locks the oldest rows that no other relay has.
-func claimOutgoing(ctx context.Context, tx pgx.Tx) (ids []int64, messages []*nats.Msg, err error) {
-	const claim = `SELECT id, subject, message_id, payload FROM outbox ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED`
-	var id int64
-	var subject, messageID string
-	var payload []byte
-	rows, _ := tx.Query(ctx, claim, relayBatch)
-	_, err = pgx.ForEachRow(rows, []any{&id, &subject, &messageID, &payload}, func() error {
-		ids = append(ids, id)
-		messages = append(messages, cloudevent.Message(subject, messageID, payload))
-		return nil
-	})
-	return ids, messages, err
 }

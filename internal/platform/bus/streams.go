@@ -1,6 +1,7 @@
 // Package bus is Cairn's use of JetStream. An event passes from stage to stage like this:
 //
-//  1. A stage's Consumer fetches a batch from its Queue (consumer.go).
+//  1. A stage's Consumer fetches a batch from its Queue (consumer.go). An event whose project is busy waits in the
+//     backlog, so that it holds up no other (lanes.go).
 //  2. The inbox drops the events that the stage has handled before (inbox.go).
 //  3. The handler's results, the inbox's new keys and the events for the next stage commit together (delivery.go).
 //  4. The batch is acknowledged, and Relay publishes the new events from the outbox (outbox.go).
@@ -72,6 +73,7 @@ func (q Queue) Subject(project string) string {
 
 // CreateStreams creates the streams, or brings their limits up to date.
 func (b *Bus) CreateStreams(ctx context.Context, maxBytes int64, replicas int) error {
+	b.maxBytes = maxBytes
 	stream := func(name, subject string) jetstream.StreamConfig {
 		return jetstream.StreamConfig{
 			Name: name, Subjects: []string{subject}, Storage: jetstream.FileStorage, Replicas: replicas,
@@ -112,7 +114,11 @@ func (b *Bus) Depths(ctx context.Context) (map[string]int, error) {
 		if err != nil {
 			return nil, fmt.Errorf("count the %s queue: %w", q.Stage(), err)
 		}
-		depths[q.Stage()] = int(stream.CachedInfo().State.Msgs)
+		inBacklog, err := backlog{db: b.db, queue: q}.count(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("count the %s backlog: %w", q.Stage(), err)
+		}
+		depths[q.Stage()] = int(stream.CachedInfo().State.Msgs) + inBacklog
 	}
 	return depths, nil
 }

@@ -59,7 +59,7 @@ func (w *Watcher) Look(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return w.bus.measureBacklog(ctx)
 }
 
 // mark is how far a queue had got when it was last looked at.
@@ -138,6 +138,12 @@ func (w *Watcher) rebuildIfStuck(ctx context.Context, q Queue, stream jetstream.
 	}
 	if looks < stuckLooks {
 		w.stuck[q] = stuckMessage{sequence: state.FirstSeq, looks: looks}
+		return nil
+	}
+	// NATS passes over a record that is damaged while it runs, without a word, and goes on counting it.
+	if _, err := stream.GetMsg(ctx, state.FirstSeq); errors.Is(err, jetstream.ErrMsgNotFound) && w.bus.RepairStorage != nil {
+		w.bus.logger.Error("a waiting event cannot be read", "queue", q, "sequence", state.FirstSeq)
+		w.bus.RepairStorage()
 		return nil
 	}
 	w.bus.logger.Warn("rebuilding a consumer that has passed over waiting events", "queue", q, "waiting", state.Msgs)

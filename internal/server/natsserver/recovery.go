@@ -31,6 +31,9 @@ func (s *Server) StorageFault() error {
 	return nil
 }
 
+// Repair restarts the server under its connections, which cuts the damaged records out of its queues and reports them.
+func (s *Server) Repair() { loop.Signal(s.storageFailed) }
+
 func (s *Server) diskIsFull() bool {
 	var disk syscall.Statfs_t
 	if syscall.Statfs(s.config.Dir, &disk) != nil || disk.Blocks == 0 { // some file systems give no size

@@ -17,6 +17,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/store/db"
+	"github.com/cairn/cairn/internal/testkit/pgtest"
 )
 
 const queued = 12
@@ -172,7 +174,7 @@ func TestAFailedWriteRestartsTheServerUnderItsConnections(t *testing.T) {
 	}
 }
 
-func TestDamageUnderARunningServerIsRepairedWhenItIsRead(t *testing.T) {
+func TestDamageUnderARunningServerIsFoundAndReported(t *testing.T) {
 	t.Parallel()
 	dir, blockFile := filledQueue(t)
 	b := startBroker(t, dir) // it has verified the file, and NATS has not read it yet
@@ -183,10 +185,23 @@ func TestDamageUnderARunningServerIsRepairedWhenItIsRead(t *testing.T) {
 	if err := os.WriteFile(blockFile, content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	settings := jetstream.ConsumerConfig{Durable: bus.In.Stage(), AckPolicy: jetstream.AckExplicitPolicy}
-	must(must(b.bus.JetStream.CreateOrUpdateConsumer(t.Context(), string(bus.In), settings)).FetchNoWait(queued))
+	got := slices.Concat(b.take(4), b.take(5))
+	if slices.Contains(got, 7) || !slices.Contains(got, queued) {
+		t.Fatalf("delivered %v", got)
+	}
+
+	pool := must(db.Open(t.Context(), pgtest.Database(t)))
+	defer pool.Close()
+	watched := must(bus.New(b.bus.Conn, pool, slog.New(slog.DiscardHandler)))
+	asked := false
+	watched.RepairStorage = func() { asked = true; b.Repair() }
+	for watcher, looks := watched.NewWatcher(), 0; !asked; looks++ {
+		if err := watcher.Look(t.Context()); err != nil || looks > 1000 {
+			t.Fatalf("after %d looks: %v", looks, err)
+		}
+	}
 	b.awaitRestart(first)
-	if got := b.take(100); len(b.losses) != 1 || slices.Contains(got, 7) || !slices.Contains(got, queued) {
-		t.Errorf("delivered %v, and reported %+v", got, b.losses)
+	if len(b.losses) != 1 || b.losses[0].EventID != "e7" {
+		t.Errorf("reported %+v", b.losses)
 	}
 }
