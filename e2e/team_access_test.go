@@ -64,6 +64,7 @@ func accessRules() map[string][]string {
 		},
 		"admin": {
 			"GET /v1/tokens", "POST /v1/tokens", "DELETE /v1/tokens/{id}", "PUT /v1/agent-types/{agent_type}", "DELETE /v1/agent-types/{agent_type}",
+			"GET settings", "PATCH settings",
 			"PUT aliases/{alias}", "DELETE /v1/aliases/{alias}", "GET /v1/backup", "POST repo/rebuild", "POST repo/resume",
 			"POST /v1/secrets/purge", "GET /v1/dead-letters", "POST /v1/dead-letters/{id}/retry", "DELETE /v1/dead-letters/{id}",
 		},

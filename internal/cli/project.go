@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) projectCommand() *cobra.Command {
-	cmd := parent("project", "Print this repository's project; list and alias projects", &cobra.Command{
+	cmd := parent("project", "Print this repository's project; list, alias and configure projects", &cobra.Command{
 		Use: "list", Short: "List the projects that your token reaches", Args: cobra.NoArgs, RunE: a.listProjects,
 	}, &cobra.Command{
 		Use: "alias [NEW] OLD", Short: "Keep a renamed repository on its old memory", Args: cobra.RangeArgs(1, 2), RunE: a.aliasProject,
@@ -26,6 +26,7 @@ func (a *app) projectCommand() *cobra.Command {
 			return a.print(map[string]string{"removed": args[0]}, func(w io.Writer) { fmt.Fprintf(w, "%s is a project of its own again.\n", args[0]) })
 		},
 	})
+	cmd.AddCommand(a.projectSettingsCommand())
 	cmd.RunE = func(*cobra.Command, []string) error {
 		project, err := a.project()
 		if err != nil {

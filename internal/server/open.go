@@ -47,8 +47,11 @@ func (p *process) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	p.env.Aliases, err = projects.LoadAliases(ctx, p.env.DB)
-	return err
+	if p.env.Aliases, err = projects.LoadAliases(ctx, p.env.DB); err != nil {
+		return err
+	}
+	p.env.Follower = &service.SettingsFollower{Settings: p.Settings, DB: p.env.DB, Logger: p.env.Logger}
+	return p.env.Follower.CatchUp(ctx)
 }
 
 func (p *process) checkNeeds(context.Context) error {

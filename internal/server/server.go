@@ -95,6 +95,7 @@ func (p *process) serve(ctx context.Context) error {
 	defer supporting.Wait()
 	defer stopSupport()
 	supporting.Go(func() { _ = p.env.Bus.Relay(support) })
+	supporting.Go(func() { _ = p.env.Follower.Run(support) })
 	if model, ok := p.env.Model.(*embed.Service); ok && slices.ContainsFunc(p.Services, needsModel) {
 		supporting.Go(func() {
 			if err := model.Run(support); err != nil {

@@ -25,6 +25,7 @@ type Model interface {
 // Env is one service's view of its process.
 type Env struct {
 	Settings  *config.Settings
+	Follower  *SettingsFollower
 	DB        *pgxpool.Pool
 	Bus       *bus.Bus
 	Model     Model
@@ -40,7 +41,7 @@ type Env struct {
 
 // Validate reports a missing part.
 func (e Env) Validate() error {
-	if e.Settings == nil || e.DB == nil || e.Bus == nil || e.Model == nil || e.Redactors == nil ||
+	if e.Settings == nil || e.Follower == nil || e.DB == nil || e.Bus == nil || e.Model == nil || e.Redactors == nil ||
 		e.Aliases == nil || e.Tokens == nil || e.Logger == nil || e.Now == nil || e.Ready == nil {
 		return errors.New("the service's environment is incomplete: start it with cairn up or cairn serve")
 	}

@@ -1,45 +1,49 @@
 package service
 
 import (
-	"fmt"
+	"strings"
+	"sync"
 
 	"github.com/cairn/cairn/internal/domain/redact"
 	"github.com/cairn/cairn/internal/platform/config"
 )
 
-// Redactors holds each project's redactor.
+// Redactors gives each project the redactor that its settings ask for.
 type Redactors struct {
-	shared    *redact.Redactor
-	byProject map[string]*redact.Redactor
+	settings *config.Settings
+	// compiled maps extra patterns, joined, to their redactor.
+	compiled sync.Map
 }
 
 // NewRedactors compiles the patterns of every project that the settings name.
 func NewRedactors(settings *config.Settings) (*Redactors, error) {
-	shared, err := redactorFor(settings.Project)
-	if err != nil {
-		return nil, err
-	}
-	r := &Redactors{shared: shared, byProject: map[string]*redact.Redactor{}}
-	for name, own := range settings.Projects {
-		if r.byProject[name], err = redactorFor(own); err != nil {
-			return nil, fmt.Errorf("projects.%s: %w", name, err)
+	r := &Redactors{settings: settings}
+	for _, project := range append(settings.Named(), "") {
+		if _, err := r.with(settings.For(project).ExtraSensitivePatterns); err != nil {
+			return nil, err
 		}
 	}
 	return r, nil
 }
 
-// redactorFor returns nil when redaction is off: a nil redactor still cleans what Postgres would refuse.
-func redactorFor(settings config.Project) (*redact.Redactor, error) {
+// For returns nil when redaction is off: a nil redactor still cleans what Postgres would refuse.
+func (r *Redactors) For(project string) *redact.Redactor {
+	settings := r.settings.For(project)
 	if !settings.RedactSecrets {
-		return nil, nil
+		return nil
 	}
-	return redact.New(settings.ExtraSensitivePatterns)
+	redactor, _ := r.with(settings.ExtraSensitivePatterns) // no setting is in force unless its patterns compile
+	return redactor
 }
 
-// For returns a project's redactor.
-func (r *Redactors) For(project string) *redact.Redactor {
-	if own, ok := r.byProject[project]; ok {
-		return own
+func (r *Redactors) with(patterns []string) (*redact.Redactor, error) {
+	key := strings.Join(patterns, "\x00")
+	if known, ok := r.compiled.Load(key); ok {
+		return known.(*redact.Redactor), nil
 	}
-	return r.shared
+	redactor, err := redact.New(patterns)
+	if err == nil {
+		r.compiled.Store(key, redactor)
+	}
+	return redactor, err
 }

@@ -116,6 +116,7 @@ func (s *Service) lead(ctx context.Context) error {
 	group.Go(func() error { return s.keeper.Run(ctx) })
 	group.Go(func() error { return s.embedInBackground(ctx) })
 	group.Go(func() error { return loop.Repeat(ctx, s.lapseJob()) })
+	group.Go(func() error { return loop.Repeat(ctx, s.archiveJob()) })
 	group.Go(func() error { return s.ledger.KeepStatistics(ctx) })
 	group.Go(func() error {
 		return s.env.Bus.Consume(ctx, bus.Consumer{

@@ -36,13 +36,18 @@ func (s *Service) lapseUnconfirmed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return s.lapse(ctx, due, fmt.Sprintf("nothing confirmed it in %d days", tentativeDays))
+}
+
+// lapse retires memories in such a way that a new sighting brings them back.
+func (s *Service) lapse(ctx context.Context, due []*memories.Record, reason string) error {
 	for _, old := range due {
 		err := s.ledger.Update(ctx, old.Project, func(change *ledger.Change) error {
 			r, err := change.Get(ctx, old.ID)
 			if err != nil || r.Revision != old.Revision { // It has just changed, so the next round decides.
 				return err
 			}
-			r.Lapse(fmt.Sprintf("nothing confirmed it in %d days", tentativeDays))
+			r.Lapse(reason)
 			return change.SaveSettled(ctx, r, ledger.Cause{Actor: "cairn", Action: memories.Retired, Detail: r.StatusReason})
 		})
 		if err != nil {

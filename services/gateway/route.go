@@ -152,3 +152,12 @@ func schemaNamer() func(reflect.Type, string) string {
 		return name
 	}
 }
+
+// describeBodies gives a raw route's OpenAPI operation the JSON that it takes and gives.
+func (s *Service) describeBodies(operation *huma.Operation, in, out reflect.Type) {
+	content := func(t reflect.Type) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{"application/json": {Schema: s.api.OpenAPI().Components.Schemas.Schema(t, true, "")}}
+	}
+	operation.RequestBody = &huma.RequestBody{Required: true, Content: content(in)}
+	operation.Responses["200"] = &huma.Response{Description: "OK", Content: content(out)}
+}

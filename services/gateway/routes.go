@@ -21,6 +21,7 @@ func (s *Service) addRoutes() {
 	s.addTokenRoutes()
 	s.addDeadLetterRoutes()
 	s.addProjectRoutes()
+	s.addSettingsRoutes()
 	s.addMCPRoute()
 	s.addBackupRoute()
 	s.addDashboardRoutes()

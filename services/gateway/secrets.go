@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"reflect"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
@@ -16,11 +14,7 @@ import (
 // addSecretRoute is raw, because the guard would redact the very text that is to be looked for.
 func (s *Service) addSecretRoute() {
 	operation := s.handleRaw(routeOf(api.PurgeSecret, auth.Administer).withMaxBody(1<<20), s.purgeSecret)
-	content := func(t reflect.Type) map[string]*huma.MediaType {
-		return map[string]*huma.MediaType{"application/json": {Schema: s.api.OpenAPI().Components.Schemas.Schema(t, true, "")}}
-	}
-	operation.RequestBody = &huma.RequestBody{Required: true, Content: content(reflect.TypeFor[api.Secret]())}
-	operation.Responses["200"] = &huma.Response{Description: "OK", Content: content(reflect.TypeFor[api.PurgedSecret]())}
+	s.describeBodies(operation, reflect.TypeFor[api.Secret](), reflect.TypeFor[api.PurgedSecret]())
 }
 
 func (s *Service) purgeSecret(w http.ResponseWriter, request *http.Request, caller auth.Caller) error {

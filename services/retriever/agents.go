@@ -25,11 +25,11 @@ const (
 )
 
 func (s *Service) handleAgents(server *rpc.Server) {
-	rpc.Handle(server, ops.Recall, s.agentRecall)
-	rpc.Handle(server, ops.Search, s.agentSearch)
-	rpc.Handle(server, ops.LearnFromOthers, s.learnFromOthers)
-	rpc.Handle(server, ops.BestPractices, s.bestPractices)
-	rpc.Handle(server, ops.RecordShown, s.recordShown)
+	handleAtOwner(s.replicas, server, ops.Recall, s.agentRecall)
+	handleAtOwner(s.replicas, server, ops.Search, s.agentSearch)
+	handleAtOwner(s.replicas, server, ops.LearnFromOthers, s.learnFromOthers)
+	handleAtOwner(s.replicas, server, ops.BestPractices, s.bestPractices)
+	handleAtOwner(s.replicas, server, ops.RecordShown, s.recordShown)
 	rpc.Handle(server, ops.PurgeQueries, s.purgeQueries)
 }
 

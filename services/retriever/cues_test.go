@@ -215,7 +215,7 @@ func TestUsesAreRecordedAndCounted(t *testing.T) {
 	if err := r.service.tidy(t.Context()); err != nil || r.Count(`SELECT count(*) FROM retrievals WHERE query = ''`) != 1 {
 		t.Errorf("the query outlived history: %v", err)
 	}
-	if r.service.indexes.peek(testrig.Project) != nil {
+	if r.service.holds(testrig.Project) {
 		t.Error("an idle project was not evicted")
 	}
 	r.wantCues(ask(cents), m)

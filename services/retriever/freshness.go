@@ -47,7 +47,7 @@ func (v *view) read(search func([]*recall.ProjectIndex)) {
 // freshView loads every change that was committed before it was called. With Postgres down it gives what is held.
 // Only an unasked offer needs the whole session; otherwise it is read from its last briefing.
 func (s *Service) freshView(ctx context.Context, session served.Session, wholeSession bool) (*view, error) {
-	v := &view{own: s.indexes.use(session.Project, s.env.Now()), global: s.global}
+	v := &view{own: s.memoriesOf(session.Project), global: s.global}
 	err := s.askPostgres(ctx, func(ctx context.Context) (err error) {
 		v.told, err = served.ReadState(ctx, s.env.DB, session, wholeSession)
 		return err
@@ -66,7 +66,7 @@ func (s *Service) projectView(ctx context.Context, project string) (*view, error
 
 // freshHistory is freshView for a project's turns.
 func (s *Service) freshHistory(ctx context.Context, project string) (*mirror[history.Log], error) {
-	log := s.histories.use(project, s.env.Now())
+	log := s.historyOf(project)
 	var target int64
 	err := s.askPostgres(ctx, func(ctx context.Context) (err error) {
 		target, err = db.History(project).Read(ctx, s.env.DB)

@@ -5,9 +5,20 @@ import (
 
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
-	"github.com/cairn/cairn/services/retriever/internal/history"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 )
+
+// memoriesOf returns the mirror of a project's memories, which may be behind or empty.
+func (s *Service) memoriesOf(project string) *mirror[recall.ProjectIndex] {
+	return use(s.budget, indexKey{project: project}, s.env.Now(), func() *mirror[recall.ProjectIndex] {
+		s.env.Bus.Metrics.IndexLoads.WithLabelValues("memories").Inc()
+		return s.newMemoryMirror(s.memoryLoader(project))
+	})
+}
+
+func (s *Service) newMemoryMirror(load loadFunc[recall.ProjectIndex]) *mirror[recall.ProjectIndex] {
+	return &mirror[recall.ProjectIndex]{loader: s.loader, load: load, size: (*recall.ProjectIndex).Bytes}
+}
 
 // memoryLoader loads a project's memories, except the global ones, which have an index that all projects share.
 func (s *Service) memoryLoader(project string) loadFunc[recall.ProjectIndex] {
@@ -37,19 +48,5 @@ func (s *Service) indexChange(r *memories.Record, belongs bool) func(*recall.Pro
 		} else if err := idx.Put(r); err != nil {
 			s.env.Logger.Error("a memory cannot be served", "project", r.Project, "error", err)
 		}
-	}
-}
-
-func (s *Service) turnLoader(project string) loadFunc[history.Log] {
-	return func(ctx context.Context, since int64, apply func(int64, func(*history.Log))) error {
-		return history.EachChanged(ctx, s.env.DB, project, since, s.env.Model.Model(), func(c *history.Change) {
-			apply(c.Stamp, func(log *history.Log) {
-				if c.Deleted {
-					log.Remove(c.Turn.Key)
-				} else {
-					log.Put(c.Turn)
-				}
-			})
-		})
 	}
 }

@@ -3,9 +3,7 @@ package retriever
 import (
 	"context"
 	"fmt"
-	"maps"
 	"sync"
-	"time"
 )
 
 // loader runs loads for as long as the service does, so that a request that gives up does not end one.
@@ -21,6 +19,9 @@ type loadFunc[T any] func(ctx context.Context, since int64, apply func(stamp int
 type mirror[T any] struct {
 	loader *loader
 	load   loadFunc[T]
+	// size measures the index, and resized is told the result after each change.
+	size    func(*T) int
+	resized func(bytes int)
 
 	// RWMutex guards index. It is taken for one row at a time, so a search never waits for a whole load.
 	sync.RWMutex
@@ -90,6 +91,7 @@ func (m *mirror[T]) change(change func(*T)) {
 	m.Lock()
 	defer m.Unlock()
 	change(&m.index)
+	m.resized(m.size(&m.index))
 }
 
 // isWhole reports whether the index is fit to answer from, even if it is behind.
@@ -99,42 +101,8 @@ func (m *mirror[T]) isWhole() bool {
 	return m.whole
 }
 
-// mirrors holds a mirror for each project that has been asked about lately.
-type mirrors[T any] struct {
-	create func(project string) *mirror[T]
-
-	mu        sync.Mutex
-	byProject map[string]usedMirror[T]
-}
-
-type usedMirror[T any] struct {
-	*mirror[T]
-	usedAt time.Time
-}
-
-func (c *mirrors[T]) use(project string, now time.Time) *mirror[T] {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	m := c.byProject[project].mirror
-	if m == nil {
-		m = c.create(project)
-	}
-	if c.byProject == nil {
-		c.byProject = map[string]usedMirror[T]{}
-	}
-	c.byProject[project] = usedMirror[T]{m, now}
-	return m
-}
-
-// peek returns a project's mirror, or nil, without counting as a use.
-func (c *mirrors[T]) peek(project string) *mirror[T] {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.byProject[project].mirror
-}
-
-func (c *mirrors[T]) evictUnusedSince(cutoff time.Time) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.byProject, func(_ string, m usedMirror[T]) bool { return m.usedAt.Before(cutoff) })
+func (m *mirror[T]) isLoading() bool {
+	m.state.Lock()
+	defer m.state.Unlock()
+	return m.loading != nil
 }

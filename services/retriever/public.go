@@ -45,7 +45,7 @@ func endpointOf[In, Out any](handler func(context.Context, auth.Caller, In) (Out
 }
 
 // servePublic answers cairn.rpc.<project>.cues, .briefing and .history until ctx ends.
-func (s *Service) servePublic(ctx context.Context, listening func()) error {
+func (s *Service) servePublic(ctx context.Context, endpoints map[string]endpoint, listening func()) error {
 	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	slots := rpc.NewSlots()
@@ -63,7 +63,7 @@ func (s *Service) servePublic(ctx context.Context, listening func()) error {
 		if err != nil {
 			return fmt.Errorf("add the public endpoints: %w", err)
 		}
-		for name, handle := range map[string]endpoint{"cues": endpointOf(s.cues), "briefing": endpointOf(s.briefing), "history": endpointOf(s.history)} {
+		for name, handle := range endpoints {
 			handler := micro.HandlerFunc(func(request micro.Request) {
 				if !rpc.IsInbox(request.Reply()) {
 					return

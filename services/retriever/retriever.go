@@ -7,11 +7,11 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cairn/cairn/internal/platform/ops"
 	"github.com/cairn/cairn/internal/platform/rpc"
 	"github.com/cairn/cairn/internal/service"
-	"github.com/cairn/cairn/services/retriever/internal/history"
 	"github.com/cairn/cairn/services/retriever/internal/recall"
 )
 
@@ -22,10 +22,13 @@ type Config struct{ service.Env }
 type Service struct {
 	env service.Env
 
-	loader    *loader
-	global    *mirror[recall.ProjectIndex]
-	indexes   mirrors[recall.ProjectIndex]
-	histories mirrors[history.Log]
+	replicas *replicas
+	loader   *loader
+	// budget holds each project's indexes. The global memories have one that all projects share.
+	budget *budget
+	global *mirror[recall.ProjectIndex]
+	// scanning is held while a history is searched without an index, which takes a core and a share of the budget.
+	scanning *semaphore.Weighted
 
 	sessions sessionLocks
 	uses     useCounts
@@ -40,14 +43,13 @@ func New(c Config) (*Service, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	s := &Service{env: c.Env, loader: &loader{}, uses: useCounts{wake: make(chan struct{}, 1)}}
-	s.global = &mirror[recall.ProjectIndex]{loader: s.loader, load: s.loadGlobalMemories}
-	s.indexes.create = func(project string) *mirror[recall.ProjectIndex] {
-		return &mirror[recall.ProjectIndex]{loader: s.loader, load: s.memoryLoader(project)}
+	s := &Service{
+		env: c.Env, replicas: newReplicas(c.Bus.Conn), loader: &loader{},
+		budget:   newBudget(c.Settings.RetrieverMaxBytes, c.Bus.Metrics.IndexBytes.WithLabelValues()),
+		scanning: semaphore.NewWeighted(1), uses: useCounts{wake: make(chan struct{}, 1)},
 	}
-	s.histories.create = func(project string) *mirror[history.Log] {
-		return &mirror[history.Log]{loader: s.loader, load: s.turnLoader(project)}
-	}
+	s.global = s.newMemoryMirror(s.loadGlobalMemories)
+	s.global.resized = s.budget.countShared()
 	return s, nil
 }
 
@@ -60,19 +62,26 @@ func (s *Service) Run(ctx context.Context) error {
 	defer s.saveUses(context.WithoutCancel(ctx))
 
 	server := rpc.NewServer(s.env.Bus.Conn, s.env.Logger)
-	rpc.Handle(server, ops.Cues, s.cues)
-	rpc.Handle(server, ops.Briefing, s.briefing)
-	rpc.Handle(server, ops.RepeatedCues, s.repeatedCues)
-	rpc.Handle(server, ops.TopPatterns, s.topPatterns)
-	rpc.Handle(server, ops.SearchHistory, s.history)
-	rpc.Handle(server, ops.Entity, s.entity)
-	rpc.Handle(server, ops.RecordUsage, s.recordUsage)
+	public := map[string]endpoint{
+		"cues":     endpointOf(handleAtOwner(s.replicas, server, ops.Cues, s.cues)),
+		"briefing": endpointOf(handleAtOwner(s.replicas, server, ops.Briefing, s.briefing)),
+		"history":  endpointOf(handleAtOwner(s.replicas, server, ops.SearchHistory, s.history)),
+	}
+	handleAtOwner(s.replicas, server, ops.RepeatedCues, s.repeatedCues)
+	handleAtOwner(s.replicas, server, ops.TopPatterns, s.topPatterns)
+	handleAtOwner(s.replicas, server, ops.Entity, s.entity)
+	handleAtOwner(s.replicas, server, ops.RecordUsage, s.recordUsage)
 	s.handleAgents(server)
 
 	group, ctx := errgroup.WithContext(ctx)
+	// The others hear of this replica only once it can answer them.
+	join := func() {
+		group.Go(func() error { return s.replicas.run(ctx, s.dropOthersProjects) })
+		s.env.Ready()
+	}
 	group.Go(func() error {
-		return s.servePublic(ctx, sync.OnceFunc(func() {
-			group.Go(func() error { return server.Run(ctx, s.env.Ready) })
+		return s.servePublic(ctx, public, sync.OnceFunc(func() {
+			group.Go(func() error { return server.Run(ctx, join) })
 		}))
 	})
 	group.Go(func() error { s.countUses(ctx); return nil })

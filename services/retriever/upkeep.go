@@ -3,6 +3,7 @@ package retriever
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/services/retriever/internal/served"
@@ -36,9 +37,13 @@ func (s *Service) keepUp(ctx context.Context) {
 	}
 }
 
+// warmUp loads the oldest first, so that the latest are the last to be evicted.
 func (s *Service) warmUp(ctx context.Context) error {
 	recent, err := served.RecentProjects(ctx, s.env.DB, s.env.Now().Add(-memoriesIdleAfter), warmProjects)
-	for _, project := range recent {
+	for _, project := range slices.Backward(recent) {
+		if s.replicas.ownerOf(project) != nil {
+			continue
+		}
 		if _, err := s.projectView(ctx, project); err != nil {
 			return fmt.Errorf("load %s: %w", project, err)
 		}
@@ -48,8 +53,14 @@ func (s *Service) warmUp(ctx context.Context) error {
 
 // tidy evicts idle indexes, and expires old retrievals.
 func (s *Service) tidy(ctx context.Context) error {
-	now := s.env.Now()
-	s.indexes.evictUnusedSince(now.Add(-memoriesIdleAfter))
-	s.histories.evictUnusedSince(now.Add(-historyIdleAfter))
+	s.budget.evict(func(key indexKey, usedAt time.Time) bool {
+		idle := s.env.Now().Sub(usedAt)
+		return idle > memoriesIdleAfter || key.history && idle > historyIdleAfter
+	})
 	return s.expire(ctx)
+}
+
+// dropOthersProjects evicts the projects that have moved to another replica.
+func (s *Service) dropOthersProjects() {
+	s.budget.evict(func(key indexKey, _ time.Time) bool { return s.replicas.ownerOf(key.project) != nil })
 }

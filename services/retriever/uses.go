@@ -81,7 +81,7 @@ func (s *Service) addUses(ctx context.Context, project string, ids []string) err
 		}
 	}
 	s.global.change(update)
-	if own := s.indexes.peek(project); own != nil {
+	if own := peek[recall.ProjectIndex](s.budget, indexKey{project: project}); own != nil {
 		own.change(update)
 	}
 	return err

@@ -132,8 +132,8 @@ func (s *Service) page(ctx context.Context, caller auth.Caller, query api.Sessio
 // expireSessions deletes the sessions that have not changed for their project's history_days.
 func (s *Service) expireSessions(ctx context.Context) error {
 	days := map[string]int{}
-	for project, own := range s.env.Settings.Projects {
-		days[project] = own.HistoryDays
+	for _, project := range s.env.Settings.Named() {
+		days[project] = s.env.Settings.For(project).HistoryDays
 	}
 	_, err := s.env.DB.Exec(ctx, deleteOldSessions, s.env.Now(), days, s.env.Settings.HistoryDays)
 	return err

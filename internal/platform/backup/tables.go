@@ -15,6 +15,9 @@ import (
 
 const migrationsTable = "goose_db_version"
 
+// derivedTable is left out of a backup, since a trigger fills it as the memories are restored.
+const derivedTable = "memory_trigrams"
+
 // Table is one table, stored in Postgres's text format for COPY, which every later version reads.
 type Table struct {
 	Name    string   `json:"name"`
@@ -35,7 +38,8 @@ func listTables(ctx context.Context, q db.Querier) ([]Table, error) {
 	rows, _ := q.Query(ctx, `SELECT relname::text,
 			ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = t.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum),
 			ARRAY(SELECT p.relname::text FROM pg_constraint JOIN pg_class p ON p.oid = confrelid WHERE conrelid = t.oid AND confrelid <> t.oid)
-		FROM pg_class t WHERE relkind = 'r' AND relnamespace = to_regnamespace(quote_ident(current_schema())) AND relname <> $1 ORDER BY 1`, migrationsTable)
+		FROM pg_class t WHERE relkind = 'r' AND relnamespace = to_regnamespace(quote_ident(current_schema())) AND relname NOT IN ($1, $2) ORDER BY 1`,
+		migrationsTable, derivedTable)
 	type found struct {
 		Name             string
 		Columns, Parents []string

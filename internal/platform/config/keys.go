@@ -109,8 +109,14 @@ type Entry struct {
 func (s *Settings) Entries(project string) []Entry {
 	shown := *s
 	shown.Project = s.For(project)
-	var entries []Entry
-	for _, leaf := range settingsOf(&shown) {
+	return entriesOf(&shown)
+}
+
+// Entries lists a project's settings, with secrets masked.
+func (p Project) Entries() []Entry { return entriesOf(&p) }
+
+func entriesOf(settings any) (entries []Entry) {
+	for _, leaf := range settingsOf(settings) {
 		value := leaf.value.Interface()
 		if duration, ok := value.(time.Duration); ok {
 			value = duration.String()

@@ -48,6 +48,8 @@ type Settings struct {
 
 	// ModelDir is a local folder that holds the model; by default it is downloaded to the user's cache.
 	ModelDir string `yaml:"model_dir"`
+	// RetrieverMaxBytes bounds the memory that one retriever's indexes may take; 1 GiB by default.
+	RetrieverMaxBytes int64 `yaml:"retriever_max_bytes"`
 	// Embeddings replaces the built-in model when its BaseURL is set.
 	Embeddings Embeddings `yaml:"embeddings"`
 	// LLM adds a language model to the built-in classifier when its Provider is set.
@@ -72,7 +74,8 @@ type Settings struct {
 	// File is the cairn.yaml that was read, if any.
 	File string `yaml:"-"`
 	// lines holds the line of File that set each shared key, and that names each project.
-	lines map[string]int `yaml:"-"`
+	lines   map[string]int `yaml:"-"`
+	changed *changed       `yaml:"-"`
 }
 
 // Project holds the settings that can be set for one project.
@@ -200,7 +203,7 @@ func (l *LogLevels) UnmarshalYAML(node *yaml.Node) error {
 func Defaults() *Settings {
 	return &Settings{
 		DataDir: datadir.Default(), HTTP: "127.0.0.1:7700", NATS: "127.0.0.1:7722",
-		RateLimit: 5000, StreamMaxBytes: 2 << 30, StreamReplicas: 1, NATSAuth: NATSAuth{Account: "CAIRN"},
+		RateLimit: 5000, StreamMaxBytes: 2 << 30, StreamReplicas: 1, RetrieverMaxBytes: 1 << 30, NATSAuth: NATSAuth{Account: "CAIRN"},
 		PushTimeout: 30 * time.Second, PushMaxConsecutiveFailures: 5, FetchInterval: time.Minute,
 		DistillSchedule: "0 3 * * *", KVBackend: "postgres",
 		LogLevels: LogLevels{"default": "info"}, UI: UI{Enabled: true},
@@ -212,16 +215,8 @@ func Defaults() *Settings {
 			HistoryDays: 90, HistoryVisibility: "author", MaxFacts: 50, MaxTodos: 20, RedactSecrets: true,
 			ReviewMode: ReviewAfter, GitHub: GitHub{APIURL: "https://api.github.com"},
 		},
-		Projects: map[string]Project{}, lines: map[string]int{},
+		Projects: map[string]Project{}, lines: map[string]int{}, changed: &changed{next: make(chan struct{})},
 	}
-}
-
-// For returns the settings in force for one project.
-func (s *Settings) For(project string) Project {
-	if own, ok := s.Projects[project]; ok {
-		return own
-	}
-	return s.Project
 }
 
 func (p Project) clone() Project {

@@ -22,6 +22,7 @@ func (s *Settings) validate() error {
 		s.Project.validate(),
 		suggest.OneOf("kv_backend", s.KVBackend, "postgres", "memory"),
 		atLeast("stream_max_bytes", s.StreamMaxBytes, 1<<16),
+		atLeast("retriever_max_bytes", s.RetrieverMaxBytes, 1<<20),
 		atLeast("rate_limit", s.RateLimit, 0),
 		atLeast("stream_replicas", s.StreamReplicas, 1),
 		atLeast("push_timeout", s.PushTimeout, 1),

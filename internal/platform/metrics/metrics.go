@@ -22,6 +22,9 @@ type Set struct {
 	HTTP, NATS *prometheus.HistogramVec
 	// PushFailures and PushSuspended, by repository.
 	PushFailures, PushSuspended *prometheus.GaugeVec
+	// IndexBytes has no labels, and appears once a retriever sets it. IndexLoads is by index.
+	IndexBytes *prometheus.GaugeVec
+	IndexLoads *prometheus.CounterVec
 }
 
 // New returns a Set with a registry of its own.
@@ -49,5 +52,7 @@ func New() *Set {
 		NATS:          histogram("cairn_nats_request_seconds", "Time to answer a request on cairn.rpc.", 2.5, "endpoint"),
 		PushFailures:  gauge("cairn_push_consecutive_failures", "Pushes that have failed in a row.", "repository"),
 		PushSuspended: gauge("cairn_push_suspended", "1 while pushing is suspended.", "repository"),
+		IndexBytes:    gauge("cairn_index_bytes", "The memory that a retriever's indexes take."),
+		IndexLoads:    counter("cairn_index_loads_total", "Times that a retriever was asked for an index that it did not hold.", "index"),
 	}
 }

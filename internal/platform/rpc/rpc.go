@@ -37,9 +37,20 @@ type Op[In, Out any] struct {
 	Name string
 	// Timeout is 30 s when zero.
 	Timeout time.Duration
+	// replica is set by Of.
+	replica string
 }
 
-func (op Op[In, Out]) subject() string { return "cairn.service." + op.Name }
+// ErrReplicaGone is the error of a call to one replica, when it no longer listens.
+var ErrReplicaGone = apierr.Unavailable("that replica of the service has gone")
+
+// Of returns the operation as only the named replica answers it.
+func (op Op[In, Out]) Of(replica string) Op[In, Out] {
+	op.replica = "." + replica
+	return op
+}
+
+func (op Op[In, Out]) subject() string { return "cairn.service." + op.Name + op.replica }
 
 // Call asks one replica of the service. An error from its handler comes back as a apierr.Error.
 func (op Op[In, Out]) Call(ctx context.Context, conn *nats.Conn, caller auth.Caller, in In) (out Out, err error) {
@@ -56,6 +67,9 @@ func (op Op[In, Out]) Call(ctx context.Context, conn *nats.Conn, caller auth.Cal
 	request.Header.Set(callerHeader, string(who))
 
 	reply, err := conn.RequestMsgWithContext(ctx, request)
+	if op.replica != "" && errors.Is(err, nats.ErrNoResponders) {
+		return out, ErrReplicaGone
+	}
 	for began := time.Now(); errors.Is(err, nats.ErrNoResponders) && time.Since(began) < handoverTime; {
 		time.Sleep(50 * time.Millisecond)
 		reply, err = conn.RequestMsgWithContext(ctx, request)

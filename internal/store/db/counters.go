@@ -14,6 +14,9 @@ type Counter string
 // GlobalMemories counts changes to memories that are or were global, in any project.
 const GlobalMemories Counter = "global"
 
+// ProjectSettings counts changes to any project's settings.
+const ProjectSettings Counter = "settings"
+
 // Memories counts changes to a project's memories.
 func Memories(project string) Counter { return Counter("memories/" + project) }
 

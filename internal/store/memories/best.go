@@ -50,7 +50,11 @@ func Best(ctx context.Context, q db.Querier, s Selection) ([]*Record, error) {
 		conditions = append(conditions, `m.contributed_by <> @self AND (m.agent_type = @agent_type OR starts_with(m.contributed_by, @agent_type || '_'))`)
 	}
 	if strings.TrimSpace(s.Words) != "" {
-		conditions = append(conditions, `(m.id = ANY(@related) OR `+wordsSQL(s.Words, args)+`)`)
+		hasWords, err := wordsSQL(ctx, q, s.Project, s.Words, args)
+		if err != nil {
+			return nil, err
+		}
+		conditions = append(conditions, `(m.id = ANY(@related) OR `+hasWords+`)`)
 	}
 	order := ` ORDER BY ` + qualitySQL() + ` + 0.15 * (m.likes - m.dislikes) / (2 + abs(m.likes - m.dislikes)) DESC, m.position DESC`
 	// The inner query chooses, so that evidence is gathered only for the few rows that are returned.

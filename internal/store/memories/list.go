@@ -30,6 +30,11 @@ func List(ctx context.Context, q db.Querier, project, userID string, filter sche
 	if err != nil {
 		return page, apierr.FromValidation(err)
 	}
+	hasWords, err := wordsSQL(ctx, q, project, filter.Q, args)
+	if err != nil {
+		return page, err
+	}
+	conditions = append(conditions, hasWords)
 	if filter.Count {
 		count := `SELECT count(*) FROM memories m WHERE ` + strings.Join(conditions, " AND ")
 		if err := q.QueryRow(ctx, count, pgx.QueryExecModeDescribeExec, args).Scan(&page.Total); err != nil {
@@ -64,7 +69,6 @@ func conditionsOf(filter schema.MemoryFilter, now time.Time, args pgx.NamedArgs)
 	add("category", strings.ToLower(filter.Category), `m.category = @category`)
 	add("status", string(filter.Status), `m.status = @status`)
 	add("agent_type", filter.AgentType, `m.agent_type = @agent_type`)
-	conditions = append(conditions, wordsSQL(filter.Q, args))
 	if filter.Tag != "" {
 		conditions = append(conditions, tagsSQL([]string{filter.Tag}, args))
 	}

@@ -44,3 +44,11 @@ func TaughtBy(ctx context.Context, q db.Querier, project, content, sessionID, us
 func TentativeBefore(ctx context.Context, q db.Querier, cutoff time.Time) ([]*Record, error) {
 	return Select(ctx, q, `m.tentative AND m.status = 'active' AND m.created_at < $1 AND NOT m.human_verified`, cutoff)
 }
+
+// Unused returns up to a thousand of a project's active memories that were last confirmed before both times, and last
+// served before the second. It leaves out those that do not decay, and those that stand for a rule file, which agents read themselves.
+func Unused(ctx context.Context, q db.Querier, project string, decayedBefore, unusedSince time.Time) ([]*Record, error) {
+	return Select(ctx, q, `m.project = $1 AND m.status = 'active' AND NOT m.human_verified AND m.rule_files = '{}'
+		AND m.confirmed_at < least($2::timestamptz, $3::timestamptz)
+		AND NOT EXISTS (SELECT FROM use_counts WHERE memory_id = m.id AND last_used >= $3) LIMIT 1000`, project, decayedBefore, unusedSince)
+}

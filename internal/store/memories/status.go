@@ -86,7 +86,7 @@ func (r *Record) Retire(reason string) {
 	r.setStatus(schema.StatusSuperseded, reason)
 }
 
-// Lapse retires a tentative memory that nothing has confirmed. Unlike a wrong one, it comes back if something does.
+// Lapse retires a tentative or unused memory that nothing has confirmed. Unlike a wrong one, it comes back if something does.
 func (r *Record) Lapse(reason string) {
 	r.Retire(reason)
 	r.Lapsed = true

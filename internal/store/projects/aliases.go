@@ -1,4 +1,4 @@
-// Package projects maps the names by which clients know a project to the one that its memory is kept under.
+// Package projects holds what is known of a project itself: its other names, and the settings that were changed for it.
 package projects
 
 import (

@@ -58,6 +58,7 @@ func New(t testing.TB, tweaks ...func(*config.Settings)) *Rig {
 
 	r.DB = Must(db.Open(t.Context(), r.DatabaseURL))
 	t.Cleanup(r.DB.Close)
+	r.Follower = &service.SettingsFollower{Settings: settings, DB: r.DB, Logger: r.Logger}
 	r.Tokens, r.Redactors, r.Aliases = auth.NewVerifier(r.DB), Must(service.NewRedactors(settings)), Must(projects.LoadAliases(t.Context(), r.DB))
 	nats := Must(natsserver.Start(natsserver.Config{
 		Address: "127.0.0.1:0", Dir: filepath.Join(settings.DataDir, "nats"), NoFsync: true, Verifier: r.Tokens, Logger: r.Logger,

@@ -27,7 +27,7 @@ func (f *folder) locate(ctx context.Context) (clone *git.Repo, now checkpoint, e
 		loop.Signal(f.repo.committed) // the last committer may have left commits to push
 	}
 	now.recorded = true
-	if !f.settings.CommitEnabled {
+	if !f.settings().CommitEnabled {
 		return nil, now, f.repo.openPlain()
 	}
 	if clone, now.cloneID, err = f.repo.open(ctx); err != nil {

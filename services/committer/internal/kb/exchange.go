@@ -132,7 +132,7 @@ func (r *repository) findUpstream(ctx context.Context) (clone *git.Repo, up *git
 		}
 		branch, _ = clone.Branch(ctx) // the writer reports why there is none
 		for _, f := range r.allFolders() {
-			if f.settings.CommitEnabled && f.checkpoint != nil && f.checkpoint.recorded && f.checkpoint.branch != branch {
+			if f.settings().CommitEnabled && f.checkpoint != nil && f.checkpoint.recorded && f.checkpoint.branch != branch {
 				branch = ""
 			}
 		}
@@ -142,7 +142,7 @@ func (r *repository) findUpstream(ctx context.Context) (clone *git.Repo, up *git
 		return nil, nil, err
 	}
 	if r.upstreamOf != id+branch {
-		if r.upstream, err = clone.Upstream(ctx, r.remote, r.env.Settings.PushTimeout); err != nil {
+		if r.upstream, err = clone.Upstream(ctx, r.remoteSetting(), r.env.Settings.PushTimeout); err != nil {
 			return nil, nil, err
 		}
 		r.upstreamOf = id + branch

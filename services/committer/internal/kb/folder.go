@@ -28,14 +28,13 @@ const (
 
 // folder is one project's part of a repository.
 type folder struct {
-	env      service.Env
-	ledger   *ledger.Ledger
-	repo     *repository
-	logger   *slog.Logger
-	project  string
-	settings config.Project
-	base     string
-	wake     chan struct{}
+	env     service.Env
+	ledger  *ledger.Ledger
+	repo    *repository
+	logger  *slog.Logger
+	project string
+	base    string
+	wake    chan struct{}
 
 	// The repository's tree lock guards these.
 	// checkpoint is nil until it has been read from Postgres.
@@ -67,11 +66,13 @@ func (q confirmationNeeded) Error() string {
 func newFolder(env service.Env, l *ledger.Ledger, r *repository, project string) *folder {
 	f := &folder{
 		env: env, ledger: l, repo: r, logger: env.Logger.With("project", project), project: project,
-		settings: env.Settings.For(project), base: baseDir(env.Settings, project), wake: make(chan struct{}, 1),
+		base: baseDir(env.Settings, project), wake: make(chan struct{}, 1),
 	}
 	r.withMutex(func() { r.folders = append(r.folders, f) })
 	return f
 }
+
+func (f *folder) settings() config.Project { return f.env.Settings.For(f.project) }
 
 func baseDir(settings *config.Settings, project string) string {
 	return path.Clean(filepath.ToSlash(settings.For(project).KBBaseDir))
@@ -142,7 +143,7 @@ func (f *folder) report(ctx context.Context, err error) error {
 // unused reports whether the project has neither a file nor a repository to read, so that none should be made for it yet.
 func (f *folder) unused(ctx context.Context) (bool, error) {
 	_, missing := os.Stat(f.repo.dir)
-	canClone := f.repo.remote != "" && f.settings.CommitEnabled
+	canClone := f.repo.remoteSetting() != "" && f.settings().CommitEnabled
 	if missing == nil || f.repo.named || canClone {
 		return false, nil
 	}

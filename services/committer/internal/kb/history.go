@@ -56,7 +56,7 @@ func (k *Keeper) fileHistory(ctx context.Context, caller auth.Caller, id string)
 		proposedIn = append(proposedIn, o.Commit)
 	}
 	return withFolder(ctx, k, r.Project, func(ctx context.Context, f *folder) (schema.FileHistory, error) {
-		if !f.settings.CommitEnabled || !git.Exists(f.repo.dir) {
+		if !f.settings().CommitEnabled || !git.Exists(f.repo.dir) {
 			return history, nil
 		}
 		clone := f.repo.opened()

@@ -80,7 +80,8 @@ func (k *Keeper) setLeadership(lead *leadership) {
 func (k *Keeper) dispatch(ctx context.Context) {
 	const withWork = `SELECT project FROM memories WHERE unwritten UNION SELECT project FROM announcements`
 	const known = withWork + ` UNION SELECT project FROM kb_folders UNION SELECT project FROM memories WHERE status = 'proposed'`
-	if !k.wakeWriters(ctx, known, slices.Collect(maps.Keys(k.env.Settings.Projects))) {
+	settingsChange := k.env.Settings.NextChange()
+	if !k.wakeWriters(ctx, known, k.env.Settings.Named()) {
 		return
 	}
 	sweep := time.NewTicker(sweepInterval)
@@ -92,6 +93,9 @@ func (k *Keeper) dispatch(ctx context.Context) {
 		case <-k.ledger.ProposalsChanged():
 			k.wakeReviews(k.ledger.TakeProposing())
 			continue
+		case <-settingsChange:
+			settingsChange = k.env.Settings.NextChange()
+			k.reconfigure()
 		case <-ctx.Done():
 			return
 		}
@@ -129,6 +133,22 @@ func (k *Keeper) wakeReviews(projects []string) {
 	for _, project := range projects {
 		if k.env.Settings.For(project).ReviewMode == config.ReviewPullRequest {
 			loop.Signal(k.folderOf(project).repo.proposed)
+		}
+	}
+}
+
+// reconfigure has each repository read its settings again, and exchange with its remote if they call for that.
+func (k *Keeper) reconfigure() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, project := range k.env.Settings.Named() {
+		k.folderOf(project) // A project that has only just been given a remote is cloned from it.
+	}
+	sharers := projectsByRepository(k.env.Settings)
+	for project, f := range k.leadership.folders {
+		changed := f.repo.configure(append(sharers[f.repo.dir], project))
+		if changed || f.settings().ReviewMode == config.ReviewPullRequest {
+			loop.Signal(f.repo.proposed)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func importApproval(ctx context.Context, c *ledger.Change, r *memories.Record, f
 // countReverted counts the vanished files that a revert removed. Where a pull request may add most of a project's
 // memories, its revert removes as many, and that is no accident to ask about.
 func (f *folder) countReverted(ctx context.Context, s *scanState) (count int, err error) {
-	if f.settings.ReviewMode != config.ReviewPullRequest || s.clone == nil {
+	if f.settings().ReviewMode != config.ReviewPullRequest || s.clone == nil {
 		return 0, nil
 	}
 	commits, err := s.clone.Changes(ctx, f.checkpoint.head, f.pathsCovering(s)...)

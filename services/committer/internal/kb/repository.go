@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"sync"
 
+	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/service"
 	"github.com/cairn/cairn/pkg/schema"
 	"github.com/cairn/cairn/services/committer/internal/git"
@@ -19,9 +19,7 @@ type repository struct {
 	env service.Env
 	dir string
 	// named says that repo_name chose it, so that it is waited for and not created.
-	named       bool
-	remote      string
-	pushEnabled bool
+	named bool
 
 	// tree is held to read or change the work tree. Nothing that holds it waits for a fetch or a push.
 	tree lock
@@ -30,39 +28,65 @@ type repository struct {
 	upstream *git.Upstream
 	// upstreamOf is the clone and branch that upstream was looked up for.
 	upstreamOf string
-	// These wake the exchange loop: after a commit, after others kept pushing first, and when proposals have changed.
+	// These wake the exchange loop: after a commit, after others kept pushing first, and when proposals or settings have changed.
 	committed, outrun, proposed chan struct{}
 	// packing is held during upkeep. It guards maintained, which is HEAD as of the last.
 	packing    lock
 	maintained string
 
 	// mu guards the rest.
-	mu       sync.Mutex
-	clone    *git.Repo
-	cloneID  string
-	folders  []*folder
-	exchange schema.RemoteStatus
+	mu          sync.Mutex
+	remote      string
+	pushEnabled bool
+	clone       *git.Repo
+	cloneID     string
+	folders     []*folder
+	exchange    schema.RemoteStatus
 	// rewritten is set while the remote's history does not continue what was last seen of it.
 	rewritten bool
 }
 
-// newRepository reads the settings of every project that shares dir. A push carries all their commits, so any one can forbid it.
 func newRepository(env service.Env, dir, project string) *repository {
 	r := &repository{
-		env: env, dir: dir, pushEnabled: true,
-		tree: newLock(), network: newLock(), packing: newLock(),
+		env: env, dir: dir, tree: newLock(), network: newLock(), packing: newLock(),
 		committed: make(chan struct{}, 1), outrun: make(chan struct{}, 1), proposed: make(chan struct{}, 1),
 	}
-	for _, name := range append(slices.Sorted(maps.Keys(env.Settings.Projects)), project) {
-		if settings := env.Settings.For(name); repositoryDir(env.Settings, name) == dir {
-			r.named = r.named || settings.RepoName != ""
-			if settings.CommitEnabled {
-				r.remote = cmp.Or(r.remote, settings.Remote)
-				r.pushEnabled = r.pushEnabled && settings.PushEnabled
-			}
+	sharers := append(projectsByRepository(env.Settings)[dir], project)
+	r.named = slices.ContainsFunc(sharers, func(name string) bool { return env.Settings.For(name).RepoName != "" })
+	r.configure(sharers)
+	return r
+}
+
+// projectsByRepository sorts the projects that have settings of their own by their repository's directory.
+func projectsByRepository(settings *config.Settings) map[string][]string {
+	projects := map[string][]string{}
+	for _, name := range settings.Named() {
+		dir := repositoryDir(settings, name)
+		projects[dir] = append(projects[dir], name)
+	}
+	return projects
+}
+
+// configure reads the settings of the projects that share the repository, and reports whether they are new to it.
+// A push carries all their commits, so any one can forbid it.
+func (r *repository) configure(sharers []string) (changed bool) {
+	remote, pushEnabled := "", true
+	for _, name := range sharers {
+		if settings := r.env.Settings.For(name); settings.CommitEnabled {
+			remote = cmp.Or(remote, settings.Remote)
+			pushEnabled = pushEnabled && settings.PushEnabled
 		}
 	}
-	return r
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	changed = remote != r.remote || pushEnabled != r.pushEnabled
+	r.remote, r.pushEnabled = remote, pushEnabled
+	return changed
+}
+
+func (r *repository) remoteSetting() (remote string) {
+	r.withMutex(func() { remote = r.remote })
+	return remote
 }
 
 func (r *repository) withMutex(work func()) {
@@ -90,11 +114,11 @@ func (r *repository) open(ctx context.Context) (clone *git.Repo, id string, err 
 		}
 	}
 	r.withMutex(func() { r.clone = nil })
-	switch {
+	switch remote := r.remoteSetting(); {
 	case git.Exists(r.dir):
 		clone, err = r.openExisting(ctx)
-	case r.remote != "":
-		if clone, err = git.Clone(ctx, r.remote, r.dir, r.env.Settings.PushTimeout); err != nil && ctx.Err() == nil {
+	case remote != "":
+		if clone, err = git.Clone(ctx, remote, r.dir, r.env.Settings.PushTimeout); err != nil && ctx.Err() == nil {
 			r.env.Logger.Warn("cannot clone the remote; writing to a new repository, which will join it later",
 				"repository", r.dir, "error", err)
 			clone, err = git.Init(ctx, r.dir)

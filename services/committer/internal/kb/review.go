@@ -49,19 +49,19 @@ var errNoRemote = errors.New("review_mode is pull_request, but the repository ha
 // beginReview returns nil if there is nothing to do. The caller holds the network lock.
 func (f *folder) beginReview(ctx context.Context) (*review, error) {
 	open, err := loadRound(ctx, f.env.DB, f.project)
-	if err != nil || open == nil && f.settings.ReviewMode != config.ReviewPullRequest {
+	if err != nil || open == nil && f.settings().ReviewMode != config.ReviewPullRequest {
 		return nil, err
 	}
 	v := &review{folder: f, round: open}
 	if v.clone, v.up, err = f.repo.findUpstream(ctx); err != nil {
 		return nil, err
 	}
-	if v.up == nil && f.repo.remote == "" {
+	if v.up == nil && f.repo.remoteSetting() == "" {
 		return nil, errNoRemote
 	} else if v.up == nil {
 		return nil, nil // The clone is not as Cairn left it, which its writer reports.
 	}
-	api := github.Client{BaseURL: f.settings.GitHub.APIURL, Token: f.settings.GitHub.Token}
+	api := github.Client{BaseURL: f.settings().GitHub.APIURL, Token: f.settings().GitHub.Token}
 	v.pulls, v.hasGitHub = api.PullsOf(v.up.URL)
 	if open == nil {
 		return v, nil
@@ -173,7 +173,7 @@ func (f *folder) reportReview(ctx context.Context, err error) {
 
 // proposalStatus is nil unless the project reviews by pull request.
 func (f *folder) proposalStatus(ctx context.Context) (*schema.ProposalStatus, error) {
-	if f.settings.ReviewMode != config.ReviewPullRequest {
+	if f.settings().ReviewMode != config.ReviewPullRequest {
 		return nil, nil
 	}
 	status := &schema.ProposalStatus{}

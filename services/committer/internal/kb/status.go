@@ -14,7 +14,7 @@ const maxReported = 1000
 
 // status waits for no lock, so that it answers while git hangs.
 func (f *folder) status(ctx context.Context) (schema.RepoStatus, error) {
-	status := schema.RepoStatus{Dir: f.repo.dir, BaseDir: f.base, CommitEnabled: f.settings.CommitEnabled}
+	status := schema.RepoStatus{Dir: f.repo.dir, BaseDir: f.base, CommitEnabled: f.settings().CommitEnabled}
 	const counts = `SELECT (SELECT count(*) FROM kb_files WHERE project = $1 AND digest <> ''),
 		(SELECT count(*) FROM memories WHERE project = $1 AND unwritten), coalesce(max(branch), ''), coalesce(max(head), '')
 		FROM kb_folders WHERE project = $1`
@@ -26,7 +26,7 @@ func (f *folder) status(ctx context.Context) (schema.RepoStatus, error) {
 	if err != nil {
 		return status, err
 	}
-	if f.settings.CommitEnabled {
+	if f.settings().CommitEnabled {
 		status.Remote, status.Question = f.repo.remoteStatus()
 	}
 	f.withMutex(func() {

@@ -80,7 +80,7 @@ func (v *review) offered() []proposal {
 
 // toOffer returns the proposals that belong on the branch: those that it has, and then the oldest while there is room.
 func (v *review) toOffer() (chosen []proposal) {
-	if v.settings.ReviewMode != config.ReviewPullRequest {
+	if v.settings().ReviewMode != config.ReviewPullRequest {
 		return nil
 	}
 	room := maxOffers - len(v.offered())

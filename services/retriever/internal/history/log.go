@@ -1,4 +1,4 @@
-// Package history is the in-process index of a project's past turns.
+// Package history searches a project's past turns: in memory, or with Postgres when they are too many to hold whole.
 package history
 
 import (
@@ -35,20 +35,33 @@ type Turn struct {
 
 // Log indexes turns. Its zero value is empty and ready. Any number of searches may run at once, but none during a change.
 type Log struct {
+	// TooLarge is set, and the log left empty, once Fit could not make it fit. Such a history is searched with Scan.
+	TooLarge bool
+
 	slots        index.Slots[int64]
 	turns        []turn
 	sessionSlots index.Slots[sessionKey]
 	sessions     []session
-	keywords     index.Keywords
 	table        index.Table
+	// sessionBytes is the size of all that the sessions point to.
+	sessionBytes int
+
+	// A whole log has the turns' words here.
+	keywords  index.Keywords
+	bodies    []body
+	bodyBytes int
+	// outline is set once the log has been cut down to one.
+	outline *outline
 }
 
-// turn is zero in a free slot.
+// noSession marks a free slot.
+const noSession = -1
+
+// turn is what ranking reads.
 type turn struct {
 	key             int64
-	eventID         string
-	time, arrivedAt time.Time
-	packed          []byte
+	time, arrivedAt int64 // Unix microseconds.
+	length          float32
 	session         int32
 	// before and after are the slots of its neighbours in the session, or -1.
 	before, after int32
@@ -56,6 +69,19 @@ type turn struct {
 	// asks says that it ends on a question, which the next turn may answer without naming the subject.
 	asks bool
 }
+
+// body is what a result shows of a turn.
+type body struct {
+	eventID string
+	packed  []byte
+}
+
+func (b *body) text() string {
+	text, _ := s2.Decode(nil, b.packed) // Put wrote it, in this process.
+	return string(text)
+}
+
+func (b *body) bytes() int { return len(b.eventID) + cap(b.packed) }
 
 // sessionKey keeps two people's sessions apart even if they share an id. A turn without a session is alone in one.
 type sessionKey struct {
@@ -69,26 +95,51 @@ type session struct {
 	length int
 }
 
+func (s *session) bytes() int { return len(s.key.userID) + len(s.key.id) + index.SliceBytes(s.turns) }
+
+// searchedText returns the part of a turn that is searched and shown.
+func searchedText(prompt, response string) string {
+	return strings.TrimSpace(clip.Middle(prompt, 2*endBytes) + "\n\n" + clip.Middle(response, 2*endBytes))
+}
+
+// Apply adds, replaces or removes a turn.
+func (l *Log) Apply(c *Change) {
+	if c.Deleted {
+		l.Remove(c.Turn.Key)
+	} else {
+		l.Put(c.Turn)
+	}
+}
+
 // Put adds a turn or replaces it, and touches no other but its neighbours.
 func (l *Log) Put(t Turn) {
 	l.Remove(t.Key)
-	text := strings.TrimSpace(clip.Middle(t.Prompt, 2*endBytes) + "\n\n" + clip.Middle(t.Text, 2*endBytes))
+	text := searchedText(t.Prompt, t.Text)
 	document := terms.Of(text)
 	slot, number := l.slots.Take(t.Key), l.sessionOf(&t)
 	l.turns = index.Reach(l.turns, slot)
 	l.turns[slot] = turn{
-		key: t.Key, eventID: t.EventID, time: t.Time, arrivedAt: t.ArrivedAt, session: int32(number),
-		packed:    slices.Clone(s2.Encode(nil, []byte(text))),
+		key: t.Key, time: t.Time.UnixMicro(), arrivedAt: t.ArrivedAt.UnixMicro(), session: int32(number),
+		length:    float32(len(document)),
 		hasPrompt: t.Prompt != "",
 		asks:      strings.ContainsAny(text[max(0, len(text)-150):], "?？"),
 	}
-	l.keywords.Add(slot, document)
+	if l.outline != nil {
+		l.outline.add(slot, document)
+	} else {
+		l.keywords.Add(slot, document)
+		l.bodies = index.Reach(l.bodies, slot)
+		l.bodies[slot] = body{eventID: t.EventID, packed: slices.Clone(s2.Encode(nil, []byte(text)))}
+		l.bodyBytes += l.bodies[slot].bytes()
+	}
 	if embedded, err := vectors.Decode(t.Vectors); err == nil {
 		l.table.Set(slot, embedded[0])
 	}
 	s := &l.sessions[number]
 	at := l.position(s, slot)
+	l.sessionBytes -= s.bytes()
 	s.turns, s.length = slices.Insert(s.turns, at, int32(slot)), s.length+len(document)
+	l.sessionBytes += s.bytes()
 	l.link(s, at)
 	l.link(s, at+1)
 }
@@ -99,18 +150,32 @@ func (l *Log) Remove(key int64) {
 	if !found {
 		return
 	}
-	document := terms.Of(l.turns[slot].text())
-	l.keywords.Remove(slot, document)
+	if l.outline == nil {
+		l.keywords.Remove(slot, terms.Of(l.bodies[slot].text()))
+		l.bodyBytes -= l.bodies[slot].bytes()
+		l.bodies[slot] = body{}
+	}
 	l.table.Set(slot, vectors.Vector{})
 	s := &l.sessions[l.turns[slot].session]
 	at := l.position(s, slot)
-	s.turns, s.length = slices.Delete(s.turns, at, at+1), s.length-len(document)
+	s.turns, s.length = slices.Delete(s.turns, at, at+1), s.length-int(l.turns[slot].length)
 	if l.link(s, at); len(s.turns) == 0 {
 		l.sessionSlots.Free(s.key)
+		l.sessionBytes -= s.bytes()
 		*s = session{}
 	}
-	l.turns[slot] = turn{}
+	l.turns[slot] = turn{session: noSession}
 	l.slots.Free(key)
+}
+
+// Bytes estimates the memory that the log holds.
+func (l *Log) Bytes() int {
+	bytes := l.slots.Bytes() + index.SliceBytes(l.turns) + l.table.Bytes()
+	bytes += l.sessionSlots.Bytes() + index.SliceBytes(l.sessions) + l.sessionBytes
+	if l.outline != nil {
+		return bytes + l.outline.keywords.Bytes()
+	}
+	return bytes + l.keywords.Bytes() + index.SliceBytes(l.bodies) + l.bodyBytes
 }
 
 func (l *Log) sessionOf(t *Turn) int {
@@ -123,6 +188,7 @@ func (l *Log) sessionOf(t *Turn) int {
 		number = l.sessionSlots.Take(key)
 		l.sessions = index.Reach(l.sessions, number)
 		l.sessions[number].key = key
+		l.sessionBytes += l.sessions[number].bytes()
 	}
 	return number
 }
@@ -130,7 +196,7 @@ func (l *Log) sessionOf(t *Turn) int {
 // position returns where in its session a turn is or belongs.
 func (l *Log) position(s *session, slot int) int {
 	at, _ := slices.BinarySearchFunc(s.turns, &l.turns[slot], func(other int32, t *turn) int {
-		return cmp.Or(l.turns[other].time.Compare(t.time), cmp.Compare(l.turns[other].key, t.key))
+		return cmp.Or(cmp.Compare(l.turns[other].time, t.time), cmp.Compare(l.turns[other].key, t.key))
 	})
 	return at
 }
@@ -148,9 +214,4 @@ func (l *Log) link(s *session, at int) {
 	if before >= 0 {
 		l.turns[before].after = after
 	}
-}
-
-func (t *turn) text() string {
-	text, _ := s2.Decode(nil, t.packed) // Put wrote it, in this process.
-	return string(text)
 }

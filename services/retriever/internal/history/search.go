@@ -35,6 +35,8 @@ const (
 
 const (
 	substantialLength = 30
+	// fullSubstance is the logarithm of substantialLength + 1, which most turns would otherwise each work out.
+	fullSubstance = 3.4339872044851463
 	// A turn that has none of the query's words and is not from a time it names must have this cosine.
 	leastCosine = 0.2
 	// Of a query longer than twice this, only the two ends are read.
@@ -69,73 +71,119 @@ func QueryText(query string) string {
 	return clip.Start(query, queryEndBytes) + "\n" + clip.End(query, queryEndBytes)
 }
 
-// Search returns the turns that best fit a query. It weighs each with its neighbours, its session and its date.
+// Search returns the turns of a whole log that best fit a query.
 func (l *Log) Search(q *Query) []schema.HistoryResult {
-	visible := make([]bool, len(l.sessions))
-	for number, s := range l.sessions {
-		visible[number] = len(s.turns) > 0 && (q.Shared || s.key.userID == q.UserID)
-	}
-	words := terms.Distinct(terms.Of(q.Text))
-	turns, windows, sessions := l.scoreWords(words, visible)
-	named, isDated := periodIn(q.Text, q.AsOf)
-
-	type hit struct {
-		slot  int32
-		score float32
-	}
-	best := index.NewTop[hit](q.Limit)
-	cosines := make([]float32, len(l.turns))
-	for number, s := range slices.Backward(l.sessions) {
-		if !visible[number] {
-			continue
-		}
-		ofSession := sessionWeight*sessions.share(int32(number)) + subjectWeight*l.compare(q, s.turns, cosines)
-		var asked float32
-		for _, slot := range s.turns {
-			t := &l.turns[slot]
-			own, standing := cosines[slot]+turnWeight*turns.share(slot), substanceWeight*substance(l.keywords.Length(int(slot)))
-			if t.hasPrompt {
-				own, standing = own+promptFactor*cosines[slot], standing+promptWeight
-			}
-			relevance := own + answerWeight*asked + windowWeight*windows.share(slot) + ofSession
-			if asked = 0; t.asks {
-				asked = own
-			}
-			var closeness float32
-			if isDated {
-				closeness = named.closeness(t.time)
-			}
-			if (windows.share(slot) > 0 || cosines[slot] >= leastCosine || closeness > 0.5) && !t.arrivedAt.Before(q.ArrivedAfter) {
-				score := relevance + standing + (dateWeight+dateFactor*max(relevance, 0))*closeness
-				best.Add(hit{slot, score}, score)
-			}
+	r := l.newRanking(q)
+	for _, number := range r.visible {
+		for _, slot := range l.sessions[number].turns {
+			r.setCosine(slot, l.table.Get(int(slot)))
 		}
 	}
-	results := make([]schema.HistoryResult, len(best.Items))
-	for i, h := range best.Items {
-		t := &l.turns[h.slot]
-		results[i] = schema.HistoryResult{
-			EventID: t.eventID, SessionID: l.sessions[t.session].key.id, Time: t.time,
-			Score: math.Round(float64(h.score)*1e4) / 1e4, Text: excerpt(t.text(), words),
-		}
+	hits := r.best(r.visible, q.Limit)
+	results := make([]schema.HistoryResult, len(hits))
+	for i, h := range hits {
+		results[i] = r.result(h, l.bodies[h.slot].eventID, l.bodies[h.slot].text())
 	}
 	return results
 }
 
-// compare fills in the cosines of some turns with the query, and returns their mean.
-func (l *Log) compare(q *Query, slots []int32, cosines []float32) (mean float32) {
-	for _, slot := range slots {
-		if vector := l.table.Get(int(slot)); vector.Scale > 0 && q.Vector.Scale > 0 {
-			cosines[slot] = (q.Vector.Cosine(vector) - q.Baseline) / (1 - q.Baseline)
-			mean += cosines[slot] / float32(len(slots))
+// ranking is one query's run over a log.
+type ranking struct {
+	log   *Log
+	query *Query
+	words []terms.Term
+	// visible holds the sessions that the person may see, the latest first.
+	visible                  []int32
+	turns, windows, sessions *level
+	named                    period
+	isDated                  bool
+	// cosines are the turns' with the query, by slot.
+	cosines []float32
+	// among, when set, holds the only slots that may be chosen.
+	among map[int32]bool
+}
+
+type hit struct {
+	slot  int32
+	score float32
+}
+
+// newRanking scores the query's words, and leaves the cosines to be filled in.
+func (l *Log) newRanking(q *Query) *ranking {
+	r := &ranking{log: l, query: q, words: q.words(), cosines: make([]float32, len(l.turns))}
+	isVisible := make([]bool, len(l.sessions))
+	for number := len(l.sessions) - 1; number >= 0; number-- {
+		if s := &l.sessions[number]; len(s.turns) > 0 && (q.Shared || s.key.userID == q.UserID) {
+			isVisible[number] = true
+			r.visible = append(r.visible, int32(number))
 		}
+	}
+	r.turns, r.windows, r.sessions = l.scoreWords(r.words, isVisible)
+	r.named, r.isDated = periodIn(q.Text, q.AsOf)
+	return r
+}
+
+func (q *Query) words() []terms.Term { return terms.Distinct(terms.Of(q.Text)) }
+
+func (r *ranking) setCosine(slot int32, vector vectors.Vector) {
+	if q := r.query; vector.Scale > 0 && q.Vector.Scale > 0 {
+		r.cosines[slot] = (q.Vector.Cosine(vector) - q.Baseline) / (1 - q.Baseline)
+	}
+}
+
+// best returns the best turns of some sessions. It weighs each with its neighbours, its session and its date.
+func (r *ranking) best(sessions []int32, limit int) []hit {
+	best := index.NewTop[hit](limit)
+	arrivedAfter := r.query.ArrivedAfter.UnixMicro()
+	for _, number := range sessions {
+		slots := r.log.sessions[number].turns
+		ofSession := sessionWeight*r.sessions.share(number) + subjectWeight*r.meanCosine(slots)
+		var asked float32
+		for _, slot := range slots {
+			t, cosine, inWindow := &r.log.turns[slot], r.cosines[slot], r.windows.share(slot)
+			own := cosine + turnWeight*r.turns.share(slot)
+			standing := substanceWeight * substance(t.length)
+			if t.hasPrompt {
+				own += promptFactor * cosine
+				standing += promptWeight
+			}
+			relevance := own + answerWeight*asked + windowWeight*inWindow + ofSession
+			asked = 0
+			if t.asks {
+				asked = own
+			}
+			var closeness float32
+			if r.isDated {
+				closeness = r.named.closeness(time.UnixMicro(t.time))
+			}
+			score := relevance + standing + (dateWeight+dateFactor*max(relevance, 0))*closeness
+			fits := inWindow > 0 || cosine >= leastCosine || closeness > 0.5
+			if best.Admits(score) && fits && t.arrivedAt >= arrivedAfter && (r.among == nil || r.among[slot]) {
+				best.Add(hit{slot, score}, score)
+			}
+		}
+	}
+	return best.Items
+}
+
+func (r *ranking) meanCosine(slots []int32) (mean float32) {
+	for _, slot := range slots {
+		mean += r.cosines[slot] / float32(len(slots))
 	}
 	return mean
 }
 
+func (r *ranking) result(h hit, eventID, text string) schema.HistoryResult {
+	t := &r.log.turns[h.slot]
+	return schema.HistoryResult{
+		EventID: eventID, SessionID: r.log.sessions[t.session].key.id, Time: time.UnixMicro(t.time).UTC(),
+		Score: math.Round(float64(h.score)*1e4) / 1e4, Text: excerpt(text, r.words),
+	}
+}
+
 func substance(length float32) float32 {
 	if length >= substantialLength {
-		return float32(math.Log(substantialLength + 1))
+		return fullSubstance
 	}
 	return float32(math.Log(float64(length) + 1))
 }

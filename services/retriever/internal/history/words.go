@@ -69,7 +69,7 @@ func (l *Log) scoreWords(words []terms.Term, visible []bool) (turns, windows, se
 		if slot < 0 {
 			return 0
 		}
-		return l.keywords.Length(int(slot)) / meanTurn
+		return l.turns[slot].length / meanTurn
 	}
 	turns = newLevel(turnBM25, len(l.turns), turnCount, turnLength)
 	windows = newLevel(windowBM25, len(l.turns), turnCount, func(slot int32) float32 {
@@ -79,8 +79,8 @@ func (l *Log) scoreWords(words []terms.Term, visible []bool) (turns, windows, se
 		return float32(l.sessions[number].length) / meanSession
 	})
 	for _, word := range words {
-		for _, posting := range l.keywords.Postings(word) {
-			if t := &l.turns[posting.Slot()]; visible[t.session] {
+		for _, posting := range l.postings(word) {
+			if t := &l.turns[posting.Slot()]; t.session != noSession && visible[t.session] {
 				turns.count(int32(posting.Slot()), posting.Count())
 				sessions.count(t.session, posting.Count())
 				for _, slot := range [...]int32{t.before, int32(posting.Slot()), t.after} {
@@ -93,4 +93,11 @@ func (l *Log) scoreWords(words []terms.Term, visible []bool) (turns, windows, se
 		sessions.finishWord()
 	}
 	return turns, windows, sessions
+}
+
+func (l *Log) postings(word terms.Term) []index.Posting {
+	if l.outline != nil {
+		return l.outline.keywords.Postings(word)
+	}
+	return l.keywords.Postings(word)
 }

@@ -28,6 +28,8 @@ type Keywords struct {
 	lengths     []float32
 	documents   int
 	totalLength int
+	// listBytes is the size of all the lists of postings.
+	listBytes int
 }
 
 // Add indexes a document's terms under a slot that is not in use.
@@ -42,7 +44,9 @@ func (k *Keywords) Add(slot int, document []terms.Term) {
 	for _, term := range document {
 		list := k.postings[term]
 		if at, found := locate(list, slot); !found {
-			k.postings[term] = slices.Insert(list, at, Posting(slot<<countBits|1))
+			longer := slices.Insert(list, at, Posting(slot<<countBits|1))
+			k.postings[term] = longer
+			k.listBytes += SliceBytes(longer) - SliceBytes(list)
 		} else if list[at]&maxCount < maxCount {
 			list[at]++
 		}
@@ -57,6 +61,7 @@ func (k *Keywords) Remove(slot int, document []terms.Term) {
 		list := k.postings[term]
 		if at, found := locate(list, slot); found && len(list) == 1 {
 			delete(k.postings, term)
+			k.listBytes -= SliceBytes(list)
 		} else if found {
 			k.postings[term] = slices.Delete(list, at, at+1)
 		}
@@ -80,6 +85,9 @@ func (k *Keywords) Documents() int { return k.documents }
 
 // TotalLength returns how many terms all documents have.
 func (k *Keywords) TotalLength() int { return k.totalLength }
+
+// Bytes estimates the memory that it holds.
+func (k *Keywords) Bytes() int { return MapBytes(k.postings) + k.listBytes + SliceBytes(k.lengths) }
 
 func locate(list []Posting, slot int) (at int, found bool) {
 	if last := len(list) - 1; last < 0 || list[last].Slot() < slot { // The usual case while loading.

@@ -6,12 +6,15 @@ import "math"
 // One table look-up instruction then serves the whole group.
 const groupSlots = 32
 
+// costUnit is how much of a query's component one unit of cost stands for.
+const costUnit = 4
+
 // costTables returns, for every four dimensions, what each of the 16 patterns of signs costs against query, and the
 // most that a whole vector can cost. Two costs always fit in a byte.
 func costTables(query []int8) (costs []byte, worst int) {
 	costs = make([]byte, (len(query)+7)/8*32)
 	for i, x := range query {
-		cost, negative := min((max(int(x), -int(x))+2)/4, 31), int(byte(x)>>7)
+		cost, negative := min((max(int(x), -int(x))+costUnit/2)/costUnit, 31), int(byte(x)>>7)
 		for signs := range 16 {
 			costs[i/4*16+signs] += byte(cost * (signs>>(i%4)&1 ^ negative))
 		}

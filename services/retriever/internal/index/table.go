@@ -12,6 +12,8 @@ type Table struct {
 	signBytes  int
 	blocks     []block
 	scales     []float32 // Zero where a slot has no vector.
+	// signsOnly says that the blocks have no values, and that each scale is signScale's.
+	signsOnly bool
 }
 
 type block struct {
@@ -30,11 +32,15 @@ func (t *Table) Set(slot int, v vectors.Vector) {
 		return
 	}
 	for len(t.blocks) <= slot/blockSlots {
-		t.blocks = append(t.blocks, block{make([]int8, blockSlots*t.dimensions), make([]byte, blockSlots*t.signBytes)})
+		t.blocks = append(t.blocks, block{make([]int8, blockSlots*t.valueBytes()), make([]byte, blockSlots*t.signBytes)})
 	}
 	b, row := t.blocks[slot/blockSlots], slot%blockSlots
-	t.scales[slot] = v.Scale
-	copy(b.values[row*t.dimensions:], v.Values)
+	if t.signsOnly {
+		t.scales[slot] = signScale(v)
+	} else {
+		t.scales[slot] = v.Scale
+		copy(b.values[row*t.dimensions:], v.Values)
+	}
 	column := b.signs[row/groupSlots*groupSlots*t.signBytes+row%groupSlots:]
 	for i := range t.signBytes {
 		var signs byte
@@ -45,7 +51,19 @@ func (t *Table) Set(slot int, v vectors.Vector) {
 	}
 }
 
-// Get returns a slot's vector, or the zero Vector.
+func (t *Table) valueBytes() int {
+	if t.signsOnly {
+		return 0
+	}
+	return t.dimensions
+}
+
+// Bytes returns the memory that it holds.
+func (t *Table) Bytes() int {
+	return len(t.blocks)*blockSlots*(t.valueBytes()+t.signBytes) + SliceBytes(t.scales)
+}
+
+// Get returns a slot's vector, or the zero Vector. It is not for a table that keeps only signs.
 func (t *Table) Get(slot int) vectors.Vector {
 	if slot >= len(t.scales) || t.scales[slot] == 0 {
 		return vectors.Vector{}
@@ -69,8 +87,7 @@ func (t *Table) Near(query vectors.Vector, count int, allowed func(slot int) boo
 	atRank := make([]int32, cutoff+1)
 	var distances [groupSlots]uint16
 	for first := 0; first < len(t.scales) && first/blockSlots < len(t.blocks); first += groupSlots {
-		group := t.blocks[first/blockSlots].signs[first%blockSlots*t.signBytes:][:groupSlots*t.signBytes]
-		if int(measure(&distances, group, costs))/rounding > cutoff {
+		if int(measure(&distances, t.group(first), costs))/rounding > cutoff {
 			continue
 		}
 		for row, distance := range &distances {

@@ -25,6 +25,8 @@ type ProjectIndex struct {
 	keywords index.Keywords
 	table    index.Table
 	triggers map[int]triggers
+	// entryBytes is the size of all that the entries point to.
+	entryBytes int
 }
 
 // entry holds what ranking reads. The rest of the memory stays packed until it is served.
@@ -70,6 +72,7 @@ func (x *ProjectIndex) Put(record *memories.Record) error {
 		}
 		x.triggers[slot] = compiled
 	}
+	x.entryBytes += x.bytesAt(slot)
 	return nil
 }
 
@@ -83,6 +86,7 @@ func (x *ProjectIndex) Remove(id string) {
 	if len(document) == maxWording {
 		document = terms.Of(searchText(&unpack(x.entries[slot].packed).Memory))
 	}
+	x.entryBytes -= x.bytesAt(slot)
 	x.keywords.Remove(slot, document)
 	x.table.Set(slot, vectors.Vector{})
 	delete(x.triggers, slot)
