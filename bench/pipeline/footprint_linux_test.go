@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,15 +21,10 @@ import (
 	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
-const watchTime = 30 * time.Second
-
-func buildCairn(b *testing.B) string {
-	binary := filepath.Join(b.TempDir(), "cairn")
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "github.com/cairn/cairn/cmd/cairn").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
-	}
-	return binary
-}
+const (
+	watchTime      = 30 * time.Second
+	ticksPerSecond = 100
+)
 
 // up runs the real program on a data folder until stop is called.
 func up(b *testing.B, binary string, dir datadir.Dir, flags ...string) (pid int, stop func()) {
@@ -64,7 +58,7 @@ func fillQueue(b *testing.B, dir datadir.Dir, count int) {
 
 // BenchmarkTargetBacklog compares the peak resident memory of `cairn up`, with its NATS, in its first 30 seconds on a backlog.
 func BenchmarkTargetBacklog(b *testing.B) {
-	binary := buildCairn(b)
+	binary := testrig.BuildCairn(b)
 	peakMiB := func(count int) float64 {
 		dir := datadir.Dir(b.TempDir())
 		fillQueue(b, dir, count)
@@ -81,12 +75,11 @@ func BenchmarkTargetBacklog(b *testing.B) {
 
 // BenchmarkTargetIdle measures the server, its Postgres and its git children, after the demo has been learnt and served.
 func BenchmarkTargetIdle(b *testing.B) {
-	pid, stop := up(b, buildCairn(b), datadir.Dir(b.TempDir()), "--demo")
+	pid, stop := up(b, testrig.BuildCairn(b), datadir.Dir(b.TempDir()), "--demo")
 	defer stop()
 	time.Sleep(10 * time.Second)
 	before := cpuTicks(strconv.Itoa(pid))
 	time.Sleep(watchTime)
-	const ticksPerSecond = 100
 	b.ReportMetric(100*(cpuTicks(strconv.Itoa(pid))-before)/ticksPerSecond/watchTime.Seconds(), "%-of-a-core")
 }
 

@@ -21,7 +21,7 @@ import (
 func BenchmarkTargetLargeLog(b *testing.B) {
 	const target = 3
 	b.Setenv("GOGC", "100")
-	binary := buildCairn(b)
+	binary := testrig.BuildCairn(b)
 	block := strings.Repeat("2025-01-02T03:04:05Z \x1b[32minfo\x1b[0m compiled services/billing/invoice.go in 42 ms, 17 packages cached\n", 99) +
 		"export DB_PASSWORD=otter417creek\n"
 	log := strings.Repeat(block, events.MaxLogBytes/len(block))

@@ -3,17 +3,11 @@ package search_test
 
 import (
 	"math"
-	"reflect"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/cairn/cairn/internal/store/auth"
-	"github.com/cairn/cairn/internal/store/db"
-	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/internal/testkit/memoriestest"
 	"github.com/cairn/cairn/internal/testkit/servertest"
 	"github.com/cairn/cairn/internal/testkit/testrig"
@@ -34,9 +28,7 @@ type store struct {
 func newStore(b *testing.B, size int) *store {
 	s := &store{Server: servertest.Start(b)}
 	s.corpus = memoriestest.Load(b, s.Model)
-	if err := pgx.BeginFunc(b.Context(), s.DB, func(tx pgx.Tx) error { return s.fill(tx, size) }); err != nil {
-		b.Fatal(err)
-	}
+	s.corpus.Fill(b, s.DB, testrig.Project, size)
 	testrig.Must(s.DB.Exec(b.Context(), `VACUUM ANALYZE`))
 	s.conn = testrig.Must(events.Connect(s.NATSURL, s.Token(auth.Grant{Name: "runtime", Kind: auth.Service, Role: auth.Writer})))
 	b.Cleanup(s.conn.Close)
@@ -48,28 +40,6 @@ func newStore(b *testing.B, size int) *store {
 	})
 	s.loadTime = time.Since(start)
 	return s
-}
-
-// fill copies rows straight into the tables, as already written to git.
-func (s *store) fill(tx pgx.Tx, size int) error {
-	ctx := s.T.Context()
-	stamp := testrig.Must(db.Memories(testrig.Project).Next(ctx, tx))
-	var evidence [][]any
-	columns := strings.Fields(strings.ReplaceAll(memories.Columns(), ",", " "))
-	testrig.Must(tx.CopyFrom(ctx, pgx.Identifier{"memories"}, columns, pgx.CopyFromSlice(size, func(n int) ([]any, error) {
-		record := s.corpus.Memory(testrig.Project, n)
-		record.Change, record.TextHash = stamp, memories.TextHash(record.Content)
-		e := record.Evidence[0]
-		evidence = append(evidence, []any{record.ID, record.Project, e.SessionID, e.EventID, e.Source, e.SessionID, "", "", e.Quote, record.CreatedAt})
-		values := record.Fields()
-		for i, field := range values {
-			values[i] = reflect.ValueOf(field).Elem().Interface()
-		}
-		return values, nil
-	})))
-	columns = strings.Fields("memory_id project witness event_id source session_id run_id user_id quote created_at")
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"evidence"}, columns, pgx.CopyFromRows(evidence))
-	return err
 }
 
 // nextQueries returns queries that have not been asked yet.

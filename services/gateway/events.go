@@ -159,7 +159,7 @@ func (s *Service) publishAdmitted(ctx context.Context, admitted []admittedEvent)
 			return err
 		}
 	}
-	return cmp.Or(s.env.Bus.Publish(ctx, messages...)...)
+	return s.env.Bus.PublishPaced(ctx, messages)
 }
 
 func (s *Service) collectLargeLogs(ctx context.Context) error {

@@ -57,7 +57,8 @@ type consumerLoop struct {
 	*Bus
 	stream jetstream.Stream
 	// stopping ends when shutdown begins, before the context of the work in hand does.
-	stopping context.Context
+	stopping    context.Context
+	overtakenAt time.Time
 
 	pauseMu sync.Mutex
 	// paused counts the batches that are waiting out an outage.
@@ -100,8 +101,11 @@ func (l *lanes) consumeUntilError(working context.Context, backoff *loop.Backoff
 		batch := l.decodeAll(working, l.messagesOf(fetched))
 		if l.Forward == nil {
 			l.sort(working, batch)
-		} else {
-			l.workOn(working, batch)
+			continue
+		}
+		l.workOn(working, batch)
+		if len(fetched) == l.BatchSize {
+			l.letOthersOvertake(working)
 		}
 	}
 	return err

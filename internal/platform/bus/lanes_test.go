@@ -179,3 +179,33 @@ func TestAFullQueueHoldsUpNoAnnouncement(t *testing.T) {
 		t.Errorf("only %d rows wait, so the queue was not full", waiting)
 	}
 }
+
+func TestAnotherProjectsEventsOvertakeAFloodInTheFirstQueue(t *testing.T) {
+	t.Parallel()
+	rig := testrig.New(t)
+	var all []*nats.Msg
+	for i, project := range append(slices.Repeat([]string{"busy"}, 200), "quiet", "quiet") {
+		turn := testrig.Must(rig.Origin(fmt.Sprint(i)).Event(events.TypeResponsePersisted, "turn"))
+		all = append(all, testrig.Must(bus.Encode(events.Subject(project, events.TypeResponsePersisted), turn)))
+	}
+	if err := rig.Bus.PublishPaced(t.Context(), all); err != nil { // with nothing taking from the queue
+		t.Fatal(err)
+	}
+	var order []string
+	stop := rig.Go(func(ctx context.Context) error {
+		return rig.Bus.Consume(ctx, bus.Consumer{
+			Name: "ingest", Queue: bus.In, BatchSize: 4, Logger: rig.Logger,
+			Forward: func(_ context.Context, batch []*bus.Message) error {
+				for _, m := range batch {
+					order = append(order, m.ID)
+				}
+				return nil
+			},
+		})
+	})
+	rig.Drain("ingest")
+	stop()
+	if len(order) != len(all) || !slices.Equal(order[4:6], []string{"200", "201"}) {
+		t.Errorf("they were forwarded in the order %v", order)
+	}
+}

@@ -78,15 +78,8 @@ func Load(t testing.TB, model embed.Embedder) *Corpus {
 // Memory returns the n-th memory of a project, always the same, with the fields that a learnt one has.
 func (c *Corpus) Memory(project string, n int) *memories.Record {
 	random := rand.New(rand.NewPCG(2, uint64(n)))
-	start, sum := random.IntN(len(c.Sentences)-topicSpan), make([]float32, len(c.Vectors[0]))
-	var sentences []string
-	embedded := [][]float32{sum}
-	for _, offset := range random.Perm(topicSpan)[:2+random.IntN(3)] {
-		sentences, embedded = append(sentences, c.Sentences[start+offset]), append(embedded, c.Vectors[start+offset])
-		for i, x := range c.Vectors[start+offset] {
-			sum[i] += x
-		}
-	}
+	start := random.IntN(len(c.Sentences) - topicSpan)
+	sentences, embedded := c.draw(random, start, 2+random.IntN(3))
 	stored, _ := vectors.Encode(embedded) // They are few, and of one length.
 	id, title, now := fmt.Sprintf("%016x", random.Uint64()), sentences[0][:min(len(sentences[0]), 60)], time.Now().UTC()
 	record := &memories.Record{
@@ -101,6 +94,20 @@ func (c *Corpus) Memory(project string, n int) *memories.Record {
 	}
 	record.Normalize()
 	return record
+}
+
+// draw returns some sentences on the subject that begins at start. Their vectors follow their sum.
+func (c *Corpus) draw(random *rand.Rand, start, count int) (sentences []string, embedded [][]float32) {
+	sum := make([]float32, len(c.Vectors[0]))
+	embedded = [][]float32{sum}
+	for _, offset := range random.Perm(topicSpan)[:count] {
+		sentences = append(sentences, c.Sentences[start+offset])
+		embedded = append(embedded, c.Vectors[start+offset])
+		for i, x := range c.Vectors[start+offset] {
+			sum[i] += x
+		}
+	}
+	return sentences, embedded
 }
 
 // librarySentences returns the distinct, plain sentences in the comments of some packages, in order.

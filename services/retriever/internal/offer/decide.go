@@ -112,23 +112,24 @@ func barFor(m *Match) float32 {
 	if m.Kind == Output {
 		bar += outputPenalty
 	}
-	if m.Kind == Prompt && m.Loose && !isPersonsOwn(&m.Memory) {
+	if m.Kind == Prompt && m.Loose && !isPersonsOwn(m) {
 		bar += longPromptPenalty
 	}
-	if m.RunnerUp && !isPersonsOwn(&m.Memory) {
+	if m.RunnerUp && !isPersonsOwn(m) {
 		bar += runnerUpPenalty
 	}
 	return max(bar, m.SearchBar)
 }
 
-// isPersonsOwn is true of a lesson that a person chose to give Cairn, one at a time. A rule file gives hundreds.
-func isPersonsOwn(m *schema.Memory) bool {
-	return m.HumanVerified || m.Basis == schema.BasisStated && m.Source != schema.SourceImport
+// isPersonsOwn is true of a lesson that a person chose to give Cairn, one at a time. A rule file gives hundreds,
+// and reflection draws dozens from what people say in passing.
+func isPersonsOwn(m *Match) bool {
+	return m.Memory.HumanVerified || m.Memory.Basis == schema.BasisStated && m.Memory.Source != schema.SourceImport && !m.Reflected
 }
 
 // bearsRepeating reports whether a match is worth a cue although its lesson was in the briefing, which may be long ago.
 func bearsRepeating(m *Match) bool {
-	return m.Kind == Error || m.Kind == Command || m.Kind == Edit || m.Kind == Dispute || isPersonsOwn(&m.Memory)
+	return m.Kind == Error || m.Kind == Command || m.Kind == Edit || m.Kind == Dispute || isPersonsOwn(m)
 }
 
 // Guards returns the matches that stop a command which is about to run. Nothing but a reviewer's word counts here.

@@ -67,6 +67,8 @@ func (e Evidence) Strength() float32 {
 // Match is a memory that the moment calls up.
 type Match struct {
 	Memory schema.Memory
+	// Reflected says that a model wrote the memory from a session.
+	Reflected bool
 	Evidence
 	// CommandRuns says that the command is the very one that a trigger of the memory names, whatever else fired.
 	CommandRuns bool

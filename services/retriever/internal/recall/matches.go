@@ -39,6 +39,7 @@ func Matches(indexes []*ProjectIndex, query *Query, options CueOptions) []offer.
 	for i, f := range found {
 		matches[i] = f.Match
 		matches[i].Memory = f.at.memory(&options.Audience)
+		matches[i].Reflected = f.at.entry().trust.reflected
 		matches[i].Copies = seen.addAnyway(f.at)
 		matches[i].Excluded = options.exclusion(f.at.idx.labels[f.at.slot].Value())
 	}

@@ -27,6 +27,7 @@ type trust struct {
 	timesUsed int32
 	tentative bool
 	guards    bool
+	reflected bool
 	// reviewed marks a memory that a reviewer has verified, as opposed to one that a person merely entered.
 	reviewed bool
 	// disputed marks a memory in conflict with another, and corrects one that a person stated as an amendment.
@@ -42,6 +43,7 @@ func trustOf(record *memories.Record) trust {
 		votes:      int32(record.Likes - record.Dislikes),
 		timesUsed:  int32(min(m.TimesUsed, math.MaxInt32)),
 		tentative:  m.Tentative,
+		reflected:  record.ReflectionID != "",
 		guards:     record.Guards(),
 		reviewed:   m.HumanVerified && m.Confidence >= schema.ConfidenceVerified,
 		corrects:   record.Corrects && m.Basis == schema.BasisStated,
