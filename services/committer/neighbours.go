@@ -90,10 +90,13 @@ func (n *neighbours) nearest(ctx context.Context, change *ledger.Change, r *memo
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	records, err := memories.Select(ctx, change.Tx, `m.id = ANY($1) AND m.project = $2 AND m.vector_model = $3`, ids, change.Project, r.VectorModel)
-	found := make([]neighbour, len(records))
-	for i, record := range records {
-		found[i] = neighbour{record, vectors.Cosine(r.Vector, record.Vector)}
+	// Asked by id alone, since Postgres may otherwise read every memory of the project or of the model.
+	records, err := memories.WithIDs(ctx, change.Tx, ids)
+	var found []neighbour
+	for _, record := range records {
+		if record.Project == change.Project && record.VectorModel == r.VectorModel {
+			found = append(found, neighbour{record, vectors.Cosine(r.Vector, record.Vector)})
+		}
 	}
 	slices.SortFunc(found, func(a, b neighbour) int { return cmp.Compare(b.cosine, a.cosine) })
 	return found, err
@@ -105,7 +108,8 @@ func (p *projectVectors) load(ctx context.Context, change *ledger.Change, model 
 	}
 	var id string
 	var stored []byte
-	rows, _ := change.Tx.Query(ctx, `SELECT id, vector FROM memories WHERE project = $1 AND change > $2 AND vector_model = $3`, change.Project, p.loaded, model)
+	const changed = `SELECT id, CASE WHEN vector_model = $3 THEN vector END FROM memories WHERE project = $1 AND change > $2`
+	rows, _ := change.Tx.Query(ctx, changed, change.Project, p.loaded, model)
 	if _, err := pgx.ForEachRow(rows, []any{&id, &stored}, func() error { p.put(id, stored); return nil }); err != nil {
 		return fmt.Errorf("load the vectors of %s: %w", change.Project, err)
 	}

@@ -31,6 +31,9 @@ type Past struct {
 const lastSteps = 20
 
 const (
+	// byIndexOrder holds until the batch ends. Postgres takes a session for a few turns, and would read and sort all of a long one.
+	byIndexOrder = `SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`
+
 	earlier  = `FROM history WHERE project = $1 AND session_id = $2 AND user_id = $3 AND time <= $4`
 	readPast = `SELECT coalesce(opening.prompt, ''), opening.time, coalesce(previous.text, ''), previous.time, recent.claims, recent.served,
 			coalesce(last.prompt, ''), coalesce(last.steps, '[]'), last.time
@@ -49,6 +52,7 @@ const (
 func Pasts(ctx context.Context, pool *pgxpool.Pool, turns []*Turn) ([]Past, error) {
 	pasts := make([]Past, len(turns))
 	var batch pgx.Batch
+	batch.Queue(byIndexOrder)
 	for i, t := range turns {
 		if past := &pasts[i]; t.SessionID != "" {
 			batch.Queue(readPast, t.Origin.Project, t.SessionID, t.UserID, t.Origin.Time).QueryRow(func(row pgx.Row) error {

@@ -1,6 +1,9 @@
 -- +goose Up
 CREATE INDEX evidence_in_order ON evidence (memory_id, id);
 
+DROP INDEX history_by_session;
+CREATE INDEX history_by_session ON history (project, session_id, time, id);
+
 -- A word search matches any part of a word, so its index is of every three bytes in a row. pg_trgm would do this, but an
 -- outside server need not have extensions. Only ASCII letters are folded, as they are in every locale.
 CREATE FUNCTION trigrams(words text) RETURNS integer[] LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
