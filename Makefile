@@ -37,7 +37,7 @@ test-upgrade: deps model ## Open what the release wrote; BASE picks another comm
 
 faults: deps model ## Check the guarantees on a cluster under faults; SEED, SEEDS and EVENTS set the run
 	@scripts/install-fault-deps.sh
-	go test -tags faults -count 1 -v -timeout 6h ./faults -seed $(or $(SEED),1) -seeds $(or $(SEEDS),1) -events $(or $(EVENTS),1000)
+	CAIRN_UPGRADE_FROM=$(BASE) go test -tags faults -count 1 -v -timeout 6h ./faults -seed $(or $(SEED),1) -seeds $(or $(SEEDS),1) -events $(or $(EVENTS),1000)
 
 lint: ## Run gofmt, go vet, golangci-lint and ruff, and build for each target platform
 	scripts/lint.sh

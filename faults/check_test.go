@@ -63,10 +63,14 @@ func (w *workload) awaitStatus(what string, done func(schema.ServerStatus) bool)
 	})
 }
 
+func (w *workload) awaitSettled() {
+	w.awaitStatus("nothing is pending", func(s schema.ServerStatus) bool { return s.Pending == 0 })
+}
+
 // checkEvents runs at the first moment that pending is zero, so it also catches a false zero.
 func (w *workload) checkEvents() (found violations) {
 	w.db.Reset()
-	w.awaitStatus("nothing is pending", func(s schema.ServerStatus) bool { return s.Pending == 0 })
+	w.awaitSettled()
 	found.exactlyOnce("history row", w.turns, w.tally(`SELECT event_id FROM history`))
 	found.exactlyOnce("run row", w.runs, w.tally(`SELECT event_id FROM runs`))
 
@@ -103,7 +107,7 @@ func (w *workload) checkEvents() (found violations) {
 func (w *workload) checkRepository() (found violations) {
 	w.await("a sync succeeds", func() error { return w.gateways[0].Do(w.t.Context(), http.MethodPost, "/repo/sync", nil, nil) })
 	w.awaitStatus("everything is written", func(s schema.ServerStatus) bool { return s.Pending+s.Unwritten == 0 })
-	all := testrig.Must(memories.Select(w.t.Context(), w.db, `true`))
+	all := testrig.Must(memories.Select(w.t.Context(), w.db, `m.project = $1`, project))
 	for _, mark := range w.edits {
 		if !slices.ContainsFunc(all, func(r *memories.Record) bool { return strings.Contains(r.Content, mark) }) {
 			found.add(peopleWin, "%q was pushed, and is in no memory", mark)

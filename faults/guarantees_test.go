@@ -30,6 +30,7 @@ var (
 // underFaults runs one seed, and returns the violations that it found.
 func underFaults(t *testing.T, binary string, seed uint64, count int) violations {
 	w := newWorkload(startCluster(t, binary))
+	w.addSideProjects()
 	faults := w.schedule(seed, *length)
 	for _, f := range faults {
 		t.Logf("seed %d, at %6v: %s", seed, f.at, f.name)
@@ -43,17 +44,17 @@ func underFaults(t *testing.T, binary string, seed uint64, count int) violations
 	running, stop := context.WithTimeout(t.Context(), *length+10*time.Minute)
 	defer clients.Wait()
 	defer stop()
-	for _, client := range []func(context.Context){w.redeliver, w.read, w.enter, w.edit} {
+	for _, client := range []func(context.Context){w.redeliver, w.read, w.enter, w.edit, w.converse, w.readSideProjects} {
 		clients.Go(func() { client(running) })
 	}
 	injuring.Go(func() { runSchedule(faults) })
-	w.publishAll(running, count, *length)
+	w.publishRange(running, 0, count, *length)
 	injuring.Wait()
 	// On a slow machine the faults may have starved a client, and its checks would then prove nothing.
 	w.await("every kind of client has got through", func() (err error) {
 		w.record(func() {
-			if len(w.entries) < 2 || len(w.served) == 0 || len(w.edits) < 2 {
-				err = fmt.Errorf("%d entries, %d cues, %d edits", len(w.entries), len(w.served), len(w.edits))
+			if len(w.entries) < 2 || len(w.served) == 0 || len(w.edits) < 2 || len(w.answered) == 0 {
+				err = fmt.Errorf("%d entries, %d cues, %d edits, %d reflections", len(w.entries), len(w.served), len(w.edits), len(w.answered))
 			}
 		})
 		return err
@@ -65,12 +66,18 @@ func underFaults(t *testing.T, binary string, seed uint64, count int) violations
 		t.Fatalf("only %d of %d events were ever acknowledged", acknowledged, count)
 	}
 	found := w.checkEvents()
+	for n := range sideProjects {
+		w.await("each project is served", func() error { return w.askSideProject(t.Context(), 0, n) })
+	}
+	if len(found) == 0 {
+		found = w.checkReflections()
+	}
 	if len(found) == 0 {
 		found = w.checkRepository()
 	}
 	w.record(func() {
-		t.Logf("seed %d: %d events, %d rules, %d entries, %d cues, %d pushed edits, %d announcements, %d violations",
-			seed, count, len(w.rules), len(w.entries), len(w.served), len(w.edits), len(w.announced), len(found))
+		t.Logf("seed %d: %d events, %d rules, %d entries, %d cues, %d pushed edits, %d reflections, %d announcements, %d violations",
+			seed, count, len(w.rules), len(w.entries), len(w.served), len(w.edits), len(w.sessions), len(w.announced), len(found))
 	})
 	return found
 }
@@ -92,7 +99,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 		breaks string
 		edits  []edit
 	}{
-		"acknowledge before commit": {kept, []edit{{delivery, "\t\tl.deliver(ctx, batch)\n", "for _, m := range batch { _ = m.raw.Ack() }\nl.deliver(ctx, batch)\n"}}},
+		"acknowledge before commit": {kept, []edit{{delivery, "\tl.deliver(ctx, batch)\n", "l.acknowledge(ctx, batch...)\nl.deliver(ctx, batch)\n"}}},
 		"no inbox check": {once, []edit{
 			{inbox, "var fresh []*Message", "seen = nil\nvar fresh []*Message"},
 			{inbox, "int(marked.RowsAffected()) != len(keys)", "marked.RowsAffected() < 0"},
@@ -114,7 +121,7 @@ func TestAnHourWithoutPostgres(t *testing.T) {
 	const speedUp = 240
 	t.Setenv("FAULTS_SPEED_UP", fmt.Sprint(speedUp))
 	w := newWorkload(startCluster(t, buildCommand(t, "./fastclock")))
-	w.publishAll(t.Context(), cycle, 0)
+	w.publishRange(t.Context(), 0, cycle, 0)
 	w.checkEvents()
 	ask := func(n int) error {
 		var reply schema.CueReply
@@ -124,7 +131,7 @@ func TestAnHourWithoutPostgres(t *testing.T) {
 		}
 		return err
 	}
-	for n := range 40 { // enough for both retrievers to load the project
+	for n := range 40 { // enough for the retrievers to have agreed on its owner
 		w.await("a cue is served", func() error { return ask(n) })
 	}
 

@@ -49,6 +49,7 @@ func (c *cluster) schedule(seed uint64, length time.Duration) []fault {
 		// The longest pauses outlast the acknowledgement deadline, so two replicas come to hold the same message.
 		pause(c.services[name][random.IntN(replicas)], 14*time.Second)
 	}
+	pause(c.services["retriever"][random.IntN(replicas)], 8*time.Second) // The other takes its projects, and gives them back.
 	kill(c.services["committer"][0])
 	kill(c.services["committer"][1])
 	kill(c.nodes[random.IntN(3)])

@@ -38,6 +38,9 @@ type told struct {
 	rules map[string][]string
 	// entries are the ids of memories that POST /memories returned, and served those that a cue named.
 	entries, served []string
+	// sessions are those to be reflected on, and answered maps each to the reflection whose answer was acknowledged.
+	sessions []string
+	answered map[string]string
 	// edits are the marks of a person's pushed changes.
 	edits     []string
 	announced map[string]events.MemoryStored
@@ -62,7 +65,7 @@ type workload struct {
 
 func newWorkload(c *cluster) *workload {
 	_, token := c.serviceToken()
-	w := &workload{cluster: c, told: told{rules: map[string][]string{}, announced: map[string]events.MemoryStored{}}}
+	w := &workload{cluster: c, told: told{rules: map[string][]string{}, answered: map[string]string{}, announced: map[string]events.MemoryStored{}}}
 	// A connection is refused while no gateway can answer the callout, so a client has to keep trying.
 	patient := []nats.Option{nats.IgnoreAuthErrorAbort(), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1),
 		nats.ReconnectWait(200 * time.Millisecond), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})}
@@ -86,14 +89,14 @@ func insist(ctx context.Context, call func(ctx context.Context, attempt int) err
 	return false
 }
 
-// publishAll spreads count events over a length of time, half over HTTP and half over NATS.
-func (w *workload) publishAll(ctx context.Context, count int, length time.Duration) {
+// publishRange spreads the events with some numbers over a length of time, half over HTTP and half over NATS.
+func (w *workload) publishRange(ctx context.Context, first, end int, length time.Duration) {
 	var publishing sync.WaitGroup
 	began := time.Now()
 	for publisher := range publishers {
 		publishing.Go(func() {
-			for n := publisher; n < count; n += publishers {
-				time.Sleep(length*time.Duration(n)/time.Duration(count) - time.Since(began))
+			for n := first + publisher; n < end; n += publishers {
+				time.Sleep(length*time.Duration(n-first)/time.Duration(end-first) - time.Since(began))
 				w.publish(ctx, n, publisher%2 == 0)
 			}
 		})

@@ -70,7 +70,7 @@ func (c checkout) wantNothingLeft(binary string) {
 
 func TestAnEarlierCommitsAgentSettings(t *testing.T) {
 	const lesson = "Write every changelog entry in the past tense."
-	earlier, current, server := buildEarlier(t), build(t, root), servertest.Start(t)
+	earlier, current, server := testrig.BuildRelease(t), testrig.BuildCairn(t), servertest.Start(t)
 	testrig.Must(server.Client.CreateMemory(t.Context(), schema.NewMemory{
 		Type: schema.TypeConvention, Category: "docs", Title: "Changelog tense", Content: lesson, Always: true,
 	}))

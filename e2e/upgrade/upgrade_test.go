@@ -19,8 +19,6 @@ import (
 	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
-const root = "../.."
-
 func output(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
 	var stderr strings.Builder
@@ -30,28 +28,6 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 		t.Fatalf("%s: %v\n%s%s", cmd, err, stdout, stderr.String())
 	}
 	return strings.TrimSpace(string(stdout))
-}
-
-func build(t *testing.T, source string) string {
-	binary := filepath.Join(t.TempDir(), "cairn")
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "./cmd/cairn")
-	cmd.Dir, cmd.Env = source, append(os.Environ(), "GOWORK=off")
-	output(t, cmd)
-	return binary
-}
-
-// buildEarlier builds CAIRN_UPGRADE_FROM, which `make test-upgrade` sets to the released commit.
-func buildEarlier(t *testing.T) string {
-	commit := os.Getenv("CAIRN_UPGRADE_FROM")
-	if commit == "" {
-		t.Fatal("CAIRN_UPGRADE_FROM is not set: run `make test-upgrade`")
-	}
-	source := t.TempDir()
-	t.Logf("upgrading from %s", commit)
-	archive := filepath.Join(source, "source.tar")
-	output(t, exec.Command("git", "-C", root, "archive", "--output", archive, commit))
-	output(t, exec.Command("tar", "-xf", archive, "-C", source))
-	return build(t, source)
 }
 
 // holds reports whether everything in was is also in is. A later release may add fields.
@@ -78,7 +54,7 @@ func holds(is, was any) bool {
 }
 
 func TestAnEarlierCommitsDataOpensWhole(t *testing.T) {
-	earlier, current, dir, home := buildEarlier(t), build(t, root), datadir.Dir(t.TempDir()), t.TempDir()
+	earlier, current, dir, home := testrig.BuildRelease(t), testrig.BuildCairn(t), datadir.Dir(t.TempDir()), t.TempDir()
 	command := func(binary string, args ...string) *exec.Cmd {
 		cmd := exec.Command(binary, args...)
 		cmd.Dir, cmd.Env = home, []string{

@@ -23,10 +23,20 @@ func (s *Service) newMemoryMirror(load loadFunc[recall.ProjectIndex]) *mirror[re
 // memoryLoader loads a project's memories, except the global ones, which have an index that all projects share.
 func (s *Service) memoryLoader(project string) loadFunc[recall.ProjectIndex] {
 	return func(ctx context.Context, since int64, apply func(int64, func(*recall.ProjectIndex))) error {
-		return memories.EachChanged(ctx, s.env.DB, project, since, func(r *memories.Record) error {
+		// Rows are decoded while earlier ones are indexed, since a hook may be waiting for an evicted project.
+		decoded := make(chan *memories.Record, 64)
+		var err error
+		go func() {
+			defer close(decoded)
+			err = memories.EachChanged(ctx, s.env.DB, project, since, func(r *memories.Record) error {
+				decoded <- r
+				return nil
+			})
+		}()
+		for r := range decoded {
 			apply(r.Change, s.indexChange(r, r.Scope != schema.ScopeGlobal))
-			return nil
-		})
+		}
+		return err
 	}
 }
 

@@ -21,8 +21,7 @@ const (
 func ForceOf(text string) Force {
 	force, previous := Describes, "."
 	for field := range strings.FieldsSeq(strings.ToLower(clip.Start(text, 600))) {
-		opensClause := strings.ContainsAny(previous[len(previous)-1:], ".:;-")
-		switch strings.Trim(field, `*_"(),.:;!`) {
+		switch strings.TrimFunc(field, isPunctuation) {
 		case "never", "always", "must", "don't", "don’t":
 			return Insists
 		case "not":
@@ -32,7 +31,7 @@ func ForceOf(text string) Force {
 		case "should", "instead":
 			force = Advises
 		case "use", "run", "keep", "avoid", "prefer", "put", "no", "only":
-			if opensClause {
+			if opensClause := strings.ContainsAny(previous[len(previous)-1:], ".:;-"); opensClause {
 				force = Advises
 			}
 		}
@@ -40,6 +39,8 @@ func ForceOf(text string) Force {
 	}
 	return force
 }
+
+func isPunctuation(r rune) bool { return r < 'a' && strings.ContainsRune(`*_"(),.:;!`, r) }
 
 // Opening returns as many whole sentences from the start of a line as fit in limit characters, which may be none.
 func Opening(line string, limit int) string {

@@ -17,9 +17,8 @@ const derivedColumns = `, position,
 	coalesce((SELECT times_used FROM use_counts WHERE memory_id = m.id), 0),
 	(SELECT coalesce(json_agg(json_build_object('event_id', e.event_id, 'source', e.source, 'session_id', e.session_id,
 			'run_id', e.run_id, 'user_id', e.user_id, 'branch', e.branch, 'commit', e.code_commit, 'quote', e.quote) ORDER BY e.id), '[]')
-		FROM (SELECT * FROM (SELECT * FROM evidence WHERE memory_id = m.id ORDER BY id LIMIT 1) first
-			UNION ALL (SELECT * FROM evidence WHERE memory_id = m.id AND id > (SELECT min(id) FROM evidence WHERE memory_id = m.id)
-				ORDER BY id DESC LIMIT 19)) e)
+		FROM (SELECT DISTINCT ON (id) * FROM ((SELECT * FROM evidence WHERE memory_id = m.id ORDER BY id LIMIT 1)
+			UNION ALL (SELECT * FROM evidence WHERE memory_id = m.id ORDER BY id DESC LIMIT 19)) ends ORDER BY id) e)
 	FROM memories m WHERE `
 
 // Each streams the rows that match a condition, which may end in ORDER BY and LIMIT, over the table as m.

@@ -166,11 +166,12 @@ func (r *ranking) best(sessions []int32, limit int) []hit {
 	return best.Items
 }
 
-func (r *ranking) meanCosine(slots []int32) (mean float32) {
+func (r *ranking) meanCosine(slots []int32) float32 {
+	var sum float32
 	for _, slot := range slots {
-		mean += r.cosines[slot] / float32(len(slots))
+		sum += r.cosines[slot]
 	}
-	return mean
+	return sum / float32(len(slots))
 }
 
 func (r *ranking) result(h hit, eventID, text string) schema.HistoryResult {
