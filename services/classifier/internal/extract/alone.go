@@ -12,7 +12,13 @@ import (
 
 // This file decides what can be read away from its conversation.
 
-var heading = lazy.Regexp(`^(?:What|Why|How) [^.]*(?::| —) `)
+var (
+	heading = lazy.Regexp(`^(?:What|Why|How) [^.]*(?::| —) `)
+	// finding is an entry of a code review, or a place in the code as it stood. Both are about to be put right.
+	finding = lazy.Regexp(`(?i)^(?:low|medium|high|critical|minor|major|nit|p\d|(?:bug|finding|issue) #?\d+) ?[:—–-] |\b(?:at|on) lines? \d`)
+	// describesFix reports an edit, where "the fix is to…" gives advice.
+	describesFix = lazy.Regexp(`(?i)^(?:the|this) (?:fix|change) (?:was|adds|removes|changes|updates|moves|makes)\b`)
+)
 
 // bestPassages returns the turn's best passages that stand alone.
 func (r *reading) bestPassages(likelihood []float64) []passage {
@@ -29,7 +35,7 @@ func (r *reading) mayKeep(s score.Sentence) bool {
 		return strings.Contains(r.own, s.Text) && !phrasesIn(s).Has(passing|report)
 	}
 	// "What it does not do:" heads a part of the answer, and is no sentence.
-	if heading.Get().MatchString(tidy(s)) {
+	if text := tidy(s); heading.Get().MatchString(text) || finding.Get().MatchString(text) || describesFix.Get().MatchString(text) {
 		return false
 	}
 	if slices.Contains(s.Words, "your") && !(r.isShort() && s.Signals.Has(score.Diagnosis)) {

@@ -19,8 +19,8 @@ const (
 	Shortlist = 0.10
 	// likely makes a sighting of the best passage, sure a memory, and verySure a memory of the second best too.
 	likely   = 0.30
-	sure     = 0.50
-	verySure = 0.80
+	sure     = 0.55
+	verySure = 0.70
 )
 
 const (

@@ -14,7 +14,7 @@ const (
 	// passageBytes keeps a lesson to a few sentences. One sentence may be longer.
 	passageBytes = 600
 	// A neighbouring sentence joins a passage if it is at least this likely, as a share of the passage's best sentence.
-	joinShare = 0.1
+	joinShare = 0.02
 	// A passage needs a sentence this likely, as a share of the turn's best.
 	coreShare = 0.35
 	// fewestWords is the shortest sentence that can carry a lesson.
@@ -78,7 +78,7 @@ func (p *passage) grow(free func(i int) bool) {
 
 func (p passage) mayTake(i int, free func(i int) bool) bool {
 	s, sameSpeaker := p.turn.Neighbour(p.core, i)
-	leadsAway := s.Line != p.turn[p.core].Line && (i < p.core || phrasesIn(s).Has(supposed))
+	leadsAway := s.Line != p.turn[p.core].Line && phrasesIn(s).Has(supposed)
 	if !sameSpeaker || leadsAway || s.Signals.Has(score.Hedge|score.Proposal) || !p.finished(i) {
 		return false
 	}
