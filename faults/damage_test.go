@@ -99,7 +99,10 @@ func TestAPowerCutLosesNothingThatWasAcknowledged(t *testing.T) {
 }
 
 func TestAPowerCutCatchesAQueueThatDoesNotSync(t *testing.T) {
-	s, acknowledged := throughAPowerCut(t, build(t, edit{"internal/server/natsserver/server.go", "SyncAlways: !s.config.NoFsync", "SyncAlways: false"}))
+	noSync := edit{"internal/server/natsserver/server.go", "SyncAlways: !s.config.NoFsync", "SyncAlways: false"}
+	// Postgres syncs whatever reaches it, so some events must still be queued when the power goes.
+	slowIngest := edit{"services/ingest/ingest.go", "var accepted []*nats.Msg", "time.Sleep(300 * time.Millisecond)\nvar accepted []*nats.Msg"}
+	s, acknowledged := throughAPowerCut(t, build(t, noSync, slowIngest))
 	missing := s.missing(acknowledged)
 	if len(missing) == 0 {
 		t.Error("the planted bug lost nothing")
