@@ -3,6 +3,8 @@ package hook
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -159,12 +161,23 @@ func compareWithImport(t *testing.T, agent, text string) int {
 		t.Fatal(err)
 	}
 	isRollout := want[0].Source == "agents/codex"
+	// The transcript grows as it would, since remarks are read from it. Only its own agent can read it.
+	growing, err := os.Create(filepath.Join(t.TempDir(), "session.jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer growing.Close()
+	isOwn := want[0].Source == "agents/"+agent
+	if isOwn {
+		p.common["transcript_path"] = growing.Name()
+	}
 	for line := range strings.Lines(text) {
 		if isRollout {
 			p.codexRecord(gjson.Parse(line))
 		} else {
 			p.claudeRecord(gjson.Parse(line))
 		}
+		_, _ = growing.WriteString(line) // If it fails, the remarks differ.
 	}
 	p.stop()
 	p.call(agent, p.events()[4], nil)
@@ -176,6 +189,10 @@ func compareWithImport(t *testing.T, agent, text string) int {
 	}
 	for i, got := range p.turns {
 		want[i].Source, want[i].Data.Branch = "agents/"+agent, "" // The branch is read from a checkout, and there is none.
+		want[i].Data.Compaction = nil // The player does not compact.
+		if !isOwn {
+			want[i].Data.Remarks = nil
+		}
 		for step := range min(len(got.Data.Steps), len(want[i].Data.Steps)) {
 			if isRollout && got.Data.Steps[step].Command != "" && strings.HasSuffix(want[i].Data.Steps[step].Output, got.Data.Steps[step].Output[len(got.Data.Steps[step].Output)*3/4:]) {
 				got.Data.Steps[step].Output = want[i].Data.Steps[step].Output // The player passes on only a command's last poll.

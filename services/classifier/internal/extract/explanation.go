@@ -84,6 +84,10 @@ func (r *reading) statesPlainly(p passage) bool {
 	if p.hasList() || phrasesIn(core).Has(supposed) {
 		return false
 	}
+	// Later in a session, a cause that is one part of a longer account is mostly that of a bug which has since been fixed.
+	if r.Opening != "" {
+		return r.isShort() && p.givesRootCause()
+	}
 	metTrouble := r.Failed || slices.ContainsFunc(r.sentences, func(s score.Sentence) bool { return s.FromPerson && s.Signals.Has(score.Fault) })
 	saysSo := strings.Contains(strings.ToLower(p.text()), "root cause") || p.givesRootCause() && (metTrouble || r.isShort())
 	givesToolsLimit := metTrouble && core.Signals.Has(limits) && phrasesIn(core).Has(technology)
@@ -119,8 +123,8 @@ func plainExplanations(r *reading) []Lesson {
 	if len(r.passages) == 0 || !r.isShort() || slices.ContainsFunc(r.sentences, busy) {
 		return nil
 	}
-	// In a coding session most short responses are about the work in hand, and the model can tell the hopeless ones.
-	if r.Opening != "" && r.Acted && r.certainty < likely {
+	// In a coding session most short responses are about the work in hand, so the model must be very sure of one.
+	if r.Opening != "" && r.Acted && r.certainty < verySure {
 		return nil
 	}
 	p := r.passages[0]

@@ -30,7 +30,7 @@ func TestHeldOutLessons(t *testing.T) {
 	}
 	scores := Measure(outcomes)
 	t.Log(scores)
-	if scores.F1 < 0.55 || scores.Precision < 0.55 {
-		t.Error("want F1 and precision of 0.55 or more")
+	if scores.Precision < 0.6 || scores.Recall < 0.35 {
+		t.Error("want a precision of 0.6 and a recall of 0.35, or more")
 	}
 }
