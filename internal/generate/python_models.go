@@ -15,6 +15,8 @@ const pythonPackage = "clients/python/src/cairn/"
 
 // A pythonClass is the dataclass for one of the Go types.
 type pythonClass struct {
+	// without lists the fields that answer requests which the Python client does not make.
+	without   string
 	name, doc string
 	from      reflect.Type
 	// required and then positional name the first fields, in the order that callers rely on. The other fields follow.
@@ -32,7 +34,8 @@ func pythonClasses() []pythonClass {
 		{name: "Cue", from: reflect.TypeFor[schema.Cue](), doc: "A memory that fits a prompt.", keywordOnly: true},
 		{
 			name: "Cues", from: reflect.TypeFor[schema.CueReply](), positional: "cues text retrieval_id",
-			doc: "The cues for a prompt, best first, and the text to put before the agent.",
+			without: "notices guarded explanation",
+			doc:     "The cues for a prompt, best first, and the text to put before the agent.",
 			methods: `
     @property
     def served(self) -> list[str]:
@@ -99,7 +102,7 @@ func (c pythonClass) source() (string, error) {
 				return "", err
 			}
 			heading += "(" + base + ")"
-		case name != "" && name != "-":
+		case name != "" && name != "-" && !slices.Contains(strings.Fields(c.without), name):
 			types[name] = field.Type
 			if !slices.Contains(order, name) {
 				order = append(order, name)
