@@ -43,7 +43,7 @@ func pythonClasses() []pythonClass {
         return [cue.id for cue in self.cues]
 `,
 		},
-		{name: "Briefing", from: reflect.TypeFor[schema.Briefing](), doc: "What to know before starting.", positional: "memories omitted text"},
+		{name: "Briefing", from: reflect.TypeFor[schema.Briefing](), doc: "What to know before starting.", positional: "memories omitted text", without: "notices"},
 		{
 			name: "Context", from: reflect.TypeFor[schema.ContextReply](), doc: "Everything that one turn should be told.",
 			positional: "text tokens layers served retrieval_id",
