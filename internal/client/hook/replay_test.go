@@ -189,7 +189,7 @@ func compareWithImport(t *testing.T, agent, text string) int {
 	}
 	for i, got := range p.turns {
 		want[i].Source, want[i].Data.Branch = "agents/"+agent, "" // The branch is read from a checkout, and there is none.
-		want[i].Data.Compaction = nil // The player does not compact.
+		want[i].Data.Compaction = nil                             // The player does not compact.
 		if !isOwn {
 			want[i].Data.Remarks = nil
 		}
