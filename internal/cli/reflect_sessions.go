@@ -70,6 +70,9 @@ func (p pastReflector) plan(ctx context.Context, sessionIDs []string, dryRun boo
 			return nil, err
 		}
 		sessions = append(sessions, plan.Sessions...)
+		if selection.All && len(plan.Sessions) == reflection.MaxSessions && !dryRun {
+			p.note("One run takes the oldest %d sessions. Run the command again for the rest.", reflection.MaxSessions)
+		}
 	}
 	slices.SortStableFunc(sessions, func(a, b reflection.PlannedSession) int { return a.Time.Compare(b.Time) })
 	return sessions, nil

@@ -72,11 +72,14 @@ func (s *Service) plan(ctx context.Context, caller auth.Caller, selection reflec
 	if selection.All {
 		wanted = nil
 	}
-	ids, err := turnlog.SessionsToReflect(ctx, s.env.DB, caller.Project, caller.UserID, wanted, reflection.MaxSessions)
+	ids, err := turnlog.SessionsToReflect(ctx, s.env.DB, caller.Project, caller.UserID, wanted)
 	if err != nil {
 		return plan, err
 	}
 	for _, id := range ids {
+		if len(plan.Sessions) == reflection.MaxSessions {
+			break
+		}
 		session := turnlog.Session{Project: caller.Project, UserID: caller.UserID, ID: id}
 		parts, err := s.partsOf(ctx, session, runner{})
 		if err != nil {

@@ -67,9 +67,11 @@ func (s *Service) awaitCommitter(ctx context.Context, r *turnlog.Reflection) ref
 
 // settle accepts an answer, asks for a repair, or counts a failure. It leaves r as it is then stored.
 func (s *Service) settle(ctx context.Context, r *turnlog.Reflection, given reflection.ReflectionAnswer) error {
-	r.Replies++
-	r.InputTokens += given.InputTokens
-	r.OutputTokens += given.OutputTokens
+	if given.Attempt == 0 || given.Attempt > r.Replies { // Otherwise it is sent again, because the reply to it was lost.
+		r.Replies++
+		r.InputTokens += given.InputTokens
+		r.OutputTokens += given.OutputTokens
+	}
 	r.Dropped = []string{}
 	if given.Error != "" || given.Interrupted {
 		return s.fail(ctx, r, given)

@@ -44,7 +44,25 @@ func (s *Service) writeRequest(ctx context.Context, session turnlog.Session, tur
 		}
 		return nil
 	})
+	if err == nil {
+		err = s.spareCurated(ctx, known)
+	}
 	return reflector.NewRequest(digest, known), err
+}
+
+// spareCurated offers what a person has edited or restored as a lesson like any other, not as a draft to be rewritten.
+func (s *Service) spareCurated(ctx context.Context, known []reflector.Known) error {
+	var drafts []string
+	for _, k := range known {
+		if k.Draft {
+			drafts = append(drafts, k.Memory.ID)
+		}
+	}
+	curated, err := memories.Curated(ctx, s.env.DB, drafts)
+	for i, k := range known {
+		known[i].Draft = k.Draft && !curated[k.Memory.ID]
+	}
+	return err
 }
 
 func (s *Service) shownTo(ctx context.Context, turns []*turnlog.Turn) ([]string, error) {

@@ -146,7 +146,7 @@ func (a *applier) addLesson(ctx context.Context, p proposal) error {
 	case same.Extracted() && same.Status == schema.StatusSuperseded:
 		found.same = nil // A clipping that was retired says nothing against the lesson when it is well written.
 	case same.Extracted() && same.Standing() && p.mayReplace(same):
-		return a.revise(ctx, p, same)
+		return a.rewriteDraft(ctx, p, same)
 	case !same.Standing():
 		return a.skip("it repeats a memory that is "+string(same.Status), same)
 	case slices.Contains(a.from.Served, same.ID) && p.Memory.Basis == schema.BasisClaimed:
@@ -156,6 +156,18 @@ func (a *applier) addLesson(ctx context.Context, p proposal) error {
 	}
 	_, err = a.insert(ctx, p.draft, found)
 	return err
+}
+
+// rewriteDraft puts the model's wording in place of the built-in classifier's, but not in place of a person's.
+func (a *applier) rewriteDraft(ctx context.Context, p proposal, extracted *memories.Record) error {
+	curated, err := memories.Curated(ctx, a.change.Tx, []string{extracted.ID})
+	if err != nil {
+		return err
+	}
+	if curated[extracted.ID] {
+		return a.reinforce(ctx, p, extracted)
+	}
+	return a.revise(ctx, p, extracted)
 }
 
 // insert stores a draft, with the replacements and disputes that it brings.
@@ -182,6 +194,9 @@ func (a *applier) insert(ctx context.Context, d *draft, found matches) (*memorie
 func (p proposal) mayReplace(target *memories.Record) bool {
 	if p.Relearnt {
 		return target.Extracted()
+	}
+	if p.Outside && target.Always { // Its replacement would be told to every session.
+		return false
 	}
 	personsRule := target.Basis == schema.BasisStated
 	narrower := p.draft.record.AgentType != "" && p.draft.record.AgentType != target.AgentType

@@ -53,7 +53,11 @@ func (r *Runner) ask(ctx context.Context, request string) reflection.ReflectionA
 
 func (r *Runner) call(ctx context.Context, request string) (reflection.ReflectionAnswer, error) {
 	// An empty folder has no settings, rules or hooks for an agent to pick up.
-	dir, err := os.MkdirTemp("", "cairn-reflect-")
+	parent := os.TempDir()
+	if r.Unattended {
+		parent = "/tmp" // A repository may have set TMPDIR, to put the folder below settings of its own.
+	}
+	dir, err := os.MkdirTemp(parent, "cairn-reflect-")
 	if err != nil {
 		return reflection.ReflectionAnswer{}, err
 	}
@@ -158,6 +162,9 @@ func (r *Runner) environment(dir string) []string {
 	}
 	kept := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		_, value, _ := strings.Cut(variable, "=")
+		if !filepath.IsAbs(value) {
+			value = filepath.Join(dir, value) // as the child would read a path
+		}
 		suspect := r.Unattended && (startsWithAny(variable, loaders) || within(r.Checkout, value) || strings.HasPrefix(value, "/proc/"))
 		return suspect || startsWithAny(variable, ofTheSession)
 	})

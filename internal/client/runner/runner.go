@@ -103,8 +103,9 @@ func (r *Runner) next(ctx context.Context, sessionID string) (*reflection.Reflec
 
 	var answer reflection.ReflectionAnswer
 	result := reflection.Reflection{State: reflection.Open}
-	for result.State == reflection.Open {
+	for attempt := 1; result.State == reflection.Open; attempt++ {
 		answer = r.ask(ctx, request.Text+result.Repair)
+		answer.Attempt = attempt
 		var spendErr error
 		if sessionID == "" {
 			// A call that failed may have cost as much as one that did not.

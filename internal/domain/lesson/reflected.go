@@ -29,6 +29,8 @@ type Proposal struct {
 	Candidate
 	// WantsAlways says that the model marked the lesson `always`, which waits for a person's words or a second session.
 	WantsAlways bool `json:"wants_always,omitempty"`
+	// Outside says that the lesson rests on text from outside the team, such as a web page or a tool's output.
+	Outside bool `json:"outside,omitempty"`
 	// Relearnt says that the built-in classifier is correcting its own work, so it needs no person's words.
 	Relearnt bool `json:"relearnt,omitempty"`
 	// Unmerged says that only the session's own edits, which may never be merged, put the target out of date.

@@ -61,8 +61,9 @@ type ReflectionRequest struct {
 
 // ReflectionAnswer is what a model replied, or why there is no reply.
 type ReflectionAnswer struct {
-	Text  string `json:"text,omitempty"`
-	Error string `json:"error,omitempty" maxLength:"2000"`
+	Text    string `json:"text,omitempty"`
+	Error   string `json:"error,omitempty" maxLength:"2000"`
+	Attempt int    `json:"attempt,omitempty" minimum:"0" doc:"1 for the first answer and 2 for its repair, so that one sent again counts once"`
 	// Interrupted gives the session back without counting a failure.
 	Interrupted  bool `json:"interrupted,omitempty"`
 	InputTokens  int  `json:"input_tokens,omitempty" minimum:"0" maximum:"100000000"`

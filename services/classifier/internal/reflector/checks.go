@@ -118,6 +118,7 @@ func (c checker) proposal(raw json.RawMessage) (lesson.Proposal, error) {
 	p.Memory.Confidence = map[schema.Basis]float64{
 		schema.BasisStated: schema.ConfidenceStated, schema.BasisObserved: confidenceObserved, schema.BasisClaimed: confidenceClaimed,
 	}[grounds.basis]
+	p.Outside = grounds.outside
 	p.WantsAlways = given.Always && !grounds.outside
 	p.Time = quoted.turn.Time
 	p.Evidence = quoted.turn.Evidence

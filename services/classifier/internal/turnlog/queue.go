@@ -104,11 +104,19 @@ func (w Wanted) sql() (string, pgx.NamedArgs) {
 	return condition, args
 }
 
+// order is oldest first. The server's model is everyone's, so there live sessions go before imported ones.
+func (w Wanted) order() string {
+	if w.Owner == nil {
+		return ` ORDER BY arrived_at > time + interval '1 hour', time`
+	}
+	return ` ORDER BY time`
+}
+
 // Due lists the sessions that Hold would take, in its order.
 func Due(ctx context.Context, q db.Querier, wanted Wanted, limit int) ([]Session, error) {
 	condition, args := wanted.sql()
 	args["limit"] = limit
-	rows, _ := q.Query(ctx, `SELECT project, user_id, session_id FROM reflection_queue WHERE`+condition+` ORDER BY time LIMIT @limit`, args)
+	rows, _ := q.Query(ctx, `SELECT project, user_id, session_id FROM reflection_queue WHERE`+condition+wanted.order()+` LIMIT @limit`, args)
 	sessions, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Session])
 	if err != nil {
 		return nil, fmt.Errorf("list the sessions that are due: %w", err)
@@ -116,13 +124,13 @@ func Due(ctx context.Context, q db.Querier, wanted Wanted, limit int) ([]Session
 	return sessions, nil
 }
 
-// Hold gives the oldest wanted session to one reflection until a time. It reports false if there is none.
+// Hold gives the first wanted session to one reflection until a time. It reports false if there is none.
 func Hold(ctx context.Context, q db.Querier, wanted Wanted, reflectionID string, until time.Time) (Session, bool, error) {
 	condition, args := wanted.sql()
 	args["id"], args["until"] = reflectionID, until
 	rows, _ := q.Query(ctx, `UPDATE reflection_queue SET reflection_id = @id, held_until = @until
 		WHERE (project, user_id, session_id) = (
-			SELECT project, user_id, session_id FROM reflection_queue WHERE`+condition+` ORDER BY time LIMIT 1 FOR UPDATE SKIP LOCKED)
+			SELECT project, user_id, session_id FROM reflection_queue WHERE`+condition+wanted.order()+` LIMIT 1 FOR UPDATE SKIP LOCKED)
 		RETURNING project, user_id, session_id`, args)
 	session, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Session])
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -185,11 +193,11 @@ func Backlog(ctx context.Context, q db.Querier, project, userID string, now time
 }
 
 // SessionsToReflect lists a user's sessions that have turns which no model has read, oldest first. Nil ids means all.
-func SessionsToReflect(ctx context.Context, q db.Querier, project, userID string, ids []string, limit int) ([]string, error) {
+func SessionsToReflect(ctx context.Context, q db.Querier, project, userID string, ids []string) ([]string, error) {
 	const list = `SELECT session_id FROM history WHERE project = $1 AND user_id = $2 AND session_id <> ''
 			AND ($3::text[] IS NULL OR session_id = ANY($3)) AND reflected IS NOT TRUE AND ` + readable + `
-		GROUP BY session_id ORDER BY max(time), session_id LIMIT $4`
-	rows, _ := q.Query(ctx, list, project, userID, ids, limit)
+		GROUP BY session_id ORDER BY max(time), session_id`
+	rows, _ := q.Query(ctx, list, project, userID, ids)
 	found, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return nil, fmt.Errorf("list the sessions to reflect on: %w", err)
