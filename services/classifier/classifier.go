@@ -59,7 +59,7 @@ func (s *Service) Run(ctx context.Context) error {
 	group.Go(func() error { return server.Run(ctx, s.env.Ready) })
 	group.Go(func() error {
 		return s.env.Bus.Consume(ctx, bus.Consumer{
-			Name: "classifier", Queue: bus.Responses, BatchSize: batchSize, Logger: s.env.Logger,
+			Name: "classifier", Queue: bus.Responses, BatchSize: batchSize, Logger: s.env.Logger, SessionPath: "session_id",
 			Handle: s.handle, Repeats: s.addRemarks, Dead: s.announceFailure,
 		})
 	})

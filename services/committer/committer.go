@@ -121,6 +121,7 @@ func (s *Service) lead(ctx context.Context) error {
 	group.Go(func() error {
 		return s.env.Bus.Consume(ctx, bus.Consumer{
 			Name: "committer", Queue: bus.Candidates, BatchSize: batchSize, Logger: s.env.Logger, Handle: s.handle, Dead: s.reportDead,
+			SessionPath: "[retractions.0.session_id,candidates.0.evidence.session_id].0",
 		})
 	})
 	return group.Wait()

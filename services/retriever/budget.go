@@ -83,10 +83,9 @@ func (b *budget) resize(key indexKey, entry *budgetEntry, bytes int) {
 // since its project must be served. The caller holds mu.
 func (b *budget) count(entry *budgetEntry, bytes int) {
 	bytes += entryBytes
-	grown := bytes > entry.bytes
 	b.add(bytes - entry.bytes)
 	entry.bytes = bytes
-	if !grown || b.held <= b.limit {
+	if b.held <= b.limit {
 		return
 	}
 	// Going a little below the limit spares a sort for each row of a load.

@@ -75,6 +75,7 @@ func (m *mirror[T]) loadSince(since, target int64) {
 		target = max(target, stamp)
 		m.change(change)
 	})
+	m.change(func(*T) {}) // Indexes that were loading beside this one could not be evicted then, and may be now.
 	m.state.Lock()
 	defer m.state.Unlock()
 	if err == nil {

@@ -26,7 +26,7 @@ func (b backlog) add(ctx context.Context, messages []*Message) error {
 	rows := pgx.CopyFromSlice(len(messages), func(i int) ([]any, error) {
 		m := messages[i]
 		payload, err := m.Event.MarshalJSON()
-		return []any{b.queue, m.Project, laneOf(m).Bulk, m.Subject, payload, len(payload), m.sequence, m.stored}, err
+		return []any{b.queue, m.Project, m.lane.Bulk, m.Subject, payload, len(payload), m.sequence, m.stored}, err
 	})
 	columns := []string{"queue", "project", "bulk", "subject", "payload", "bytes", "sequence", "stored_at"}
 	if _, err := b.db.CopyFrom(ctx, pgx.Identifier{"backlog"}, columns, rows); err != nil {

@@ -35,6 +35,8 @@ type Consumer struct {
 	// BatchSize bounds a batch. A batch is whatever is waiting: none is held back to fill up.
 	BatchSize int
 	Logger    *slog.Logger
+	// SessionPath, if set, is where an event's data names its session, as a gjson path. A session's events stay in order.
+	SessionPath string
 
 	// Handle does the slow work for messages that the inbox has not seen, outside any transaction.
 	// It may be called again for the same messages, and at most one Save commits for each.

@@ -103,14 +103,16 @@ func (l *consumerLoop) pause(cause error) (resume func()) {
 	gauge := l.Metrics.Paused.WithLabelValues(l.Name)
 	l.pauseMu.Lock()
 	defer l.pauseMu.Unlock()
-	if l.paused++; l.paused == 1 {
+	l.paused++
+	if l.paused == 1 {
 		gauge.Set(1)
 		l.Logger.Warn("paused by an outage", "queue", l.Queue, "error", cause)
 	}
 	return func() {
 		l.pauseMu.Lock()
 		defer l.pauseMu.Unlock()
-		if l.paused--; l.paused == 0 && l.stopping.Err() == nil {
+		l.paused--
+		if l.paused == 0 && l.stopping.Err() == nil {
 			gauge.Set(0)
 			l.Logger.Info("resumed", "queue", l.Queue)
 		}

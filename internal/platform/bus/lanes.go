@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -30,8 +31,6 @@ type lane struct {
 	Bulk    bool
 }
 
-func laneOf(m *Message) lane { return lane{Project: m.Project, Bulk: m.Arrived.Sub(m.Time) > bulkAge} }
-
 // lanes gives each lane that has work a goroutine.
 type lanes struct {
 	*consumerLoop
@@ -45,11 +44,13 @@ type lanes struct {
 	mu sync.Mutex
 	// busy has an entry for each lane with a goroutine. It is true if the lane's backlog may have grown since it was last read.
 	busy map[lane]bool
+	// inBulk has the sessions that each bulk lane has been given since it was last idle.
+	inBulk map[lane]map[string]bool
 }
 
 func newLanes(l *consumerLoop) *lanes {
 	return &lanes{
-		consumerLoop: l, backlog: backlog{db: l.db, queue: l.Queue}, busy: map[lane]bool{},
+		consumerLoop: l, backlog: backlog{db: l.db, queue: l.Queue}, busy: map[lane]bool{}, inBulk: map[lane]map[string]bool{},
 		fresh: semaphore.NewWeighted(maxFresh), turns: semaphore.NewWeighted(maxFromBacklog),
 	}
 }
@@ -58,7 +59,8 @@ func newLanes(l *consumerLoop) *lanes {
 func (l *lanes) sort(ctx context.Context, batch []*Message) {
 	byLane := map[lane][]*Message{}
 	for _, m := range batch {
-		byLane[laneOf(m)] = append(byLane[laneOf(m)], m)
+		m.lane = l.laneFor(m)
+		byLane[m.lane] = append(byLane[m.lane], m)
 	}
 	maps.DeleteFunc(byLane, func(key lane, messages []*Message) bool { return l.startIfIdle(ctx, key, messages) })
 	if len(byLane) == 0 {
@@ -77,6 +79,25 @@ func (l *lanes) sort(ctx context.Context, batch []*Message) {
 	for key := range byLane {
 		l.wake(ctx, key)
 	}
+}
+
+// laneFor keeps a session's recent events behind its old ones. A spool that is sent after an outage has both.
+func (l *lanes) laneFor(m *Message) lane {
+	var session string
+	if l.SessionPath != "" {
+		session = gjson.GetBytes(m.Event.Data(), l.SessionPath).String()
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	bulk := lane{Project: m.Project, Bulk: true}
+	if m.Arrived.Sub(m.Time) <= bulkAge {
+		return lane{Project: m.Project, Bulk: l.inBulk[bulk][session]}
+	}
+	if l.inBulk[bulk] == nil {
+		l.inBulk[bulk] = map[string]bool{}
+	}
+	l.inBulk[bulk][session] = session != ""
+	return bulk
 }
 
 func (l *lanes) startIfIdle(ctx context.Context, key lane, batch []*Message) bool {
@@ -136,6 +157,7 @@ func (l *lanes) stayBusy(key lane) bool {
 	defer l.mu.Unlock()
 	if !l.busy[key] {
 		delete(l.busy, key)
+		delete(l.inBulk, key)
 		return false
 	}
 	l.busy[key] = false

@@ -44,7 +44,9 @@ func startSlowStage(rig *testrig.Rig) *slowStage {
 			}
 			return nil, nil
 		}
-		return rig.Bus.Consume(ctx, bus.Consumer{Name: "classifier", Queue: bus.Responses, BatchSize: 4, Logger: rig.Logger, Handle: handle})
+		return rig.Bus.Consume(ctx, bus.Consumer{
+			Name: "classifier", Queue: bus.Responses, BatchSize: 4, Logger: rig.Logger, SessionPath: "session_id", Handle: handle,
+		})
 	})
 	return s
 }
@@ -88,6 +90,26 @@ func TestALiveEventWaitsForNeitherAnImportNorAnotherProject(t *testing.T) {
 	}
 	if keyed := rig.Count(`SELECT count(*) FROM inbox WHERE project = 'busy' AND handled_at > now() - interval '1 hour'`); keyed != 30 {
 		t.Errorf("the inbox has %d recent keys of the project", keyed)
+	}
+}
+
+func TestASessionStaysInOrderWhenItsFirstTurnsAreOld(t *testing.T) {
+	t.Parallel()
+	rig := testrig.New(t)
+	for _, turn := range []struct {
+		id, session string
+		age         time.Duration
+	}{{"slow-spooled", "a", time.Hour}, {"recent", "a", 0}, {"unrelated", "b", 0}} {
+		origin := rig.Origin(turn.id)
+		origin.Time = origin.Time.Add(-turn.age)
+		rig.Deliver(bus.Responses, origin, map[string]string{"session_id": turn.session})
+	}
+	stage := startSlowStage(rig)
+	testrig.Eventually(t, "the other session has gone ahead", func() bool { return len(stage.order()) > 0 })
+	close(stage.letGo)
+	rig.Drain("classifier")
+	if got, want := stage.order(), []string{"unrelated", "slow-spooled", "recent"}; !slices.Equal(got, want) {
+		t.Errorf("the order was %v, want %v", got, want)
 	}
 }
 

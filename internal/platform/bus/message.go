@@ -40,6 +40,7 @@ type Message struct {
 	// sequence and stored say where and when its queue stored it.
 	sequence uint64
 	stored   time.Time
+	lane     lane
 
 	// The holder knows it by raw if that is its queue, and by backlogID otherwise.
 	holder    holder
