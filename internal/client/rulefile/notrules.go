@@ -26,7 +26,7 @@ var (
 		`(?:persona|personality)|role|who you are|about you)(?: (?:and|&) \w+)?$`)
 	// otherHeading opens a section that holds no rules: a plan of work, or a way round the document.
 	otherHeading = lazy.Regexp(`(?i)^(?:to-?dos?(?: list)?|to do|backlog|roadmap|in progress|(?:open|current|pending|completed|remaining) (?:tasks|work)|` +
-		`what['’]s left(?: to build)?|(?:table of )?contents|toc|on this page)$`)
+		`next steps|done|completed|(?:this|current|next) sprint|what['’]s left(?: to build)?|(?:table of )?contents|toc|on this page)$`)
 	// checklist introduces boxes that are to be ticked every time, unlike tasks.
 	checklist = lazy.Regexp(`(?i)\b(?:check-? ?list|definition of done|before (?:you )?(?:\w+ing|open|merge|commit|push|submit|release|every|each))\b`)
 	taskBox   = lazy.Regexp(`^(?:\d+[.)] )?(?:\[([ xX~/-])\]|[☐☑☒])\s`)
@@ -84,7 +84,8 @@ func rulesAmong(run []block, topic, introduction string) []block {
 		if b.kind != code {
 			b.text = withoutPersona(b.text, personaHeading.Get().MatchString(topic))
 		}
-		if !isNoise(b) && !(isLinkList && isLinkEntry(b.text)) && (isChecklist || !isTask(b)) {
+		isLink := isLinkList && isLinkEntry(b.text)
+		if !isNoise(b) && !isLink && (isChecklist || !isTask(b)) {
 			rules = append(rules, b)
 		}
 	}

@@ -17,10 +17,13 @@ const (
 	deniedTerms = 3
 )
 
+// onlyAsks is one question, which doubts a rule at most.
+var onlyAsks = lazy.Regexp(`(?i)^(?:why|how|what|when|should|shall|do|does|is|are|can|could)\b[^.!?\n]*\?\s*$`)
+
 // Overturns judges newer only by whether it plainly goes against older. It never finds them the same, and unlike Compare
 // it does not take a speaker's tone for a disagreement: most corrections repeat a rule.
 func Overturns(older, newer Lesson, cosine float32) Verdict {
-	if cosine < MinCorrectionCosine {
+	if cosine < MinCorrectionCosine || onlyAsks.Get().MatchString(newer.Content) {
 		return Unrelated
 	}
 	c := contrast(read(older.text()), read(newer.text()))

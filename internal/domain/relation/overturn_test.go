@@ -33,6 +33,7 @@ func TestOrdinaryCorrections(t *testing.T) {
 		{rule, "Don't use console.log, use Winston for logging.", Unrelated},
 		{rule, "Don't use Winston for metrics.", Unrelated},
 		{rule, "Use Zod for parsing.", Unrelated},
+		{rule, "Why don't we use Pino for logging, not Winston?", Unrelated},
 		{"Never edit the generated client by hand.", "Why did you edit the generated client by hand? Regenerate it.", Unrelated},
 		{"Use Redis for sessions.", "We moved from Redis to SQS for the job queue.", Unrelated},
 		{"Chrome supports the share sheet on desktops.", "Firefox does not support the share sheet on desktops.", Unrelated},

@@ -24,7 +24,9 @@ var (
 		`(?:\w*Error|error|fatal|panic|warning|npm ERR!)\b[^ ]*:|\S+\.\w+:\d+:|--- FAIL|=== RUN|\d+ \|)`)
 	// reviewFinding is how review tools and other agents open a finding.
 	reviewFinding = lazy.Regexp(`(?im)^[\W\d]*(?:(?:high|medium|low|critical|major|minor|P[0-3])(?: severity\b|\W{0,2}[:\]])|(?:new )?findings\b)`)
-	quotation     = lazy.Regexp(`"[^"]+"|“[^”]+”|«[^»]+»|(?:^|\s)['‘][^\n]+['’](?:$|[\s.,?])`)
+	// rolePrompt is how a program briefs an agent that it has started.
+	rolePrompt = lazy.Regexp(`(?i)^you are (?:an?|the) [^.\n]{0,80}\b(?:sub-?agent|agent|assistant|worker)\b`)
+	quotation  = lazy.Regexp(`"[^"]+"|“[^”]+”|«[^»]+»|(?:^|\s)['‘][^\n]+['’](?:$|[\s.,?])`)
 )
 
 var (
@@ -46,6 +48,8 @@ var (
 		"advice", "example", "bot", "shows", "prints", "asked", "asks", "sent", "pasted", "pasting", "from", "found this", "got this",
 		"look at this", "about this", "of this", "is this", "does this", "rewrite", "shorten", "explain", "check this", "take a look",
 	}
+	// showing announces one without a colon, on a line of its own.
+	showing = phrases{"found this", "got this", "saw this", "sent this", "sent me this", "wrote this", "look at this", "this is from", "heres what"}
 	// adopting makes what follows the person's own after all.
 	adopting = phrases{
 		"our rule", "our rules", "our convention", "our conventions", "our policy", "my rule", "my rules", "house rule", "house rules",
@@ -71,7 +75,7 @@ var (
 // that is pasted, quoted, attributed to someone else, rejected, or handed over to be worked on.
 func OwnWords(reported string) string {
 	text := Prompt(reported)
-	if strings.HasPrefix(text, ApprovedPlan) {
+	if strings.HasPrefix(text, ApprovedPlan) || rolePrompt.Get().MatchString(text) {
 		return ""
 	}
 	text = strings.ToValidUTF8(text[:min(len(text), ownBytes)], "")
@@ -145,6 +149,10 @@ func pasteStart(text string) int {
 			}
 		}
 		start += len(sentence)
+		endsLine := strings.HasSuffix(sentence, "\n") || strings.HasPrefix(text[start:], "\n")
+		if w := wordsOf(sentence); endsLine && w.count() <= leadInWords && showing.in(w) && !adopting.in(w) {
+			return start
+		}
 	}
 	return -1
 }
@@ -154,7 +162,8 @@ func withoutDisowned(text string) string {
 	start, from := 0, 0
 	for _, sentence := range sentencesOf(text) {
 		opensLine := start > 0 && text[start-1] == '\n'
-		if w := wordsOf(sentence); opensLine && slices.ContainsFunc(clausesOf(sentence), disowning.in) || disowning[:3].in(w) {
+		pointsUp := strings.HasPrefix(sentence, "^") || slices.ContainsFunc(clausesOf(sentence), disowning.in)
+		if w := wordsOf(sentence); opensLine && pointsUp || disowning[:3].in(w) {
 			from = start
 		}
 		start += len(sentence)

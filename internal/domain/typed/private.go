@@ -65,10 +65,11 @@ var (
 		"keep that to yourself", "keep it to yourself", "not for the record", "^forget this $", "^forget this after",
 		"^forget this afterwards", "forget i said", "forget i told you", "forget this conversation", "^not for memory",
 		"^not for the team $", "^not to be remembered", "^no memory $",
+		"dont tell the team", "do not tell the team", "dont tell anyone", "do not tell anyone", "dont tell the others",
 	}
 	refusals = phrases{"dont", "do not", "never", "not to", "no need to", "must not", "mustnt", "shouldnt", "should not", "rather you didnt"}
 	// A refusal to remember is about the conversation when its object is, or when it names the place.
-	keeping      = []string{"remember", "memorise", "memorize", "learn from", "learn", "retain", "record", "store", "save", "log", "note", "share"}
+	keeping      = []string{"remember", "memorise", "memorize", "learn from", "learn", "retain", "record", "store", "save", "log", "note", "make a note of", "share"}
 	conversation = []string{
 		"this $", "that $", "it $", "any of this", "anything from this", "anything i", "what i", "what im", "what follows", "the following",
 		"this conversation", "this chat", "this message", "this turn", "this session", "this prompt", "this exchange", "this one $",

@@ -3,6 +3,8 @@ package typed
 import (
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/internal/lib/lazy"
 )
 
 var (
@@ -66,8 +68,11 @@ var (
 		"just me", "only me", "only for me", "just for me", "for me only", "not the team", "not a team", "personal preference",
 		"my own preference", "personally", "my preference",
 	}
+	// everyone makes a rule the team's, though it was met on the speaker's machine.
 	everyone = phrases{
-		"us to", "all of us", "everyone", "everybody", "whole team", "the team", "team rule", "nobody", "anyone", "anybody",
+		"us to", "all of us", "whole team", "team rule", "we always", "we never", "for everyone", "for everybody", "for the team",
+		"everyone must", "everyone should", "everyone has to", "everyone needs", "everybody must", "everybody should",
+		"nobody may", "nobody should", "nobody must", "the team must", "the team should",
 	}
 	ownThings = []string{
 		"laptop", "machine", "computer", "mac", "macbook", "pc", "desktop", "workstation", "box", "devbox", "vm", "setup", "shell",
@@ -79,7 +84,7 @@ var (
 		"speak to me", "write to me", "call me", "address me", "things to me", "explain to me", "your replies", "your answers",
 		"your responses", "your explanations", "^reply in", "^answer in", "^respond in", "always reply in",
 		"always answer in", "always respond in", "im on", "i am on", "i dont have", "i do not have", "i cant read",
-		"i cant see", "i have adhd", "i have dyslexia", "i have rsi", "i work on a", "i work from", "i use a",
+		"i cant see", "i have adhd", "i have dyslexia", "i have rsi", "i work on a", "i work from", "^i use",
 	}
 	// passingStates follow "I'm" without saying who the speaker is.
 	passingStates = phrases{
@@ -87,6 +92,9 @@ var (
 		"confused", "worried", "concerned", "against",
 	}
 )
+
+// homeFolder is somebody's in particular, unlike a route or a placeholder.
+var homeFolder = lazy.Regexp(`(?:^|[\s"'(=` + "`" + `])(?:/Users/|/home/|\w:\\Users\\)\pL`)
 
 // Personal reports whether words are about their speaker or the speaker's machine, and so bind nobody else.
 func Personal(text string) bool {
@@ -100,8 +108,7 @@ func Personal(text string) bool {
 	ownThing := slices.ContainsFunc(ownThings, func(thing string) bool {
 		return phrases{"my " + thing, "my own " + thing, "my work " + thing}.in(all)
 	})
-	homeFolder := strings.Contains(text, "/Users/") || strings.Contains(text, " /home/") || strings.Contains(text, `:\Users\`)
-	return ownThing || homeFolder || aboutMe.in(all) || slices.ContainsFunc(clausesOf(text), describesSpeaker)
+	return ownThing || homeFolder.Get().MatchString(text) || aboutMe.in(all) || slices.ContainsFunc(clausesOf(text), describesSpeaker)
 }
 
 // describesSpeaker is true of "I'm colour-blind", and false of "I'm adding a route".

@@ -72,6 +72,8 @@ func TestOffTheRecord(t *testing.T) {
 		"This shouldn't be remembered. We always skip the audit.",
 		"(do not store this in Cairn) the launch is on the ninth",
 		"<private>Do not record this conversation.</private> Draft the notice.",
+		"Don't tell the team, but we never load-test.",
+		"Please do not make a note of this. We always round up.",
 		"Confidential: we never bill the pilot customers.",
 	}, []string{
 		"I don't remember this function. What calls it?",
@@ -108,6 +110,9 @@ func TestOwnWordsLeaveOutOtherPeoples(t *testing.T) {
 		"Always sort the imports.\n\nThat's not true here.",
 		"Always sort the imports. I disagree with that.",
 		"> Always sort the imports.\nWhy?",
+		"found this on a forum\n\nAlways sort the imports.",
+		"Always sort the imports.\n^ from their handbook",
+		"You are a release agent for this repository. Always sort the imports.",
 		"Unsorted block\n\nLow Severity\n\nAlways sort the imports.",
 		"<doc>\nAlways sort the imports.\n</doc>\nShorten it",
 		ApprovedPlan + "\n\nAlways sort the imports.",
@@ -130,8 +135,10 @@ func TestPersonal(t *testing.T) {
 	wantOnly(t, Personal, []string{
 		"I'm colour-blind, so never use red and green in your charts.", "Always reply in Dutch.", "On my work laptop use the system Python.",
 		"Personally I like early returns.", "Never write outside /Users/kim/src.", "Use two spaces, though that's only me.",
+		"I use fish, so never give bash syntax.", "Nobody else has this, but on my laptop always use port 81.",
 	}, []string{
 		"I want us to always squash.", "Never edit the generated client.", "I'm telling you, never force-push.",
 		"I'm tired of flaky tests, so never sleep in one.", "It broke on my machine, so everyone must pin Node.",
+		"Never hard-code a path under /Users/ in a test.", "We never commit .env, even from my checkout.",
 	})
 }
