@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
@@ -71,7 +72,7 @@ func BenchmarkTargetHookStart(b *testing.B) {
 	median := func(times []time.Duration) float64 { slices.Sort(times); return times[len(times)/2].Seconds() }
 	b.ReportMetric(median(wall["empty"])*1000, "empty-ms")
 	for _, hook := range hooks {
-		b.ReportMetric(median(wall[hook[0]])/median(wall["empty"]), hook[0]+"-starts")
+		target.AtMost(b, median(wall[hook[0]])/median(wall["empty"]), hook[0]+"-starts", 10)
 		b.ReportMetric(median(cpu[hook[0]])/median(cpu["empty"]), hook[0]+"-cpu-starts")
 	}
 }
@@ -117,6 +118,6 @@ func BenchmarkTargetImportMemory(b *testing.B) {
 		b.Fatalf("%v, with a peak of %d kB (this needs Linux)\n%s", err, peakKB.Load(), summary.String())
 	}
 	mustContain(b, summary.String(), fmt.Sprintf("Sent %d turns", turns), "Shortened 1 line")
-	b.ReportMetric(float64(peakKB.Load())*1024/1e6, "peak-MB")
+	target.AtMost(b, float64(peakKB.Load())*1024/1e6, "peak-MB", 200)
 	b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
 }

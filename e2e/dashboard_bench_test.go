@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -56,5 +57,5 @@ func BenchmarkTargetMemoriesPageOpens(b *testing.B) {
 	}
 	b.ReportMetric(median(100), "ms-at-100")
 	b.ReportMetric(median(100_000), "ms-at-100k")
-	b.ReportMetric(median(100_000)/median(100), "100k/100")
+	target.AtMost(b, median(100_000)/median(100), "100k/100", 1.5)
 }

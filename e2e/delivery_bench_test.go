@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -58,5 +59,5 @@ func BenchmarkTargetHooksAroundAToolCall(b *testing.B) {
 	b.ReportMetric(after*1000, "one-hook-ms")
 	b.ReportMetric((before+after)/after, "command-hooks")
 	b.ReportMetric(read/after, "read-hooks")
-	b.ReportMetric((commandShare*(before+after)+(1-commandShare)*read)/after, "mixed-hooks")
+	target.AtMost(b, (commandShare*(before+after)+(1-commandShare)*read)/after, "mixed-hooks", 1.5)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cairn/cairn/internal/platform/config"
 	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"
@@ -178,5 +179,5 @@ func BenchmarkTargetStoreBatch(b *testing.B) {
 	}
 	b.ReportMetric(median(singly)*1e3, "ms/100calls")
 	b.ReportMetric(median(together)*1e3, "ms/1call")
-	b.ReportMetric(median(singly)/median(together), "times-faster")
+	target.AtLeast(b, median(singly)/median(together), "times-faster", 10)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/bench/internal/onnx"
 	"github.com/cairn/cairn/internal/model/encoder"
 	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/target"
 )
 
 func load(t testing.TB, options encoder.Options) *encoder.Model {
@@ -74,7 +75,7 @@ func BenchmarkTargetEncoder(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(wall), "cairn-ms")
 			b.ReportMetric(median(peerWall), "onnx-ms")
-			b.ReportMetric(median(wall)/median(peerWall), "x-onnx")
+			target.AtMost(b, median(wall)/median(peerWall), "x-onnx", 1.1)
 			b.ReportMetric(median(cpu), "cairn-cpu-ms")
 			b.ReportMetric(median(cpu)/median(peerCPU), "cpu-x-onnx")
 		})

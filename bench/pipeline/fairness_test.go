@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/server"
 	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"
@@ -62,7 +63,7 @@ func BenchmarkTargetLiveTurn(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(idle).Seconds()*1000, "idle-ms")
 			b.ReportMetric(slices.Max(busy).Seconds()/median(idle).Seconds(), "slowest/idle")
-			testrig.AtMost(b, median(busy).Seconds()/median(idle).Seconds(), "median/idle", 10)
+			target.AtMost(b, median(busy).Seconds()/median(idle).Seconds(), "median/idle", 10)
 		})
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/server/natsserver"
 	"github.com/cairn/cairn/internal/testkit/embedtest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
@@ -70,7 +71,7 @@ func BenchmarkTargetBacklog(b *testing.B) {
 	small, large := peakMiB(10_000), peakMiB(100_000)
 	b.ReportMetric(small, "MiB-at-10000")
 	b.ReportMetric(large, "MiB-at-100000")
-	b.ReportMetric(large/small, "x-memory")
+	target.AtMost(b, large/small, "x-memory", 1.5)
 }
 
 // BenchmarkTargetIdle measures the server, its Postgres and its git children, after the demo has been learnt and served.
@@ -80,7 +81,7 @@ func BenchmarkTargetIdle(b *testing.B) {
 	time.Sleep(10 * time.Second)
 	before := cpuTicks(strconv.Itoa(pid))
 	time.Sleep(watchTime)
-	b.ReportMetric(100*(cpuTicks(strconv.Itoa(pid))-before)/ticksPerSecond/watchTime.Seconds(), "%-of-a-core")
+	target.AtMost(b, 100*(cpuTicks(strconv.Itoa(pid))-before)/ticksPerSecond/watchTime.Seconds(), "%-of-a-core", 1)
 }
 
 // cpuTicks sums the user and system time of a process and its descendants, living and reaped.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/internal/lib/cloudevent"
 	"github.com/cairn/cairn/internal/lib/datadir"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"
@@ -19,7 +20,7 @@ import (
 // BenchmarkTargetLargeLog gives how far the resident memory of `cairn up` rises while it takes in and stores logs of
 // 64 MiB, in colour and with secrets, as a multiple of the bodies sent.
 func BenchmarkTargetLargeLog(b *testing.B) {
-	const target = 3
+	const mostTimes = 3
 	b.Setenv("GOGC", "100")
 	binary := testrig.BuildCairn(b)
 	block := strings.Repeat("2025-01-02T03:04:05Z \x1b[32minfo\x1b[0m compiled services/billing/invoice.go in 42 ms, 17 packages cached\n", 99) +
@@ -49,11 +50,7 @@ func BenchmarkTargetLargeLog(b *testing.B) {
 		}
 		rise := testrig.PeakMemory(pid) - before
 		b.ReportMetric(rise, fmt.Sprint("MiB-for-", count))
-		ratio := rise / float64(count*len(log)>>20)
-		b.ReportMetric(ratio, fmt.Sprint("x-body-for-", count))
-		if ratio > target {
-			b.Errorf("%d logs took %.2f times their size, and the target is %d", count, ratio, target)
-		}
+		target.AtMost(b, rise/float64(count*len(log)>>20), fmt.Sprint("x-body-for-", count), mostTimes)
 		stop()
 	}
 }

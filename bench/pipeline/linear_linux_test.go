@@ -12,6 +12,7 @@ import (
 
 	"github.com/cairn/cairn/internal/lib/datadir"
 	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/client"
 	"github.com/cairn/cairn/pkg/events"
@@ -38,7 +39,7 @@ func BenchmarkTargetPostgresIsLinear(b *testing.B) {
 			large := postgresTime(b, binary, many, turnOf)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(large.Seconds()*1000/many, "ms/turn")
-			testrig.AtMost(b, large.Seconds()/small.Seconds(), "x-for-ten-times", 13)
+			target.AtMost(b, large.Seconds()/small.Seconds(), "x-for-ten-times", 13)
 		})
 	}
 }

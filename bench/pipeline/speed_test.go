@@ -24,6 +24,7 @@ import (
 	"github.com/cairn/cairn/internal/server/natsserver"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -89,7 +90,7 @@ func BenchmarkTargetAcknowledged(b *testing.B) {
 	}
 	b.ReportMetric(publishers*each/median(bare).Seconds(), "bare-events/s")
 	b.ReportMetric(publishers*each/median(overHTTP).Seconds(), "http-events/s")
-	b.ReportMetric(median(bare).Seconds()/median(overHTTP).Seconds(), "x-bare-jetstream")
+	target.AtLeast(b, median(bare).Seconds()/median(overHTTP).Seconds(), "x-bare-jetstream", 0.6)
 }
 
 // BenchmarkTargetSearchable takes ONNX Runtime's time on one core, divided by the number of cores, as its best case.
@@ -106,7 +107,7 @@ func BenchmarkTargetSearchable(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(len(turns))/took.Seconds(), "turns/s")
-	b.ReportMetric(peerMillis/1000/float64(runtime.NumCPU())/took.Seconds(), "x-onnx-rate")
+	target.AtLeast(b, peerMillis/1000/float64(runtime.NumCPU())/took.Seconds(), "x-onnx-rate", 0.6)
 }
 
 // BenchmarkTargetAnnounced times each event on an idle server, and then its own embeddings and a commit alone.
@@ -149,5 +150,5 @@ func BenchmarkTargetAnnounced(b *testing.B) {
 	b.ReportMetric(median(pipeline).Seconds()*1000, "pipeline-ms")
 	b.ReportMetric(median(embedding).Seconds()*1000, "embedding-ms")
 	b.ReportMetric(median(commit).Seconds()*1000, "commit-ms")
-	b.ReportMetric(median(pipeline).Seconds()/(median(embedding)+median(commit)).Seconds(), "x-embed-and-commit")
+	target.AtMost(b, median(pipeline).Seconds()/(median(embedding)+median(commit)).Seconds(), "x-embed-and-commit", 1.5)
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/internal/model/vectors"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 )
 
@@ -45,5 +46,5 @@ func BenchmarkTargetAgainstMem0(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours, "cue-ms")
 	b.ReportMetric(theirs, "mem0-ms")
-	b.ReportMetric(theirs/ours, "mem0/cue")
+	target.AtLeast(b, theirs/ours, "mem0/cue", 20)
 }

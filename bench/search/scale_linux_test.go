@@ -19,6 +19,7 @@ import (
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/testkit/embedtest"
 	"github.com/cairn/cairn/internal/testkit/memoriestest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
@@ -148,9 +149,9 @@ func BenchmarkTargetManyProjects(b *testing.B) {
 
 	b.ReportMetric(percentile(alone, 0.5), "alone-ms")
 	b.ReportMetric(percentile(evicted, 0.5), "evicted-ms")
-	testrig.AtMost(b, (testrig.PeakMemory(r.pid)-idle)/budgetMiB, "x-budget", 1.5)
-	testrig.AtMost(b, percentile(skewed, 0.5)/percentile(alone, 0.5), "skewed/alone", 1.5)
-	testrig.AtMost(b, percentile(evicted, 0.5)/percentile(warm, 0.5), "evicted/warm", 10)
+	target.AtMost(b, (testrig.PeakMemory(r.pid)-idle)/budgetMiB, "x-budget", 1.5)
+	target.AtMost(b, percentile(skewed, 0.5)/percentile(alone, 0.5), "skewed/alone", 1.5)
+	target.AtMost(b, percentile(evicted, 0.5)/percentile(warm, 0.5), "evicted/warm", 10)
 }
 
 // BenchmarkTargetThreeRetrievers compares what the fullest of three holds with what one holds alone.
@@ -177,7 +178,7 @@ func BenchmarkTargetThreeRetrievers(b *testing.B) {
 	}
 	b.ReportMetric(alone/float64(len(names)*projectSize), "B/memory")
 	b.ReportMetric(percentile(askAll(), 0.5)/aloneMillis, "x-time")
-	testrig.AtMost(b, slices.Max(held)/alone, "x-one-alone", 0.5)
+	target.AtMost(b, slices.Max(held)/alone, "x-one-alone", 0.5)
 }
 
 // BenchmarkTargetLargeHistory searches 200,000 turns and 20,000 under the budget, and the larger again with none.
@@ -209,13 +210,13 @@ func BenchmarkTargetLargeHistory(b *testing.B) {
 	largeMillis, bounded := search("large")
 	b.ReportMetric(r.metric("cairn_index_bytes")/200_000, "B/turn")
 	smallMillis, _ := search("small")
-	testrig.AtMost(b, (testrig.PeakMemory(r.pid)-idle)/budgetMiB, "x-budget", 1.5)
+	target.AtMost(b, (testrig.PeakMemory(r.pid)-idle)/budgetMiB, "x-budget", 1.5)
 	r.stop()
 	c.startRetriever(unboundedMiB)
 	_, unbounded := search("large")
 	kept := slices.DeleteFunc(bounded, func(turn string) bool { return !slices.Contains(unbounded, turn) })
 
 	b.ReportMetric(largeMillis, "large-ms")
-	testrig.AtMost(b, largeMillis/smallMillis, "large/small", 5)
-	testrig.AtLeast(b, float64(len(kept))/float64(len(unbounded)), "share-of-top-ten", 0.95)
+	target.AtMost(b, largeMillis/smallMillis, "large/small", 5)
+	target.AtLeast(b, float64(len(kept))/float64(len(unbounded)), "share-of-top-ten", 0.95)
 }

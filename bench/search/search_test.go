@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/bench/internal/onnx"
 	"github.com/cairn/cairn/internal/testkit/servertest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/events"
 )
@@ -16,6 +17,7 @@ import (
 // BenchmarkTargetCue compares a whole cue with ONNX Runtime's embedding of the same query alone. The two take turns, so
 // that noise falls on both. The ratio should be at most 1.5 with 10,000 memories, and 2.5 with 100,000.
 func BenchmarkTargetCue(b *testing.B) {
+	mostTimesOnnx := map[int]float64{10_000: 1.5, 100_000: 2.5}
 	for _, size := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			s, peer := newStore(b, size), onnx.Start(b, "int8")
@@ -30,7 +32,7 @@ func BenchmarkTargetCue(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(percentile(ours, 0.5), "cue-ms")
 			b.ReportMetric(percentile(theirs, 0.5), "onnx-ms")
-			b.ReportMetric(percentile(ours, 0.5)/percentile(theirs, 0.5), "cue/onnx")
+			target.AtMost(b, percentile(ours, 0.5)/percentile(theirs, 0.5), "cue/onnx", mostTimesOnnx[size])
 			b.ReportMetric(float64(s.answered)/float64(s.asked), "answered")
 			b.ReportMetric(s.loadTime.Seconds(), "first-load-s")
 		})
@@ -64,5 +66,5 @@ func BenchmarkTargetCueDuringImport(b *testing.B) {
 	b.ReportMetric(percentile(idle, 0.5), "idle-p50-ms")
 	b.ReportMetric(percentile(busy, 0.5), "busy-p50-ms")
 	b.ReportMetric(percentile(busy, 0.99), "busy-p99-ms")
-	b.ReportMetric(percentile(busy, 0.99)/percentile(idle, 0.5), "p99/idle")
+	target.AtMost(b, percentile(busy, 0.99)/percentile(idle, 0.5), "p99/idle", 5)
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/cairn/cairn/internal/testkit/target"
 )
 
 // buildLog imitates a GitHub Actions job: timestamps, colours, passing tests, scattered errors, and a failure at the end.
@@ -38,7 +40,7 @@ func BenchmarkTargetTenTimesTheLog(b *testing.B) {
 		short += timeToFind(b, small)
 		long += timeToFind(b, large)
 	}
-	b.ReportMetric(float64(long)/float64(short), "x-time")
+	target.AtMost(b, float64(long)/float64(short), "x-time", 13)
 }
 
 // compareWithGrep reports processor time, which a busy machine disturbs less than the clock.
@@ -58,7 +60,7 @@ func compareWithGrep(b *testing.B, logs ...[]byte) {
 		}
 		greps += grep.ProcessState.UserTime() + grep.ProcessState.SystemTime()
 	}
-	b.ReportMetric(float64(ours)/float64(greps), "x-grep")
+	target.AtMost(b, float64(ours)/float64(greps), "x-grep", 10)
 }
 
 func timeToFind(b *testing.B, log []byte) time.Duration {

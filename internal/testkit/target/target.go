@@ -1,23 +1,24 @@
-package testrig
+// Package target fails a benchmark that misses its target.
+package target
 
 import (
 	"testing"
 )
 
 // AtMost reports a benchmark's figure, and fails the benchmark if it is over its target.
-func AtMost(b *testing.B, figure float64, unit string, target float64) {
+func AtMost(b *testing.B, figure float64, unit string, bound float64) {
 	b.Helper()
 	b.ReportMetric(figure, unit)
-	if !(figure <= target) {
-		b.Errorf("%s is %.3f, and the target is at most %v", unit, figure, target)
+	if !(figure <= bound) {
+		b.Errorf("%s is %.3f, and the target is at most %v", unit, figure, bound)
 	}
 }
 
 // AtLeast reports a benchmark's figure, and fails the benchmark if it is under its target.
-func AtLeast(b *testing.B, figure float64, unit string, target float64) {
+func AtLeast(b *testing.B, figure float64, unit string, bound float64) {
 	b.Helper()
 	b.ReportMetric(figure, unit)
-	if !(figure >= target) {
-		b.Errorf("%s is %.3f, and the target is at least %v", unit, figure, target)
+	if !(figure >= bound) {
+		b.Errorf("%s is %.3f, and the target is at least %v", unit, figure, bound)
 	}
 }

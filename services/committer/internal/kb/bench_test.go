@@ -15,6 +15,7 @@ import (
 
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/internal/testkit/gittest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/internal/testkit/testrig"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -59,7 +60,7 @@ func BenchmarkTargetBurst(b *testing.B) {
 		each := (median(first) + median(last)) / 2
 		b.ReportMetric(burst/took, "memories/s")
 		b.ReportMetric(each*1000, "baseline-ms/commit")
-		b.ReportMetric(each*burst/took, "x-faster")
+		target.AtLeast(b, each*burst/took, "x-faster", 20)
 		b.ReportMetric(median(first)*burst/took, "x-faster-than-empty")
 	}
 }
@@ -106,7 +107,7 @@ func BenchmarkTargetSync(b *testing.B) {
 		result := testrig.Must(f.sync(b.Context(), scanOptions{}))
 		want(b, "changed", result.Changed, 1)
 		b.ReportMetric(time.Since(began).Seconds(), "s/sync")
-		b.ReportMetric(float64(result.FilesRead), "files-read")
+		target.AtMost(b, float64(result.FilesRead), "files-read", 1)
 		want(b, "content", r.at(paths[n]).Content, "Corrected.")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/model/vectors"
 	"github.com/cairn/cairn/internal/testkit/embedtest"
 	"github.com/cairn/cairn/internal/testkit/memoriestest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/pkg/schema"
 )
 
@@ -51,9 +52,9 @@ func BenchmarkTargetIndex(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*len(queries)), "µs/search")
-			b.ReportMetric(float64(held-textBytes)/float64(size), "B/memory")
+			target.AtMost(b, float64(held-textBytes)/float64(size), "B/memory", 2048)
 			b.ReportMetric(float64(adding.Microseconds())/float64(size), "µs/add")
-			b.ReportMetric(keptOfExact(idx, queries, options), "top3-kept")
+			target.AtLeast(b, keptOfExact(idx, queries, options), "top3-kept", 0.98)
 		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/internal/store/db"
 	"github.com/cairn/cairn/internal/testkit/pgtest"
+	"github.com/cairn/cairn/internal/testkit/target"
 	"github.com/cairn/cairn/pkg/tiers"
 	"github.com/cairn/cairn/services/session/internal/pgtiers"
 )
@@ -65,5 +66,5 @@ func BenchmarkTargetKeyAmongAMillion(b *testing.B) {
 	}
 	b.ReportMetric(median(few)*1e3, "ms/thousand")
 	b.ReportMetric(median(many)*1e3, "ms/million")
-	b.ReportMetric(median(many)/median(few), "million/thousand")
+	target.AtMost(b, median(many)/median(few), "million/thousand", 2)
 }
