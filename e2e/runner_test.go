@@ -245,7 +245,7 @@ func TestTheAgentIsNudgedTwiceASessionAtMost(t *testing.T) {
 		t.Errorf("nudged %v, want %v", got, want)
 	}
 	d.setReflection("nudge: false\n")
-	if prompt("quiet") || prompt("quiet") {
+	if first, second := prompt("quiet"), prompt("quiet"); first || second {
 		t.Error("nudged although that is switched off")
 	}
 }

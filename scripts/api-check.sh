@@ -23,7 +23,10 @@ describe "$scratch/source" old
 describe "$here" new
 
 status=0
-broken=$(apidiff -m -incompatible "$scratch/old.api" "$scratch/new.api" 2>/dev/null)
+changes=$(apidiff -m -incompatible "$scratch/old.api" "$scratch/new.api" 2>/dev/null)
+# A service's Config has fields of internal types. No program can name those, so they may move to another internal package.
+internal='[^ ]*cairn/internal/[^ ]*'
+broken=$(printf '%s\n' "$changes" | sed -E "\#^- \./services/[a-z]+\.Config\.[A-Za-z]+: changed from $internal(\.[A-Za-z]+) to $internal\1\$#d")
 [ -z "$broken" ] || {
 	printf 'The Go API has incompatible changes:\n%s\n' "$broken"
 	status=1

@@ -16,18 +16,22 @@ import (
 
 type fastClock struct {
 	began   time.Time
-	speedUp time.Duration
+	speedUp int64
 }
 
-func (c fastClock) Now() time.Time { return c.began.Add(c.speedUp * time.Since(c.began)) }
+func (c fastClock) Now() time.Time {
+	return c.began.Add(time.Duration(c.speedUp) * time.Since(c.began))
+}
 
-func (c fastClock) After(pause time.Duration) <-chan time.Time { return time.After(pause / c.speedUp) }
+func (c fastClock) After(pause time.Duration) <-chan time.Time {
+	return time.After(pause / time.Duration(c.speedUp))
+}
 
 func main() {
 	speedUp, err := strconv.Atoi(os.Getenv("FAULTS_SPEED_UP"))
 	if err != nil {
 		log.Fatalf("read FAULTS_SPEED_UP: %v", err)
 	}
-	ctx := loop.WithClock(context.Background(), fastClock{began: time.Now(), speedUp: time.Duration(speedUp)})
+	ctx := loop.WithClock(context.Background(), fastClock{began: time.Now(), speedUp: int64(speedUp)})
 	os.Exit(cli.MainContext(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 )
@@ -42,13 +43,14 @@ func (k *keyboard) key(ctx context.Context, choices string) (rune, error) {
 		}
 	}
 	answer, err := await(ctx, read)
-	for _, first := range strings.ToLower(answer) {
-		if first == 'q' || first == interrupt || first == endOfInput {
-			return 0, errStopped
-		}
-		return first, nil
+	if answer == "" {
+		return 0, err
 	}
-	return 0, err
+	first, _ := utf8.DecodeRuneInString(strings.ToLower(answer))
+	if first == 'q' || first == interrupt || first == endOfInput {
+		return 0, errStopped
+	}
+	return first, nil
 }
 
 // line returns a whole answer, or errStopped.

@@ -104,7 +104,11 @@ func listMemories(ctx context.Context, c *client.Client, filter schema.MemoryFil
 
 func writeMemoryRows(w io.Writer, listed []schema.Memory) {
 	for _, m := range listed {
-		fmt.Fprintf(w, "%.8s\t%s\t%s\t%.0f%%\t%s\n", m.ID, m.Type, m.Category, 100*m.Confidence, clip.Line(m.Title, 100))
+		title := clip.Line(m.Title, 100)
+		if m.Status != schema.StatusActive {
+			title += " (" + string(m.Status) + ")"
+		}
+		fmt.Fprintf(w, "%.8s\t%s\t%s\t%.0f%%\t%s\n", m.ID, m.Type, m.Category, 100*m.Confidence, title)
 	}
 }
 

@@ -137,6 +137,9 @@ func describeReviewItem(w io.Writer, item schema.ReviewItem, total int) {
 	describeLesson(w, m)
 	fmt.Fprintf(w, "%.8s · %s, %s · %s, %s, %s · %.0f%% · served %s\n",
 		m.ID, m.Type, m.Category, m.Source, m.Basis, m.CreatedAt.Format(time.DateOnly), 100*m.Confidence, plural.Count(m.TimesUsed, "time"))
+	if m.HumanVerified {
+		fmt.Fprintln(w, "A person has verified it.")
+	}
 	if triggers := slices.Concat(m.Triggers.Paths, m.Triggers.Commands, m.Triggers.Errors); len(triggers) > 0 {
 		fmt.Fprintf(w, "Called up by: %s\n", clip.Line(strings.Join(triggers, ", "), 300))
 	}
@@ -150,7 +153,8 @@ func describeReviewItem(w io.Writer, item schema.ReviewItem, total int) {
 			length = 76 // It has just been read.
 		}
 		if seen.Quote != "" {
-			fmt.Fprintf(w, "  > %s\n", clip.Line(seen.Quote, length))
+			quote := clip.Chars(strings.TrimSpace(seen.Quote), length)
+			fmt.Fprintf(w, "  > %s\n", strings.ReplaceAll(quote, "\n", "\n  > "))
 		}
 	}
 	for _, report := range item.Reports {

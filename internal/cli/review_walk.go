@@ -172,7 +172,7 @@ func (r *reviewWalk) editAndKeep(ctx context.Context, item schema.ReviewItem) (e
 // decideMany gives one verdict to several memories. It settles no conflict, since it shows only one side.
 func (r *reviewWalk) decideMany(ctx context.Context, waiting []schema.ReviewItem) error {
 	for i, item := range waiting {
-		r.note("%3d  %s  (%s)", i+1, clip.Line(item.Memory.Content, 100), describeReasons(item))
+		r.note("%3d  %s  (%s; %s)", i+1, clip.Line(item.Memory.Title, 100), item.Memory.Source, describeReasons(item))
 	}
 	typed, err := r.keys.line(ctx, "Which? Give numbers and ranges, as in 1-4 7, or all:")
 	if err != nil {

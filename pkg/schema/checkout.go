@@ -46,8 +46,6 @@ type RuleImportReply struct {
 	Updated int `json:"updated,omitempty"`
 	// Retired counts memories that are no longer served, and rules that were never in force.
 	Retired int `json:"retired,omitempty"`
-	// Kept gives the ids of memories that would have been retired or replaced, had a person not verified them.
-	Kept []string `json:"kept,omitempty"`
 	// AwaitsReview says that the project's review_mode holds these changes until a reviewer approves them.
 	AwaitsReview bool `json:"awaits_review,omitempty"`
 }

@@ -101,7 +101,8 @@ func (s *Service) recordValidation(ctx context.Context, caller auth.Caller, in o
 		if err != nil {
 			return fmt.Errorf("record a validation of %s: %w", r.ID, err)
 		}
-		if r.LastValidated = &change.Now; request.Score > 0.5 {
+		r.LastValidated = &change.Now
+		if request.Score > 0.5 {
 			r.ConfirmedAt = change.Now
 		}
 		return change.SaveQuietly(ctx, r)

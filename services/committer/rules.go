@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/internal/lib/clip"
 	"github.com/cairn/cairn/internal/lib/suggest"
 	"github.com/cairn/cairn/internal/platform/bus"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/internal/store/auth"
 	"github.com/cairn/cairn/internal/store/memories"
 	"github.com/cairn/cairn/pkg/schema"
@@ -23,16 +24,16 @@ import (
 const confidenceNote = 0.6
 
 // importRules stores a batch of rules, and retires what they outdate, in one transaction.
-func (s *Service) importRules(ctx context.Context, caller auth.Caller, batch schema.RuleImport) (schema.RuleImportReply, error) {
+func (s *Service) importRules(ctx context.Context, caller auth.Caller, batch schema.RuleImport) (api.RuleImportReply, error) {
 	d := &delivery{actor: caller.Actor(), origin: bus.Origin{Project: caller.Project, Time: s.env.Now(), Traceparent: caller.Traceparent}}
 	d.UserID = caller.UserID
 	for i, rule := range batch.Rules {
 		candidate, err := ruleCandidate(rule)
 		if err != nil {
-			return schema.RuleImportReply{}, apierr.FromValidation(fmt.Errorf("rules[%d], from %s: %w", i, rule.File, err))
+			return api.RuleImportReply{}, apierr.FromValidation(fmt.Errorf("rules[%d], from %s: %w", i, rule.File, err))
 		}
 		if err := mayUseScope(caller, candidate.Memory.Scope); err != nil {
-			return schema.RuleImportReply{}, err
+			return api.RuleImportReply{}, err
 		}
 		d.Candidates = append(d.Candidates, candidate)
 	}
@@ -83,7 +84,7 @@ type ruleImport struct {
 	*Service
 	change *ledger.Change
 	caller auth.Caller
-	reply  schema.RuleImportReply
+	reply  api.RuleImportReply
 }
 
 // store adds one rule, unless a person has already judged an earlier version of it.

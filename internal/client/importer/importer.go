@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/internal/client/transcript"
 	"github.com/cairn/cairn/internal/client/turn"
 	"github.com/cairn/cairn/internal/lib/envscrub"
+	"github.com/cairn/cairn/internal/protocol/api"
 	"github.com/cairn/cairn/pkg/events"
 	"github.com/cairn/cairn/pkg/schema"
 )
@@ -28,7 +29,7 @@ const (
 type Server interface {
 	// PublishBatch takes a JSON array of CloudEvents, and returns once the server has them durably.
 	PublishBatch(ctx context.Context, batch []byte) error
-	ImportRules(ctx context.Context, project string, batch schema.RuleImport) (schema.RuleImportReply, error)
+	ImportRules(ctx context.Context, project string, batch schema.RuleImport) (api.RuleImportReply, error)
 	// Imported lists the memories that imports have made, and that are active, proposed or deleted.
 	Imported(ctx context.Context, project string) ([]schema.Memory, error)
 }
@@ -55,7 +56,7 @@ type Report struct {
 	Lines       transcript.Stats `json:"skipped_lines"`
 	RuleFiles   int              `json:"rule_files"`
 	Rules       int              `json:"rules"`
-	schema.RuleImportReply
+	api.RuleImportReply
 	// Problems name the files that could not be read, or only in part. The others were imported.
 	Problems []string `json:"problems"`
 }

@@ -125,7 +125,7 @@ func (s Server) PublishBatch(ctx context.Context, batch []byte) error {
 }
 
 // ImportRules stores rules, waiting for a server that is busy.
-func (s Server) ImportRules(ctx context.Context, project string, batch schema.RuleImport) (reply schema.RuleImportReply, err error) {
+func (s Server) ImportRules(ctx context.Context, project string, batch schema.RuleImport) (reply api.RuleImportReply, err error) {
 	err = Patiently(ctx, func() error {
 		reply, err = api.ImportRules.Call(ctx, s.In(project), batch)
 		return err

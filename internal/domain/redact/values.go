@@ -134,7 +134,8 @@ func looksLikePassword(secret string) bool {
 
 // isResourceName recognises words of one case that are joined by dashes or underscores, such as tls-cert-2024.
 func isResourceName(word string) bool {
-	return strings.ContainsAny(word, "-_") && all(word, isDotted) && !(has(word, isUpper) && has(word, isLower)) && isWords(word)
+	mixedCase := has(word, isUpper) && has(word, isLower)
+	return strings.ContainsAny(word, "-_") && all(word, isDotted) && !mixedCase && isWords(word)
 }
 
 // isEncodedLogin recognises user:password in Base64, as Docker and npm keep it.

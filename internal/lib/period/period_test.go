@@ -8,8 +8,8 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	for text, hours := range map[string]time.Duration{"12h": 12, "90d": 2160, "2w": 336, " 7D ": 168, "0d": 0} {
-		if got, err := period.Parse(text); err != nil || got != hours*time.Hour {
+	for text, hours := range map[string]int{"12h": 12, "90d": 2160, "2w": 336, " 7D ": 168, "0d": 0} {
+		if got, err := period.Parse(text); err != nil || got != time.Duration(hours)*time.Hour {
 			t.Errorf("%q gave %v, %v", text, got, err)
 		}
 	}

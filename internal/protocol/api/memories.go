@@ -44,7 +44,7 @@ var (
 		ID: "get-stats", Method: http.MethodGet, Path: "/stats",
 		Summary: "Count the active memories",
 	}
-	ImportRules = Route[schema.RuleImport, schema.RuleImportReply]{
+	ImportRules = Route[schema.RuleImport, RuleImportReply]{
 		ID: "import-rules", Method: http.MethodPost, Path: "/rules",
 		Summary: "Store rules from rule files and notes, once each",
 	}
@@ -75,4 +75,11 @@ type Verification struct {
 	BothHold bool `json:"both_hold,omitempty"`
 	// Supersedes, when set, names the conflicting memories to supersede, verified or not. Other conflicts stay open.
 	Supersedes *[]string `json:"supersedes,omitempty"`
+}
+
+// RuleImportReply adds a list to the exported reply, which programs may compare with == and so cannot hold one.
+type RuleImportReply struct {
+	schema.RuleImportReply
+	// Kept gives the ids of memories that would have been retired or replaced, had a person not verified them.
+	Kept []string `json:"kept,omitempty"`
 }

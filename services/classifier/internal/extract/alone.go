@@ -38,7 +38,8 @@ func (r *reading) mayKeep(s score.Sentence) bool {
 	if text := tidy(s); heading.Get().MatchString(text) || finding.Get().MatchString(text) || describesFix.Get().MatchString(text) {
 		return false
 	}
-	if slices.Contains(s.Words, "your") && !(r.isShort() && s.Signals.Has(score.Diagnosis)) {
+	shortDiagnosis := r.isShort() && s.Signals.Has(score.Diagnosis)
+	if slices.Contains(s.Words, "your") && !shortDiagnosis {
 		return false
 	}
 	// A short answer has only the one sentence in which to give the cause, whoever it speaks of.

@@ -212,7 +212,8 @@ func excerpt(text string, words []terms.Term) string {
 	if start > step {
 		cut += " … "
 	}
-	if cut += text[start : start+3*step]; start+3*step < len(text) {
+	cut += text[start : start+3*step]
+	if start+3*step < len(text) {
 		cut += " …"
 	}
 	return strings.ToValidUTF8(cut, "")

@@ -28,7 +28,8 @@ func (t *Table) Set(slot int, v vectors.Vector) {
 		t.dimensions, t.signBytes = len(v.Values), (len(v.Values)+7)/8
 	}
 	t.scales = Reach(t.scales, slot)
-	if t.scales[slot] = 0; len(v.Values) != t.dimensions || !(v.Scale > 0) {
+	t.scales[slot] = 0
+	if len(v.Values) != t.dimensions || !(v.Scale > 0) {
 		return
 	}
 	for len(t.blocks) <= slot/blockSlots {
