@@ -1,5 +1,6 @@
 #!/bin/sh
-# Scores a fresh server on the named evaluation sets. With none named, it scores all and also runs the tests tagged eval.
+# Scores a fresh server on the named evaluation sets. With none named, it scores all, replays the real sessions,
+# and runs the tests tagged eval.
 set -eu
 
 [ -x "$CAIRN_SHARED/eval/evaluate.py" ] || {
@@ -17,4 +18,8 @@ trap 'bin/cairn down >/dev/null; rm -rf "$CAIRN_DATA_DIR"' EXIT
 url=$(bin/cairn up --detach --http 127.0.0.1:0 --nats 127.0.0.1:0 --json | sed -n 's/.*"url": "\(.*\)".*/\1/p')
 CAIRN_URL=$url CAIRN_TOKEN=$(cat "$CAIRN_DATA_DIR/admin.token") python3 "$CAIRN_SHARED/eval/evaluate.py" "$@"
 
-[ -z "${tagged:-}" ] || env -u CAIRN_DATA_DIR go test -tags eval -timeout 2h work
+[ -n "${tagged:-}" ] || exit 0
+for store in given learnt; do
+	env -u CAIRN_DATA_DIR python3 "$CAIRN_SHARED/eval/replay.py" "$PWD/bin/cairn" $store
+done
+env -u CAIRN_DATA_DIR go test -tags eval -timeout 2h work
