@@ -216,7 +216,7 @@ func BenchmarkTargetLargeHistory(b *testing.B) {
 	_, unbounded := search("large")
 	kept := slices.DeleteFunc(bounded, func(turn string) bool { return !slices.Contains(unbounded, turn) })
 
-	b.ReportMetric(largeMillis, "large-ms")
+	b.Logf("%.1f ms among 200,000 turns, and %.1f ms among 20,000", largeMillis, smallMillis)
 	target.AtMost(b, largeMillis/smallMillis, "large/small", 5)
 	target.AtLeast(b, float64(len(kept))/float64(len(unbounded)), "share-of-top-ten", 0.95)
 }

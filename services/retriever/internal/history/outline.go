@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/cairn/cairn/internal/domain/terms"
 	"github.com/cairn/cairn/internal/model/vectors"
@@ -10,8 +11,9 @@ import (
 	"github.com/cairn/cairn/services/retriever/internal/index"
 )
 
-// How many turns beyond the query's limit go on from each round of a search of an outline.
+// How many sessions, and then turns, beyond the query's limit go on from each round of a search of an outline.
 const (
+	spareSessions   = 1000
 	spareCandidates = 300
 	spareFinalists  = 20
 	// mostOfSession bounds the turns of one session whose vectors are read. The mean of more estimates is close enough.
@@ -60,12 +62,17 @@ func (l *Log) IsOutline() bool { return l.outline != nil }
 // IsWorn reports whether over a quarter of an outline is removed turns, whose room only loading it afresh gives back.
 func (l *Log) IsWorn() bool { return l.IsOutline() && 4*l.slots.Len() < 3*len(l.turns) }
 
-// SearchOutline ranks as Search does, first by estimated cosines. Then it reads from the store the vectors of the best
-// turns, those of the rest of the very best ones' sessions, and last the text of the results.
+// SearchOutline ranks as Search does, first by estimated cosines, among the likeliest sessions. Then it reads from the
+// store the vectors of the best turns, those of the rest of the very best ones' sessions, and last the text of the results.
 func (l *Log) SearchOutline(ctx context.Context, store Store, q *Query) ([]schema.HistoryResult, error) {
 	r := l.newRanking(q)
-	l.table.Estimate(q.Vector, q.Baseline, r.cosines)
-	candidates := r.best(r.visible, q.Limit+spareCandidates)
+	var estimating sync.WaitGroup
+	estimating.Go(func() { l.table.Estimate(q.Vector, q.Baseline, r.cosines) })
+	r.scoreSessions()
+	estimating.Wait()
+	likeliest := r.likeliestSessions(q.Limit + spareSessions)
+	r.scoreTurns(likeliest)
+	candidates := r.best(likeliest, q.Limit+spareCandidates)
 
 	r.among = map[int32]bool{}
 	if err := r.readCosines(ctx, store, r.withQuestions(candidates)); err != nil {
@@ -82,6 +89,27 @@ func (l *Log) SearchOutline(ctx context.Context, store Store, q *Query) ([]schem
 		return nil, err
 	}
 	return r.readResults(ctx, store, r.best(finalSessions, q.Limit))
+}
+
+// likeliestSessions guesses at each session's best turn, as if that had the highest cosine and all the session's words.
+// It keeps every session for a query with a date, which outweighs both.
+func (r *ranking) likeliestSessions(limit int) []int32 {
+	if len(r.visible) <= limit || r.isDated {
+		return r.visible
+	}
+	best := index.NewTop[hit](limit)
+	for _, number := range r.visible {
+		slots := r.log.sessions[number].turns
+		var highest float32
+		for _, slot := range slots {
+			highest = max(highest, r.cosines[slot])
+		}
+		words := (sessionWeight + turnWeight + windowWeight) * r.sessions.share(number)
+		if guess := words + (1+promptFactor)*highest + subjectWeight*r.meanCosine(slots); best.Admits(guess) {
+			best.Add(hit{slots[0], guess}, guess)
+		}
+	}
+	return r.sessionsOf(best.Items)
 }
 
 // withQuestions returns the slots of the hits, and of the questions that pass their relevance on to them.

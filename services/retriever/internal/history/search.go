@@ -74,6 +74,8 @@ func QueryText(query string) string {
 // Search returns the turns of a whole log that best fit a query.
 func (l *Log) Search(q *Query) []schema.HistoryResult {
 	r := l.newRanking(q)
+	r.scoreSessions()
+	r.scoreTurns(r.visible)
 	for _, number := range r.visible {
 		for _, slot := range l.sessions[number].turns {
 			r.setCosine(slot, l.table.Get(int(slot)))
@@ -95,6 +97,7 @@ type ranking struct {
 	// visible holds the sessions that the person may see, the latest first.
 	visible                  []int32
 	turns, windows, sessions *level
+	spreads                  []wordSpread
 	named                    period
 	isDated                  bool
 	// cosines are the turns' with the query, by slot.
@@ -108,17 +111,14 @@ type hit struct {
 	score float32
 }
 
-// newRanking scores the query's words, and leaves the cosines to be filled in.
+// newRanking leaves the scores of the query's words, and the cosines, to be filled in.
 func (l *Log) newRanking(q *Query) *ranking {
 	r := &ranking{log: l, query: q, words: q.words(), cosines: make([]float32, len(l.turns))}
-	isVisible := make([]bool, len(l.sessions))
 	for number := len(l.sessions) - 1; number >= 0; number-- {
 		if s := &l.sessions[number]; len(s.turns) > 0 && (q.Shared || s.key.userID == q.UserID) {
-			isVisible[number] = true
 			r.visible = append(r.visible, int32(number))
 		}
 	}
-	r.turns, r.windows, r.sessions = l.scoreWords(r.words, isVisible)
 	r.named, r.isDated = periodIn(q.Text, q.AsOf)
 	return r
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"math"
 
 	"github.com/cairn/cairn/internal/domain/terms"
@@ -34,7 +35,7 @@ type tally struct {
 }
 
 func newLevel(formula index.BM25, slots, visible int) *level {
-	return &level{formula: formula, visible: visible, tallies: make([]tally, slots), holders: make([]int32, 0, visible)}
+	return &level{formula: formula, visible: visible, tallies: make([]tally, slots)}
 }
 
 func (v *level) count(document int32, times float32) {
@@ -48,9 +49,9 @@ func (v *level) count(document int32, times float32) {
 	t.count += times
 }
 
-// finishWord adds the counted word to the scores.
-func (v *level) finishWord() {
-	holders := float64(len(v.holders))
+// finishWord adds the counted word to the scores. visibleHolders includes the documents that are not being scored.
+func (v *level) finishWord(visibleHolders int) {
+	holders := float64(visibleHolders)
 	idf := float32(math.Log(1 + (float64(v.visible)-holders+0.5)/(holders+0.5)))
 	v.totalIDF += idf
 	for _, document := range v.holders {
@@ -61,68 +62,90 @@ func (v *level) finishWord() {
 	v.holders = v.holders[:0]
 }
 
-// finishQuery turns each score into a share of what a document with every word of the query would get.
-func (v *level) finishQuery() {
-	total := max(v.totalIDF, 1e-9)
-	for i := range v.tallies {
-		v.tallies[i].score /= total
-	}
+// share is a document's score as a part of what one with every word of the query would get.
+func (v *level) share(document int32) float32 {
+	return v.tallies[document].score / max(v.totalIDF, 1e-9)
 }
 
-func (v *level) share(document int32) float32 { return v.tallies[document].score }
+// wordSpread is where one of the query's words occurs.
+type wordSpread struct {
+	postings []index.Posting
+	// turns and windows count the visible ones that hold it.
+	turns, windows int
+}
 
-// scoreWords scores all three levels from the one index of turns. Only visible sessions count, so that other people's
-// words have no bearing on a score.
-func (l *Log) scoreWords(words []terms.Term, visible []bool) (turns, windows, sessions *level) {
-	turns, windows, sessions = l.newLevels(visible)
-	for _, word := range words {
-		for _, posting := range l.postings(word) {
-			if t := &l.turns[posting.Slot()]; t.session != noSession && visible[t.session] {
-				turns.count(int32(posting.Slot()), posting.Count())
-				sessions.count(t.session, posting.Count())
-				windows.count(t.before, posting.Count())
-				windows.count(int32(posting.Slot()), posting.Count())
-				windows.count(t.after, posting.Count())
+// scoreSessions scores whole sessions from the index of turns, and notes each word's spread for scoreTurns.
+// Only visible sessions count, so that other people's words have no bearing on a score.
+func (r *ranking) scoreSessions() {
+	l := r.log
+	isVisible := make([]bool, len(l.sessions))
+	r.sessions = newLevel(sessionBM25, len(l.sessions), len(r.visible))
+	_, length := r.visibleSize()
+	meanLength := float32(length+1) / float32(len(r.visible))
+	for _, number := range r.visible {
+		isVisible[number] = true
+		r.sessions.tallies[number].relativeLength = float32(l.sessions[number].length) / meanLength
+	}
+	inWindow := make([]byte, 1+len(l.turns)) // by slot + 1, so that a missing neighbour needs no branch
+	for _, word := range r.words {
+		spread := wordSpread{postings: l.postings(word)}
+		clear(inWindow)
+		for _, posting := range spread.postings {
+			t := &l.turns[posting.Slot()]
+			if t.session == noSession || !isVisible[t.session] {
+				continue
 			}
+			r.sessions.count(t.session, posting.Count())
+			spread.turns++
+			inWindow[t.before+1], inWindow[posting.Slot()+1], inWindow[t.after+1] = 1, 1, 1
 		}
-		turns.finishWord()
-		windows.finishWord()
-		sessions.finishWord()
+		spread.windows = bytes.Count(inWindow[1:], []byte{1})
+		r.sessions.finishWord(len(r.sessions.holders))
+		r.spreads = append(r.spreads, spread)
 	}
-	turns.finishQuery()
-	windows.finishQuery()
-	sessions.finishQuery()
-	return turns, windows, sessions
 }
 
-// newLevels measures the documents of the visible sessions.
-func (l *Log) newLevels(visible []bool) (turns, windows, sessions *level) {
-	var turnCount, sessionCount, length int
-	for number := range l.sessions {
-		if s := &l.sessions[number]; visible[number] {
-			turnCount, sessionCount, length = turnCount+len(s.turns), sessionCount+1, length+s.length
-		}
-	}
-	meanTurn, meanSession := float32(length+1)/float32(turnCount), float32(length+1)/float32(sessionCount)
-	turns = newLevel(turnBM25, len(l.turns), turnCount)
-	windows = newLevel(windowBM25, len(l.turns), turnCount)
-	sessions = newLevel(sessionBM25, len(l.sessions), sessionCount)
-	for number := range l.sessions {
-		if !visible[number] {
-			continue
-		}
-		sessions.tallies[number].relativeLength = float32(l.sessions[number].length) / meanSession
+// scoreTurns scores the turns of some visible sessions, alone and with their neighbours.
+func (r *ranking) scoreTurns(sessions []int32) {
+	l := r.log
+	turnCount, length := r.visibleSize()
+	meanLength := float32(length+1) / float32(turnCount)
+	r.turns = newLevel(turnBM25, len(l.turns), turnCount)
+	r.windows = newLevel(windowBM25, len(l.turns), turnCount)
+	isScored := make([]bool, len(l.turns))
+	for _, number := range sessions {
 		for _, slot := range l.sessions[number].turns {
 			t := &l.turns[slot]
-			turns.tallies[slot].relativeLength = t.length / meanTurn
+			isScored[slot] = true
+			r.turns.tallies[slot].relativeLength = t.length / meanLength
 			for _, window := range [...]int32{t.before, slot, t.after} {
 				if window >= 0 {
-					windows.tallies[window].relativeLength += t.length / meanTurn / 3
+					r.windows.tallies[window].relativeLength += t.length / meanLength / 3
 				}
 			}
 		}
 	}
-	return turns, windows, sessions
+	for _, spread := range r.spreads {
+		for _, posting := range spread.postings {
+			if slot := int32(posting.Slot()); isScored[slot] {
+				r.turns.count(slot, posting.Count())
+				r.windows.count(l.turns[slot].before, posting.Count())
+				r.windows.count(slot, posting.Count())
+				r.windows.count(l.turns[slot].after, posting.Count())
+			}
+		}
+		r.turns.finishWord(spread.turns)
+		r.windows.finishWord(spread.windows)
+	}
+}
+
+// visibleSize counts the turns and the words of the visible sessions.
+func (r *ranking) visibleSize() (turns, length int) {
+	for _, number := range r.visible {
+		turns += len(r.log.sessions[number].turns)
+		length += r.log.sessions[number].length
+	}
+	return turns, length
 }
 
 func (l *Log) postings(word terms.Term) []index.Posting {
