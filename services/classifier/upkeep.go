@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	embedInterval  = 3 * time.Second
+	embedInterval  = 5 * time.Second
 	expiryInterval = time.Hour
 	// retryInterval is the longest pause after a job has failed.
 	retryInterval = 15 * time.Second

@@ -17,7 +17,7 @@ import (
 const (
 	relayBatch = 256
 	// relaySweep finds the rows of a process that died; a live one wakes its relay as it commits.
-	relaySweep = 2 * time.Second
+	relaySweep = 5 * time.Second
 )
 
 // relay publishes the outbox's rows for one stream, so that a full stream holds up no other.

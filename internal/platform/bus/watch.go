@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	watchInterval = 2 * time.Second
+	watchInterval = 4 * time.Second
 	// stuckLooks is how many looks in a row must find the same message passed over. One may just catch its removal.
 	stuckLooks = 3
 )
