@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -35,12 +36,12 @@ func BenchmarkTargetReadingAgainstGrep(b *testing.B) { compareWithGrep(b, buildL
 
 func BenchmarkTargetTenTimesTheLog(b *testing.B) {
 	small, large := buildLog(6<<20), buildLog(60<<20)
-	var short, long time.Duration
-	for b.Loop() {
-		short += timeToFind(b, small)
-		long += timeToFind(b, large)
+	var short, long []time.Duration
+	for range 9 { // The least of several, since one reading of the small log takes only milliseconds.
+		short = append(short, timeToFind(b, small))
+		long = append(long, timeToFind(b, large))
 	}
-	target.AtMost(b, float64(long)/float64(short), "x-time", 13)
+	target.AtMost(b, float64(slices.Min(long))/float64(slices.Min(short)), "x-time", 13)
 }
 
 // compareWithGrep reports processor time, which a busy machine disturbs less than the clock.
