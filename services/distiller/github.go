@@ -120,7 +120,7 @@ func (s *Service) fetch(ctx context.Context, project string, announced github.Wo
 			}
 		}
 		log, _ := tail.Bytes()
-		a, err := newArrival(origin, report, []byte(s.clean(project, log)))
+		a, err := newArrival(origin, report, writerOf(s.clean(project, log)))
 		if err != nil {
 			return err
 		}

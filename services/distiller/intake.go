@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 
@@ -40,14 +41,11 @@ func (s *Service) receive(ctx context.Context, batch []*bus.Message) (bus.Save, 
 		if err := m.Data(&report); err != nil {
 			return nil, err
 		}
-		log := []byte(report.Log)
-		if len(log) == 0 {
-			var err error
-			if log, err = largelog.Get(ctx, s.env.DB, m.Key()); err != nil {
-				return nil, err
-			}
+		writeLog := writerOf(report.Log)
+		if report.Log == "" {
+			writeLog = func(to io.Writer) error { return largelog.Copy(ctx, s.env.DB, m.Key(), to) }
 		}
-		a, err := newArrival(m.Origin, report, log)
+		a, err := newArrival(m.Origin, report, writeLog)
 		if err != nil {
 			return nil, err
 		}
@@ -64,11 +62,17 @@ func (s *Service) receive(ctx context.Context, batch []*bus.Message) (bus.Save, 
 }
 
 // newArrival finds a failed run's failures, so that they are listed before the next pass.
-func newArrival(origin bus.Origin, report events.RunCompleted, log []byte) (*arrival, error) {
+// It holds the log only compressed.
+func newArrival(origin bus.Origin, report events.RunCompleted, writeLog func(io.Writer) error) (*arrival, error) {
+	compressed := bytes.NewBuffer([]byte{}) // an empty log is not an expired one
+	writer := s2.NewWriter(compressed, s2.WriterConcurrency(1), s2.WriterBlockSize(logBlock))
+	if err := cmp.Or(writeLog(writer), writer.Close()); err != nil {
+		return nil, fmt.Errorf("compress a log: %w", err)
+	}
 	report.Log = ""
-	a := &arrival{origin: origin, report: report, failures: []finding{}, lane: laneOf(report.Workflow, report.Job, report.Branch)}
+	a := &arrival{origin: origin, report: report, log: compressed.Bytes(), failures: []finding{}, lane: laneOf(report.Workflow, report.Job, report.Branch)}
 	if report.Status != events.RunSuccess {
-		found, err := failure.FindInFailed(bytes.NewReader(log))
+		found, err := failure.FindInFailed(decompress(a.log))
 		if err != nil {
 			return nil, err
 		}
@@ -78,13 +82,18 @@ func newArrival(origin bus.Origin, report events.RunCompleted, log []byte) (*arr
 			}
 		}
 	}
-	compressed := bytes.NewBuffer([]byte{}) // an empty log is not an expired one
-	writer := s2.NewWriter(compressed, s2.WriterConcurrency(1), s2.WriterBlockSize(logBlock))
-	if err := cmp.Or(writer.EncodeBuffer(log), writer.Close()); err != nil {
-		return nil, fmt.Errorf("compress a log: %w", err)
-	}
-	a.log = compressed.Bytes()
 	return a, nil
+}
+
+func writerOf(log string) func(io.Writer) error {
+	return func(to io.Writer) error {
+		_, err := io.WriteString(to, log)
+		return err
+	}
+}
+
+func decompress(log []byte) io.Reader {
+	return s2.NewReader(bytes.NewReader(log), s2.ReaderAllocBlock(logBlock))
 }
 
 const logBlock = 256 << 10

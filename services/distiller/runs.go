@@ -1,7 +1,6 @@
 package distiller
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/klauspost/compress/s2"
 
 	"github.com/cairn/cairn/internal/platform/bus"
 	"github.com/cairn/cairn/internal/store/db"
@@ -57,7 +55,7 @@ func (r *run) log(ctx context.Context, q db.Querier) (io.Reader, error) {
 	if err := q.QueryRow(ctx, `SELECT log FROM runs WHERE key = $1`, r.Key).Scan(&compressed); err != nil {
 		return nil, fmt.Errorf("read the log of run %s: %w", r.Report.RunID, err)
 	}
-	return s2.NewReader(bytes.NewReader(compressed), s2.ReaderAllocBlock(logBlock)), nil
+	return decompress(compressed), nil
 }
 
 // signatures gives those of all the run's failures, the likeliest cause's first.

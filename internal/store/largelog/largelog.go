@@ -4,8 +4,8 @@ package largelog
 import (
 	"context"
 	"fmt"
+	"io"
 	"iter"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -39,21 +39,22 @@ func Put(ctx context.Context, pool *pgxpool.Pool, key string, parts iter.Seq[str
 	return nil
 }
 
-// Get returns the log that waits under an event's key, or nil. If markers have made it longer than the limit,
-// it returns the end, where a log tells of its failure.
-func Get(ctx context.Context, q db.Querier, key string) ([]byte, error) {
-	var log []byte
+// Copy writes out the log that waits under an event's key, if there is one, a part at a time. If markers have made it
+// longer than the limit, it writes the end, where a log tells of its failure.
+func Copy(ctx context.Context, q db.Querier, key string, to io.Writer) error {
 	var part pgtype.DriverBytes // read in place
-	var size int
+	var size, read int
 	rows, _ := q.Query(ctx, `SELECT log, (SELECT sum(length(log)) FROM large_logs WHERE key = $1) FROM large_logs WHERE key = $1 ORDER BY part`, key)
 	_, err := pgx.ForEachRow(rows, []any{&part, &size}, func() error {
-		log = append(slices.Grow(log, size-len(log)), part...)
-		return nil
+		excess := max(0, size-events.MaxLogBytes-read)
+		read += len(part)
+		_, err := to.Write(part[min(excess, len(part)):])
+		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("read a large log: %w", err)
+		return fmt.Errorf("read a large log: %w", err)
 	}
-	return log[max(0, len(log)-events.MaxLogBytes):], nil
+	return nil
 }
 
 // Collect deletes the logs that have been taken, and any that have waited longer than days.
