@@ -55,12 +55,12 @@ func (s *Service) spareCurated(ctx context.Context, known []reflector.Known) err
 	var drafts []string
 	for _, k := range known {
 		if k.Draft {
-			drafts = append(drafts, k.Memory.ID)
+			drafts = append(drafts, k.ID)
 		}
 	}
 	curated, err := memories.Curated(ctx, s.env.DB, drafts)
 	for i, k := range known {
-		known[i].Draft = k.Draft && !curated[k.Memory.ID]
+		known[i].Draft = k.Draft && !curated[k.ID]
 	}
 	return err
 }
